@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: MIT
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+CFLAGS ?= -O2 -g
+WASM_CC ?= clang --target=wasm32-wasi
+RUSTC ?= $(firstword $(shell command -v rustc) $(HOME)/.cargo/bin/rustc)
+
+# Callbacks must take what their callers pass, so unused parameters are no fault.
+C_FLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude/uapi -Iuserspace/lib \
+	-Wall -Wextra -Werror -Wno-unused-parameter -Wmissing-prototypes -Wshadow
+HARDEN := -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fPIC
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections,-z,relro,-z,now -o $@ $^ -pthread
+
+objects = $(patsubst %.c,build/%.o,$(wildcard $(1)/*.c))
+wasm = $(patsubst %,build/%.wasm,$(basename $(wildcard $(1)/*.c $(1)/*.rs)))
+
+.PHONY: all module programs examples demo test lint format bench clean help
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: module programs ## build vyoma.ko for the running kernel or KDIR, and build/bin/
+
+module: ## build vyoma.ko alone
+	@scripts/build-module '$(KDIR)' build/module/host
+	cp build/module/host/vyoma.ko vyoma.ko
+
+programs: build/bin/vyoma-run build/bin/vyomactl ## build the programs alone
+
+examples: $(call wasm,examples) ## build the example apps into build/examples/
+
+demo: ## set everything up, and show Vyoma at work in a virtual machine
+	@scripts/vm --hotplug -- scripts/demo </dev/null
+
+test: ## set everything up, and run the tests; T=PATTERN picks some
+	@tools/testing/run '$(T)'
+
+bench: ## measure the cost of a message beside pipes and a relay
+	@tools/testing/bench/run
+
+lint: ## run the linters and static checkers
+	@scripts/lint $(C_FLAGS)
+
+format: ## lay out the C and Rust sources
+	@scripts/lint --format
+
+clean: ## remove what was built, except the cache
+	rm -rf build vyoma.ko
+
+help: ## list the targets
+	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 10
+
+build/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(C_FLAGS) $(HARDEN) $(CPPFLAGS) $(CFLAGS) -MMD -c -o $@ $<
+
+build/libvyoma.a: $(call objects,userspace/lib)
+	rm -f $@
+	$(AR) rcs $@ $^
+
+build/libvyoma_wasmtime.a: $(wildcard userspace/run/wasmtime/*.* userspace/run/wasmtime/src/*)
+	@mkdir -p $(@D)
+	scripts/cargo build $@
+
+build/bin/vyoma-run: $(call objects,userspace/run) build/libvyoma_wasmtime.a build/libvyoma.a
+	@mkdir -p $(@D)
+	$(LINK) -lsodium -lm
+
+build/bin/vyomactl: $(call objects,userspace/ctl) build/libvyoma.a
+	@mkdir -p $(@D)
+	$(LINK) -ljansson
+
+# C apps are Preview 1 modules, and Rust apps Preview 2 components.
+build/%.wasm: %.c
+	@mkdir -p $(@D)
+	$(WASM_CC) -O2 -Wall -Wextra -Werror -Wl,--strip-debug -o $@ $<
+
+build/%.wasm: %.rs
+	@mkdir -p $(@D)
+	MAKEFLAGS= $(RUSTC) --edition 2024 --target wasm32-wasip2 -O -C strip=debuginfo -D warnings -o $@ $<
+
+-include tools/testing/Makefile
+-include $(shell find build -name module -prune -o -name '*.d' -print 2>/dev/null)

@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR MIT */
+/*
+ * The ioctls of /dev/vyoma. Documentation/ioctls.rst is their manual.
+ *
+ * Every struct has the same layout for 32-bit and 64-bit callers. Padding,
+ * unknown flags and fields marked "out" must be zero on the way in.
+ */
+#ifndef _UAPI_LINUX_VYOMA_H
+#define _UAPI_LINUX_VYOMA_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define VYOMA_RELEASE "0.1.0"
+#define VYOMA_ABI 1
+
+#define VYOMA_NAME_MAX 128
+#define VYOMA_NAME_SIZE 136 /* a name and its NUL, rounded up to 8 */
+#define VYOMA_TEXT_MAX 65536
+#define VYOMA_PREFIX_SIZE 32
+#define VYOMA_APPS_MAX 16384
+#define VYOMA_PEERS_MAX 256
+#define VYOMA_WATCHES_MAX 1024
+#define VYOMA_RATE_MAX 1000000000
+#define VYOMA_INBOX_MIN (4 << 10)
+#define VYOMA_INBOX_DEFAULT (256 << 10)
+#define VYOMA_INBOX_MAX (256 << 20)
+
+/* Why a line was dropped; vyoma_text.h has the word for each. */
+enum vyoma_drop {
+	VYOMA_DROP_NONE,
+	VYOMA_DROP_NOT_RUNNING,
+	VYOMA_DROP_DENIED,
+	VYOMA_DROP_TOO_LONG,
+	VYOMA_DROP_STRAY_CR,
+	VYOMA_DROP_UNTERMINATED,
+	VYOMA_DROP_FORGED,
+	VYOMA_DROP_NO_SENDER,
+	VYOMA_DROP_NO_DEVICE,
+	VYOMA_DROP_STUCK,
+	VYOMA_DROP_DEADLOCK,
+	VYOMA_DROP_OLDEST,
+	VYOMA_DROP_FULL,
+	VYOMA_DROP_UNREAD,
+	VYOMA_DROP_CLOSED,
+	VYOMA_DROP_NO_MEMORY,
+	VYOMA_DROP_COUNT,
+};
+
+#define VYOMA_DROP_SLOTS 24
+
+#define VYOMA_HOW_KILLED 'K'
+#define VYOMA_HOW_FAULT 'F'
+#define VYOMA_HOW_EXITED 'E'
+
+enum vyoma_fault {
+	VYOMA_FAULT_OTHER,
+	VYOMA_FAULT_MEMORY,
+	VYOMA_FAULT_FETCH,
+	VYOMA_FAULT_ILLEGAL,
+	VYOMA_FAULT_PROTECTION,
+	VYOMA_FAULT_ALIGNMENT,
+	VYOMA_FAULT_COUNT,
+};
+
+struct vyoma_death {
+	__aligned_u64 uptime_ns;
+	__aligned_u64 addr; /* fault */
+	__u32 status; /* exited */
+	__u8 how; /* VYOMA_HOW_*, or 0 for no death */
+	__u8 kind; /* fault: enum vyoma_fault */
+	__u8 signal; /* killed or fault; 0 for a WebAssembly trap */
+	__u8 pad;
+	char by[VYOMA_NAME_SIZE]; /* killed */
+};
+
+struct vyoma_version {
+	__u32 abi;
+	char release[28];
+};
+
+#define VYOMA_APP_STDIO (1 << 0) /* may send and receive */
+#define VYOMA_APP_SHELL (1 << 1) /* may use the privileged line commands */
+#define VYOMA_APP_PEERS (1 << 2) /* reaches only the listed peers */
+#define VYOMA_APP_SHOW_SENDER (1 << 3) /* messages arrive as "@SENDER: text" */
+#define VYOMA_APP_DROP_OLDEST (1 << 4) /* a full inbox makes nobody wait */
+#define VYOMA_APP_NOTIFY (1 << 5) /* ready only once it says so */
+#define VYOMA_APP_TOOL (1 << 6) /* unlisted, with a generated name */
+#define VYOMA_APP_FLAGS ((1 << 7) - 1)
+
+struct vyoma_register {
+	char name[VYOMA_NAME_SIZE]; /* empty for a tool */
+	char reply_prefix[VYOMA_PREFIX_SIZE];
+	__aligned_u64 peers; /* points to char[peer_count][VYOMA_NAME_SIZE] */
+	__u32 peer_count;
+	__u32 flags; /* VYOMA_APP_* */
+	__u32 inbox; /* bytes; 0 for the default */
+	__u32 rate; /* messages a second; 0 for any */
+};
+
+#define VYOMA_IO_NOWAIT (1 << 0)
+
+struct vyoma_io {
+	__aligned_u64 buf;
+	__u32 len;
+	__u32 flags; /* VYOMA_IO_* */
+	__u32 plain; /* out, SEND: bytes of plain output now with the runner */
+	__u32 dropped; /* out, SEND: the latest enum vyoma_drop since the last SEND */
+};
+
+#define VYOMA_END_INPUT (1 << 0) /* the runner's own stdin has ended */
+#define VYOMA_END_OUTPUT (1 << 1) /* the app writes no more */
+#define VYOMA_END_TRAP (1 << 2) /* the coming exit is a WebAssembly trap */
+
+struct vyoma_end {
+	__u32 flags; /* VYOMA_END_* */
+	__u32 kind; /* trap: enum vyoma_fault */
+	__aligned_u64 addr; /* trap */
+};
+
+enum vyoma_state {
+	VYOMA_STATE_GONE,
+	VYOMA_STATE_RUNNING,
+	VYOMA_STATE_READY,
+};
+
+/* In: a name, or else the id to continue after. All the rest is out. */
+struct vyoma_status {
+	char name[VYOMA_NAME_SIZE];
+	__aligned_u64 id; /* of this instance */
+	__aligned_u64 started_ns; /* uptime */
+	__aligned_u64 lines_in;
+	__aligned_u64 lines_out;
+	__aligned_u64 dropped_in[VYOMA_DROP_SLOTS]; /* lines meant for it */
+	__aligned_u64 dropped_out[VYOMA_DROP_SLOTS]; /* lines that it sent */
+	__u32 state; /* enum vyoma_state */
+	__u32 pid;
+	__u32 flags; /* VYOMA_APP_* */
+	__u32 deaths; /* of all that held this name */
+	__u32 inbox_used;
+	__u32 inbox_size;
+	char waits_for[VYOMA_NAME_SIZE];
+	struct vyoma_death death; /* the name's latest */
+};
+
+#define VYOMA_WAIT_FOREVER 0xffffffffU
+
+struct vyoma_wait {
+	char name[VYOMA_NAME_SIZE];
+	__u32 state; /* enum vyoma_state; READY counts as RUNNING too */
+	__u32 timeout_ms;
+	__aligned_u64 id; /* if not 0, only this instance counts */
+};
+
+#define VYOMA_IOC_TYPE 0xb9
+#define VYOMA_IOC_VERSION _IOR(VYOMA_IOC_TYPE, 0, struct vyoma_version)
+#define VYOMA_IOC_RUNNER _IO(VYOMA_IOC_TYPE, 1)
+#define VYOMA_IOC_REGISTER _IOW(VYOMA_IOC_TYPE, 2, struct vyoma_register)
+#define VYOMA_IOC_SEND _IOWR(VYOMA_IOC_TYPE, 3, struct vyoma_io)
+#define VYOMA_IOC_RECEIVE _IOW(VYOMA_IOC_TYPE, 4, struct vyoma_io)
+#define VYOMA_IOC_END _IOW(VYOMA_IOC_TYPE, 5, struct vyoma_end)
+#define VYOMA_IOC_STATUS _IOWR(VYOMA_IOC_TYPE, 6, struct vyoma_status)
+#define VYOMA_IOC_WAIT _IOW(VYOMA_IOC_TYPE, 7, struct vyoma_wait)
+
+#endif

@@ -1,0 +1,211 @@
+/* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR MIT */
+/*
+ * The line protocol: names, "@TARGET: text", and what no app may send.
+ * Documentation/lines.rst is its manual. Nothing here needs a kernel.
+ */
+#ifndef _UAPI_LINUX_VYOMA_LINE_H
+#define _UAPI_LINUX_VYOMA_LINE_H
+
+#include <linux/vyoma.h>
+
+#ifdef __KERNEL__
+#include <linux/string.h>
+#else
+#include <stdbool.h>
+#include <string.h>
+#endif
+
+#define VYOMA_LINE_INPUT "VYOMA_INPUT:"
+#define VYOMA_LINE_SYSTEM "VYOMA_SYSTEM:"
+#define VYOMA_LINE_DEVICE "VYOMA_DEVICE:"
+#define VYOMA_LINE_HANDOVER "VYOMA_HANDOVER:"
+#define VYOMA_LINE_ERROR "error: "
+
+/* Killers that are neither an app nor a task. */
+#define VYOMA_BY_KERNEL "kernel"
+#define VYOMA_BY_OOM "oom-killer"
+#define VYOMA_BY_WATCHDOG "watchdog"
+
+#define VYOMA_TOOL_PUBLISHER "vyomactl/"
+
+/* "@", a name, ": " */
+#define VYOMA_HEAD_MAX (VYOMA_NAME_MAX + 3)
+
+/* A legal name, folded and terminated. */
+struct vyoma_name {
+	__u8 len;
+	char text[VYOMA_NAME_MAX + 1];
+};
+
+enum vyoma_target {
+	VYOMA_TO_NAME,
+	VYOMA_TO_BROADCAST,
+	VYOMA_TO_REPLY,
+	VYOMA_TO_SUPERVISOR,
+	VYOMA_TO_DEVICE,
+};
+
+#define VYOMA_STARTS(text, len, word) \
+	((len) >= sizeof(word) - 1 && !__builtin_memcmp(text, word, sizeof(word) - 1))
+#define VYOMA_IS(text, len, word) ((len) == sizeof(word) - 1 && VYOMA_STARTS(text, len, word))
+
+/*
+ * Folds as much of @text as can begin a name into @name.
+ * Returns whether that much is a name already.
+ */
+static inline bool vyoma_name_scan(struct vyoma_name *name, const char *text, size_t len)
+{
+	size_t i, part = 0;
+
+	if (len > VYOMA_NAME_MAX)
+		len = VYOMA_NAME_MAX;
+	for (i = 0; i < len; i++) {
+		char c = text[i];
+
+		if ((c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '-')
+			name->text[i] = c;
+		else if (c >= 'A' && c <= 'Z')
+			name->text[i] = (char)(c - 'A' + 'a');
+		else if (c == '_')
+			name->text[i] = '-';
+		else if (c == '/' && i && !part)
+			name->text[i] = c, part = i + 1;
+		else
+			break;
+	}
+	name->text[i] = '\0';
+	name->len = (__u8)i;
+	return i > part;
+}
+
+/* Returns whether all of @text, once folded into @name, is a legal name. */
+static inline bool vyoma_name_parse(struct vyoma_name *name, const char *text, size_t len)
+{
+	return vyoma_name_scan(name, text, len) && name->len == len;
+}
+
+static inline bool vyoma_name_equal(const struct vyoma_name *a, const struct vyoma_name *b)
+{
+	return a->len == b->len && !memcmp(a->text, b->text, a->len);
+}
+
+static inline enum vyoma_target vyoma_name_target(const struct vyoma_name *name)
+{
+	if (VYOMA_IS(name->text, name->len, "reply"))
+		return VYOMA_TO_REPLY;
+	if (VYOMA_IS(name->text, name->len, "broadcast"))
+		return VYOMA_TO_BROADCAST;
+	if (VYOMA_IS(name->text, name->len, "supervisor"))
+		return VYOMA_TO_SUPERVISOR;
+	if (VYOMA_IS(name->text, name->len, "device"))
+		return VYOMA_TO_DEVICE;
+	return VYOMA_TO_NAME;
+}
+
+static inline bool vyoma_killer_reserved(const char *text)
+{
+	return !strcmp(text, VYOMA_BY_KERNEL) || !strcmp(text, VYOMA_BY_OOM) ||
+	       !strcmp(text, VYOMA_BY_WATCHDOG);
+}
+
+static inline bool vyoma_name_reserved(const struct vyoma_name *name)
+{
+	return vyoma_name_target(name) != VYOMA_TO_NAME || vyoma_killer_reserved(name->text) ||
+	       VYOMA_STARTS(name->text, name->len, VYOMA_TOOL_PUBLISHER);
+}
+
+#define VYOMA_HEAD_PLAIN 0
+#define VYOMA_HEAD_UNDECIDED (-1)
+
+/*
+ * Judges the first @len bytes of a line, @len > 0. For a message, returns the
+ * length of "@TARGET:" and of the one space after it, if that is there.
+ */
+static inline int vyoma_head_parse(struct vyoma_name *target, const char *line, size_t len)
+{
+	bool legal;
+	size_t end;
+
+	if (line[0] != '@')
+		return VYOMA_HEAD_PLAIN;
+	legal = vyoma_name_scan(target, line + 1, len - 1);
+	end = target->len + 1U;
+	if (end == len)
+		return VYOMA_HEAD_UNDECIDED;
+	if (!legal || line[end++] != ':')
+		return VYOMA_HEAD_PLAIN;
+	return (int)end + (end < len && line[end] == ' ');
+}
+
+/* Writes "@NAME: ", which is @name->len + 3 bytes, and returns its end. */
+static inline char *vyoma_head_put(char *out, const struct vyoma_name *name)
+{
+	*out++ = '@';
+	memcpy(out, name->text, name->len);
+	out += name->len;
+	*out++ = ':';
+	*out++ = ' ';
+	return out;
+}
+
+/* Returns the offset of the first CR or LF, or @len. */
+static inline size_t vyoma_find_break(const char *text, size_t len)
+{
+	const unsigned long ones = ~0UL / 0xff;
+	unsigned long word;
+	size_t i = 0;
+
+	for (;;) {
+		/* Skip whole words with no byte as low as CR. */
+		for (; len - i >= sizeof(word); i += sizeof(word)) {
+			__builtin_memcpy(&word, text + i, sizeof(word));
+			if ((word - ones * ('\r' + 1)) & ~word & ones * 0x80)
+				break;
+		}
+		while (i < len && (unsigned char)text[i] > '\r')
+			i++;
+		if (i == len || text[i] == '\n' || text[i] == '\r')
+			return i;
+		i++;
+	}
+}
+
+/*
+ * Returns the length of the first character if any language's trim() removes
+ * it: controls (Java), White_Space, the BOM (JavaScript), the zero-width
+ * characters that were once spaces, and NEL and NBSP as Latin-1.
+ */
+static inline size_t vyoma_space_len(const unsigned char *s, size_t len)
+{
+	unsigned int c;
+
+	if (s[0] <= ' ' || s[0] == 0x7f || s[0] == 0x85 || s[0] == 0xa0)
+		return 1;
+	if (len >= 2 && s[0] == 0xc2 && (s[1] == 0x85 || s[1] == 0xa0))
+		return 2;
+	if (len < 3 || (s[0] & 0xf0) != 0xe0 || (s[1] & 0xc0) != 0x80 || (s[2] & 0xc0) != 0x80)
+		return 0;
+	c = (s[0] & 0x0fU) << 12 | (s[1] & 0x3fU) << 6 | (s[2] & 0x3fU);
+	if (c == 0x1680 || c == 0x180e || (c >= 0x2000 && c <= 0x200d) || c == 0x2028 ||
+	    c == 0x2029 || c == 0x202f || c == 0x205f || c == 0x2060 || c == 0x3000 || c == 0xfeff)
+		return 3;
+	return 0;
+}
+
+/* Whether @text, once trimmed, would pass for one of Vyoma's own lines. */
+static inline bool vyoma_text_forged(const char *text, size_t len)
+{
+	size_t space;
+
+	while (len && (space = vyoma_space_len((const unsigned char *)text, len))) {
+		text += space;
+		len -= space;
+	}
+	return len && text[0] == 'V' &&
+	       (VYOMA_STARTS(text, len, VYOMA_LINE_INPUT) ||
+		VYOMA_STARTS(text, len, VYOMA_LINE_SYSTEM) ||
+		VYOMA_STARTS(text, len, VYOMA_LINE_DEVICE) ||
+		VYOMA_STARTS(text, len, VYOMA_LINE_HANDOVER));
+}
+
+#endif

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef VYOMA_APP_H
+#define VYOMA_APP_H
+
+#include <linux/rcupdate.h>
+#include <linux/refcount.h>
+#include <linux/vyoma_line.h>
+
+#include "inbox.h"
+
+enum vyoma_role {
+	VYOMA_ROLE_NONE, /* not sealed yet */
+	VYOMA_ROLE_APP,
+	VYOMA_ROLE_TOOL, /* has a name, but is never listed or reported */
+	VYOMA_ROLE_RUNNER, /* reads an app's plain output, and writes its input */
+};
+
+/*
+ * One instance of an app: what others can reach of an endpoint. It outlives
+ * the endpoint as the sender of its unread lines and the record of its death.
+ */
+struct vyoma_app {
+	refcount_t refs;
+	struct rcu_head rcu;
+
+	/* Fixed before the role is set. */
+	enum vyoma_role role;
+	u32 flags;
+	u32 id;
+	struct pid *pid;
+	u64 started_ns;
+	struct vyoma_name name;
+
+	/* Written under vyoma_names_lock. */
+	struct hlist_node by_name;
+	struct list_head by_death;
+	bool ready;
+	bool gone;
+	u32 deaths;
+	struct vyoma_death death; /* a predecessor's, until it is gone itself */
+
+	struct vyoma_inbox inbox;
+	struct vyoma_outbox outbox;
+
+	/* Written under the endpoint's write lock. */
+	unsigned long lines_out;
+	bool spoke; /* has sent a message since its inbox was last found empty */
+
+	atomic_long_t dropped_in[VYOMA_DROP_COUNT];
+	atomic_long_t dropped_out[VYOMA_DROP_COUNT];
+	u32 last_drop;
+};
+
+struct vyoma_app *vyoma_app_new(void);
+void vyoma_app_free(struct vyoma_app *app);
+void vyoma_app_status(struct vyoma_app *app, struct vyoma_status *status);
+
+void vyoma_drop(struct vyoma_app *from, struct vyoma_app *to, enum vyoma_drop reason,
+		unsigned int count);
+void vyoma_drop_unrouted(struct vyoma_app *from, const char *to, enum vyoma_drop reason);
+
+static inline struct vyoma_app *vyoma_app_get(struct vyoma_app *app)
+{
+	if (app)
+		refcount_inc(&app->refs);
+	return app;
+}
+
+/* Safe in atomic context. */
+static inline void vyoma_app_put(struct vyoma_app *app)
+{
+	if (app && refcount_dec_and_test(&app->refs))
+		vyoma_app_free(app);
+}
+
+/* Takes a reference to whatever an RCU pointer leads to. */
+static inline struct vyoma_app *vyoma_app_follow(struct vyoma_app __rcu **pointer)
+{
+	struct vyoma_app *app;
+
+	rcu_read_lock();
+	do {
+		app = rcu_dereference(*pointer);
+	} while (app && !refcount_inc_not_zero(&app->refs));
+	rcu_read_unlock();
+	return app;
+}
+
+#endif

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The line commands: what "@supervisor: COMMAND" does. */
+
+#include <linux/ctype.h>
+#include <linux/slab.h>
+#include <linux/sort.h>
+#include <linux/timekeeping.h>
+#include <linux/vyoma_text.h>
+
+#include "builtin.h"
+#include "death.h"
+#include "names.h"
+#include "watch.h"
+
+struct request {
+	struct vyoma_endpoint *ep;
+	struct vyoma_name name; /* the argument, for a command that takes a name */
+};
+
+static __printf(2, 3) void answer(struct vyoma_endpoint *ep, const char *format, ...)
+{
+	char line[VYOMA_PREFIX_SIZE + VYOMA_NAME_MAX + 128];
+	size_t len = strscpy(line, ep->reply_prefix);
+	va_list args;
+
+	va_start(args, format);
+	len += vscnprintf(line + len, sizeof(line) - len, format, args);
+	va_end(args);
+	vyoma_inbox_tell(ep->app, line, len, GFP_KERNEL_ACCOUNT);
+}
+
+#define fail(ep, format, ...) answer(ep, VYOMA_LINE_ERROR format, ##__VA_ARGS__)
+
+static int compare_names(const void *a, const void *b)
+{
+	const struct vyoma_app *const *x = a, *const *y = b;
+
+	return strcmp((*x)->name.text, (*y)->name.text);
+}
+
+static void do_list(struct request *req)
+{
+	/* The slack is for apps that start during the walk. */
+	size_t max = vyoma_names_count() + 64, count = 0, len = VYOMA_PREFIX_SIZE, i;
+	struct vyoma_app **apps = kvmalloc_array(max, sizeof(*apps), GFP_KERNEL_ACCOUNT);
+	unsigned long id = 0;
+	char *line = NULL;
+
+	while (apps && count < max && (apps[count] = vyoma_names_next(&id, true)))
+		len += apps[count++]->name.len + 1;
+	if (apps)
+		line = kvmalloc(len, GFP_KERNEL_ACCOUNT);
+	if (line) {
+		sort(apps, count, sizeof(*apps), compare_names, NULL);
+		len = sprintf(line, "%s", req->ep->reply_prefix);
+		for (i = 0; i < count; i++)
+			/* An app that restarts during the walk is met twice. */
+			if (!i || compare_names(&apps[i - 1], &apps[i]))
+				len += sprintf(line + len, i ? "|%s" : "%s", apps[i]->name.text);
+		vyoma_inbox_tell(req->ep->app, line, len, GFP_KERNEL_ACCOUNT);
+	} else {
+		fail(req->ep, "out of memory");
+	}
+	while (count--)
+		vyoma_app_put(apps[count]);
+	kvfree(line);
+	kvfree(apps);
+}
+
+static void do_ping(struct request *req)
+{
+	answer(req->ep, "pong %lld", ktime_to_ms(ktime_get_real()));
+}
+
+static void do_uptime(struct request *req)
+{
+	char text[VYOMA_DURATION_SIZE];
+
+	vyoma_duration_text(text, ktime_get_boottime_seconds());
+	answer(req->ep, "up %s", text);
+}
+
+static void do_version(struct request *req)
+{
+	answer(req->ep, "Vyoma " VYOMA_RELEASE);
+}
+
+static void do_ready(struct request *req)
+{
+	vyoma_names_ready(req->ep->app);
+}
+
+static void do_kill(struct request *req)
+{
+	struct vyoma_app *victim = vyoma_names_find(&req->name), *killer = req->ep->app;
+
+	if (!victim || victim->role != VYOMA_ROLE_APP || READ_ONCE(victim->gone) ||
+	    vyoma_death_kill(victim, killer->role == VYOMA_ROLE_APP ? killer->name.text : NULL))
+		fail(req->ep, "%s is not running", req->name.text);
+	vyoma_app_put(victim);
+}
+
+static void do_watch(struct request *req)
+{
+	int err = vyoma_watch_add(req->ep, &req->name);
+
+	if (err == -ENOSPC)
+		fail(req->ep, "an app can watch at most %d names", VYOMA_WATCHES_MAX);
+	else if (err)
+		fail(req->ep, "out of memory");
+}
+
+static void do_daemon(struct request *req)
+{
+	fail(req->ep, "vyomad is not running");
+}
+
+static const struct command {
+	const char *word;
+	void (*run)(struct request *req);
+	bool takes_name;
+	bool needs_shell;
+} commands[] = {
+	{ "list", do_list },
+	{ "apps", do_list },
+	{ "ping", do_ping },
+	{ "uptime", do_uptime },
+	{ "version", do_version },
+	{ "ready", do_ready },
+	{ "watch", do_watch, .takes_name = true },
+	{ "kill", do_kill, .takes_name = true, .needs_shell = true },
+	{ "spawn", do_daemon, .takes_name = true, .needs_shell = true },
+	{ "restart", do_daemon, .takes_name = true, .needs_shell = true },
+};
+
+static const char *skip(const char *text, const char *end, bool spaces)
+{
+	while (text < end && !!isspace(*text) == spaces)
+		text++;
+	return text;
+}
+
+void vyoma_builtin(struct vyoma_endpoint *ep, const char *text, size_t len)
+{
+	const char *end = text + len, *word = skip(text, end, true), *arg = skip(word, end, false);
+	struct request req = { .ep = ep };
+	const struct command *cmd;
+	struct vyoma_name verb;
+
+	/* Only what reads as a name is ever echoed. */
+	if (!vyoma_name_parse(&verb, word, arg - word)) {
+		fail(ep, "unknown command");
+		return;
+	}
+	arg = skip(arg, end, true);
+	while (end > arg && isspace(end[-1]))
+		end--;
+
+	for (cmd = commands; cmd < commands + ARRAY_SIZE(commands); cmd++) {
+		if (strcmp(cmd->word, verb.text))
+			continue;
+		if (cmd->needs_shell && !(ep->app->flags & VYOMA_APP_SHELL))
+			fail(ep, "%s needs the shell grant", cmd->word);
+		else if (cmd->takes_name && !vyoma_name_parse(&req.name, arg, end - arg))
+			fail(ep, "%s needs the name of an app", cmd->word);
+		else if (!cmd->takes_name && arg != end)
+			fail(ep, "%s takes no argument", cmd->word);
+		else
+			cmd->run(&req);
+		return;
+	}
+	fail(ep, "unknown command %s", verb.text);
+}

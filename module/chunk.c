@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Where queued text lives. A read returns lines of one sender only, so a run of
+ * them shares one allocation, and reaches the reader in one copy.
+ */
+
+#include <linux/slab.h>
+
+#include "app.h"
+#include "chunk.h"
+
+/* The bytes that the reader will see. */
+size_t vyoma_line_size(const struct vyoma_line *line, bool show_sender)
+{
+	return (show_sender ? line->sender->name.len + 3 : 0) + line->len +
+	       (line->kind != VYOMA_KIND_PLAIN);
+}
+
+/* Makes a chunk of @line, with room to grow to @capacity bytes. */
+struct vyoma_chunk *vyoma_chunk_new(const struct vyoma_line *line, bool show_sender,
+				    size_t capacity)
+{
+	size_t size = vyoma_line_size(line, show_sender);
+	struct vyoma_chunk *chunk;
+
+	capacity = line->shared ? 0 : max(capacity, size);
+	if (likely(sizeof(*chunk) + capacity <= PAGE_SIZE))
+		chunk = kmalloc(sizeof(*chunk) + capacity, line->gfp);
+	else
+		chunk = kvmalloc(sizeof(*chunk) + capacity, line->gfp);
+	if (!chunk)
+		return NULL;
+
+	*chunk = (struct vyoma_chunk){
+		.sender = vyoma_app_get(line->sender),
+		.shared = line->shared,
+		.next = chunk->data,
+		.room = capacity,
+		.refs = REFCOUNT_INIT(1),
+		.kind = line->kind,
+	};
+	if (line->shared) {
+		refcount_inc(&line->shared->refs);
+		chunk->next = line->shared->data + line->shared->len - size;
+		chunk->len = size;
+	} else {
+		vyoma_chunk_append(chunk, line, show_sender);
+	}
+	return chunk;
+}
+
+void vyoma_chunk_append(struct vyoma_chunk *chunk, const struct vyoma_line *line, bool show_sender)
+{
+	size_t size = vyoma_line_size(line, show_sender);
+	char *out = chunk->next + chunk->len;
+
+	if (show_sender)
+		out = vyoma_head_put(out, &line->sender->name);
+	memcpy(out, line->text, line->len);
+	if (line->kind != VYOMA_KIND_PLAIN)
+		out[line->len] = '\n';
+	chunk->len += size;
+	chunk->room -= size;
+}
+
+/* Counts the lines not wholly read. Only a drop needs to know. */
+unsigned int vyoma_chunk_lines(const struct vyoma_chunk *chunk)
+{
+	unsigned int lines = 0;
+	size_t at;
+
+	for (at = 0; at < chunk->len; at++, lines++)
+		at += vyoma_find_break(chunk->next + at, chunk->len - at);
+	return lines;
+}
+
+/* May sleep, unless the chunk is no larger than a page. */
+void vyoma_chunk_put(struct vyoma_chunk *chunk)
+{
+	while (chunk && refcount_dec_and_test(&chunk->refs)) {
+		struct vyoma_chunk *shared = chunk->shared;
+
+		vyoma_app_put(chunk->sender);
+		kvfree(chunk);
+		chunk = shared;
+	}
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef VYOMA_CHUNK_H
+#define VYOMA_CHUNK_H
+
+#include <linux/list.h>
+#include <linux/refcount.h>
+
+struct vyoma_app;
+
+/* What a line is decides whether it waits for room, and for how long. */
+enum vyoma_kind {
+	VYOMA_KIND_NAMED, /* waits for as long as the target lives */
+	VYOMA_KIND_OFFERED, /* a reply or a broadcast: gives up on a stuck reader */
+	VYOMA_KIND_INPUT, /* from the runner's stdin: waits, and cannot be replied to */
+	VYOMA_KIND_PLAIN, /* output for the runner: bytes, not lines */
+	VYOMA_KIND_OWN, /* Vyoma's own: never waits */
+};
+
+/* A line on its way to an inbox. */
+struct vyoma_line {
+	struct vyoma_app *sender; /* NULL for Vyoma's own */
+	enum vyoma_kind kind;
+	gfp_t gfp;
+	const char *text; /* without the newline, unless it is plain output */
+	size_t len;
+	struct vyoma_chunk *shared; /* a broadcast's one copy, sender shown */
+};
+
+/*
+ * Consecutive lines of one sender. The lock of the inbox that holds it guards
+ * it; the bytes already in it never change, so a reader copies them unlocked.
+ */
+struct vyoma_chunk {
+	struct list_head node;
+	struct vyoma_app *sender;
+	struct vyoma_chunk *shared; /* holds the text, if this chunk does not */
+	char *next; /* the first unread byte */
+	u32 len; /* unread bytes */
+	u32 room; /* free bytes after those */
+	refcount_t refs;
+	u8 kind;
+	bool begun; /* a reader has started on it */
+	char data[];
+};
+
+size_t vyoma_line_size(const struct vyoma_line *line, bool show_sender);
+struct vyoma_chunk *vyoma_chunk_new(const struct vyoma_line *line, bool show_sender,
+				    size_t capacity);
+void vyoma_chunk_append(struct vyoma_chunk *chunk, const struct vyoma_line *line,
+			bool show_sender);
+unsigned int vyoma_chunk_lines(const struct vyoma_chunk *chunk);
+void vyoma_chunk_put(struct vyoma_chunk *chunk);
+
+static inline bool vyoma_kind_is_message(enum vyoma_kind kind)
+{
+	return kind == VYOMA_KIND_NAMED || kind == VYOMA_KIND_OFFERED;
+}
+
+#endif

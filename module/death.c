@@ -1,0 +1,324 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * How each app died, from two tracepoints.
+ *
+ * The exit code says which signal was fatal, but not who sent it, and when a
+ * signal is sent nobody knows yet whether it will be survived. So the signal
+ * probe notes the origin of recent signals, and the exit probe picks the note
+ * that matches. Both run for every process on the box, and allocate nothing.
+ */
+
+#include <linux/hashtable.h>
+#include <linux/ptrace.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
+#include <linux/slab.h>
+#include <linux/string_helpers.h>
+#include <linux/tracepoint.h>
+#include <trace/events/sched.h>
+#include <trace/events/signal.h>
+
+#include "death.h"
+#include "names.h"
+
+#define NOTES 4
+
+/* Ties an app to its process, from registration to death. */
+struct vigil {
+	struct hlist_node by_pid;
+	struct rcu_head rcu;
+	struct pid *pid; /* the app holds it */
+	struct vyoma_app *app;
+	struct vyoma_death trap; /* under vigils_lock */
+
+	/* Under the process's siglock. No more are made once it is exiting. */
+	unsigned int next_note;
+	struct vyoma_death notes[NOTES];
+};
+
+static DEFINE_SPINLOCK(vigils_lock); /* guards changes to vigils; readers use RCU */
+static DEFINE_HASHTABLE(vigils, 12);
+
+/* Tells the signal probe that a task is killing on someone's behalf. */
+static DEFINE_MUTEX(proxy_lock);
+static struct task_struct *proxy;
+static const char *proxy_for;
+
+static struct vigil *first_vigil(struct pid *pid)
+{
+	struct vigil *vigil;
+
+	hash_for_each_possible_rcu(vigils, vigil, by_pid, (unsigned long)pid)
+		if (vigil->pid == pid)
+			return vigil;
+	return NULL;
+}
+
+static void name_current(char *by)
+{
+	struct vigil *vigil = first_vigil(task_tgid(current));
+	char comm[TASK_COMM_LEN];
+	int len = 0;
+
+	if (vigil) {
+		strscpy(by, vigil->app->name.text, VYOMA_NAME_SIZE);
+		return;
+	}
+	/* Unlocked, as get_task_comm() would take task_lock inside siglock. */
+	strscpy(comm, current->group_leader->comm);
+	if (!comm[0] || vyoma_killer_reserved(comm))
+		len = sprintf(by, "comm:");
+	string_escape_str(comm, by + len, VYOMA_NAME_MAX - len,
+			  ESCAPE_HEX | ESCAPE_NAP | ESCAPE_APPEND, " \\=\"");
+}
+
+static bool sent_by_task(const struct kernel_siginfo *info, struct task_struct *to)
+{
+	if (!in_task() || current->flags & PF_KTHREAD || info == SEND_SIG_PRIV)
+		return false;
+	/* To oneself this is SIGPIPE or its kin; to another, cgroup.kill or its kin. */
+	if (info == SEND_SIG_NOINFO)
+		return !same_thread_group(to, current);
+	return info->si_code == SI_USER || info->si_code == SI_TKILL || info->si_code == SI_QUEUE;
+}
+
+static bool is_fault(int sig, const struct kernel_siginfo *info)
+{
+	if (sig != SIGSEGV && sig != SIGBUS && sig != SIGILL && sig != SIGFPE && sig != SIGTRAP)
+		return false;
+	return info != SEND_SIG_NOINFO && info != SEND_SIG_PRIV && SI_FROMKERNEL(info);
+}
+
+static enum vyoma_fault fault_kind(int sig, int code, u64 addr, struct task_struct *task)
+{
+	if (sig == SIGILL)
+		return VYOMA_FAULT_ILLEGAL;
+	if (sig == SIGBUS)
+		return code == BUS_ADRALN ? VYOMA_FAULT_ALIGNMENT : VYOMA_FAULT_MEMORY;
+	if (sig != SIGSEGV)
+		return VYOMA_FAULT_OTHER;
+	if (code == SI_KERNEL)
+		return VYOMA_FAULT_PROTECTION;
+	if (task == current && addr == instruction_pointer(task_pt_regs(task)))
+		return VYOMA_FAULT_FETCH;
+	return code == SEGV_MAPERR ? VYOMA_FAULT_MEMORY : VYOMA_FAULT_PROTECTION;
+}
+
+/* A blocked signal may kill long after it is sent, so its note is kept if any can be. */
+static struct vyoma_death *note_for(struct vigil *vigil, int sig, struct task_struct *task)
+{
+	struct vyoma_death *note;
+	int i;
+
+	for (i = 0; i < NOTES; i++)
+		if (vigil->notes[i].signal == sig)
+			return &vigil->notes[i];
+	for (i = 0; i < NOTES; i++) {
+		note = &vigil->notes[vigil->next_note++ % NOTES];
+		if (!note->signal ||
+		    !(sigismember(&task->signal->shared_pending.signal, note->signal) ||
+		      sigismember(&task->pending.signal, note->signal)))
+			break;
+	}
+	return note;
+}
+
+static void note_signal(struct vigil *vigil, int sig, const struct kernel_siginfo *info,
+			struct task_struct *task)
+{
+	struct vyoma_death *note = note_for(vigil, sig, task);
+
+	*note = (struct vyoma_death){ .how = VYOMA_HOW_KILLED, .signal = sig };
+	if (is_fault(sig, info)) {
+		note->how = VYOMA_HOW_FAULT;
+		note->addr = info->si_code == SI_KERNEL ? 0 : (unsigned long)info->si_addr;
+		note->kind = fault_kind(sig, info->si_code, note->addr, task);
+	} else if (in_task() && READ_ONCE(proxy) == current) {
+		if (proxy_for)
+			strscpy(note->by, proxy_for);
+		else
+			name_current(note->by);
+	} else if (sent_by_task(info, task)) {
+		name_current(note->by);
+	} else {
+		strscpy(note->by, VYOMA_BY_KERNEL);
+	}
+}
+
+/* Runs in any context, with interrupts off and @task's siglock held. */
+static void on_signal(void *data, int sig, struct kernel_siginfo *info, struct task_struct *task,
+		      int group, int result)
+{
+	struct pid *pid = task_tgid(task);
+	struct vigil *vigil;
+
+	if (result != TRACE_SIGNAL_DELIVERED && result != TRACE_SIGNAL_LOSE_INFO)
+		return;
+	if (sig_kernel_ignore(sig) || sig_kernel_stop(sig))
+		return;
+	guard(rcu)();
+	hash_for_each_possible_rcu(vigils, vigil, by_pid, (unsigned long)pid)
+		if (vigil->pid == pid)
+			note_signal(vigil, sig, info, task);
+}
+
+static void find_cause(const struct vigil *vigil, struct task_struct *task,
+		       struct vyoma_death *death)
+{
+	struct signal_struct *signal = task->signal;
+	int code = signal->flags & SIGNAL_GROUP_EXIT ? signal->group_exit_code : task->exit_code;
+	int sig = code & 0x7f, i;
+
+	if (!sig) {
+		*death = vigil->trap;
+		if (!death->how) {
+			death->how = VYOMA_HOW_EXITED;
+			death->status = code >> 8 & 0xff;
+		}
+		return;
+	}
+
+	*death = (struct vyoma_death){ .how = VYOMA_HOW_KILLED, .signal = sig,
+				       .by = VYOMA_BY_KERNEL };
+	for (i = 0; i < NOTES; i++)
+		if (vigil->notes[i].signal == sig)
+			*death = vigil->notes[i];
+	/* The OOM killer marks its victim only after it has sent the signal. */
+	if (sig == SIGKILL && signal->oom_mm && !strcmp(death->by, VYOMA_BY_KERNEL))
+		strscpy_pad(death->by, VYOMA_BY_OOM);
+}
+
+/* Several threads can each look like the last, so only the one that unhashes goes on. */
+static bool end_vigil(struct vigil *vigil)
+{
+	guard(spinlock)(&vigils_lock);
+	if (!hash_hashed(&vigil->by_pid))
+		return false;
+	hash_del_rcu(&vigil->by_pid);
+	return true;
+}
+
+static void free_vigil(struct vigil *vigil)
+{
+	vyoma_app_put(vigil->app);
+	kfree_rcu(vigil, rcu);
+}
+
+/* Runs in each exiting thread, with preemption off, before its files are closed. */
+static void on_exit(void *data, struct task_struct *task)
+{
+	struct vyoma_death death;
+	struct vigil *vigil;
+
+	if (atomic_read(&task->signal->live))
+		return;
+	guard(rcu)();
+	while ((vigil = first_vigil(task_tgid(task)))) {
+		if (!end_vigil(vigil))
+			continue;
+		find_cause(vigil, task, &death);
+		death.uptime_ns = ktime_get_boottime_ns();
+		vyoma_names_release(vigil->app, &death);
+		free_vigil(vigil);
+	}
+}
+
+/* Gives @app its name, to hold until the calling process dies. */
+int vyoma_death_register(struct vyoma_app *app)
+{
+	struct vigil *vigil = kzalloc(sizeof(*vigil), GFP_KERNEL_ACCOUNT);
+	int err;
+
+	if (!vigil)
+		return -ENOMEM;
+	vigil->app = vyoma_app_get(app);
+	vigil->pid = app->pid = get_pid(task_tgid(current));
+
+	/* First, so that no signal aimed at the name goes unseen. We cannot die meanwhile. */
+	scoped_guard(spinlock, &vigils_lock)
+		hash_add_rcu(vigils, &vigil->by_pid, (unsigned long)vigil->pid);
+	err = vyoma_names_claim(app, VYOMA_ROLE_APP);
+	if (err) {
+		end_vigil(vigil);
+		/* The caller may try again, under a name that no probe must see half written. */
+		synchronize_rcu();
+		put_pid(app->pid);
+		app->pid = NULL;
+		free_vigil(vigil);
+	}
+	return err;
+}
+
+/* Says that the exit which @app is about to make stands for a WebAssembly trap. */
+void vyoma_death_trap(struct vyoma_app *app, enum vyoma_fault kind, u64 addr)
+{
+	struct vigil *vigil;
+
+	guard(spinlock)(&vigils_lock);
+	hash_for_each_possible(vigils, vigil, by_pid, (unsigned long)app->pid)
+		if (vigil->app == app)
+			vigil->trap = (struct vyoma_death){ .how = VYOMA_HOW_FAULT, .kind = kind,
+							    .addr = addr };
+}
+
+/* Kills @victim in the name of @killer, or of the calling task if that is NULL. */
+int vyoma_death_kill(struct vyoma_app *victim, const char *killer)
+{
+	int err;
+
+	guard(mutex)(&proxy_lock);
+	proxy_for = killer;
+	WRITE_ONCE(proxy, current);
+	err = kill_pid(victim->pid, SIGKILL, 1);
+	WRITE_ONCE(proxy, NULL);
+	return err;
+}
+
+static struct tracepoint *signal_point, *exit_point;
+
+/* Neither tracepoint is exported. */
+static void find_tracepoint(struct tracepoint *point, void *data)
+{
+	if (!strcmp(point->name, "signal_generate"))
+		signal_point = point;
+	else if (!strcmp(point->name, "sched_process_exit"))
+		exit_point = point;
+}
+
+int __init vyoma_death_init(void)
+{
+	int err;
+
+	check_trace_callback_type_signal_generate(on_signal);
+	check_trace_callback_type_sched_process_exit(on_exit);
+
+	for_each_kernel_tracepoint(find_tracepoint, NULL);
+	if (!signal_point || !exit_point) {
+		pr_err("this kernel lacks the signal and exit tracepoints\n");
+		return -ENOENT;
+	}
+	err = tracepoint_probe_register(signal_point, on_signal, NULL);
+	if (err)
+		return err;
+	err = tracepoint_probe_register(exit_point, on_exit, NULL);
+	if (err) {
+		tracepoint_probe_unregister(signal_point, on_signal, NULL);
+		tracepoint_synchronize_unregister();
+	}
+	return err;
+}
+
+void vyoma_death_exit(void)
+{
+	struct hlist_node *next;
+	struct vigil *vigil;
+	int bucket;
+
+	tracepoint_probe_unregister(exit_point, on_exit, NULL);
+	tracepoint_probe_unregister(signal_point, on_signal, NULL);
+	tracepoint_synchronize_unregister();
+
+	/* Apps that closed their endpoint and live on. */
+	hash_for_each_safe(vigils, bucket, next, vigil, by_pid)
+		free_vigil(vigil);
+}

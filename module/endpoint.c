@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The file operations of /dev/vyoma. */
+
+#include <linux/module.h>
+#include <linux/poll.h>
+#include <linux/slab.h>
+
+#include "endpoint.h"
+#include "names.h"
+#include "reader.h"
+#include "route.h"
+#include "split.h"
+#include "watch.h"
+
+struct vyoma_endpoint *vyoma_endpoint_new(void)
+{
+	struct vyoma_endpoint *ep = kzalloc(sizeof(*ep), GFP_KERNEL_ACCOUNT);
+
+	if (!ep)
+		return NULL;
+	ep->app = vyoma_app_new();
+	if (!ep->app) {
+		kfree(ep);
+		return NULL;
+	}
+	mutex_init(&ep->read_lock);
+	mutex_init(&ep->write_lock);
+	INIT_DELAYED_WORK(&ep->pace, vyoma_route_pace);
+	ep->buf = ep->small;
+	ep->capacity = sizeof(ep->small);
+	return ep;
+}
+
+/* An app keeps its name after this: only its death frees that. */
+void vyoma_endpoint_free(struct vyoma_endpoint *ep)
+{
+	struct vyoma_app *app = ep->app;
+
+	vyoma_split_finish(ep);
+	cancel_delayed_work_sync(&ep->pace);
+	vyoma_watch_clear(ep);
+
+	if (app->role == VYOMA_ROLE_TOOL) {
+		vyoma_inbox_withdraw(app);
+		vyoma_names_release(app, NULL);
+	} else {
+		vyoma_inbox_close(app, VYOMA_DROP_CLOSED);
+	}
+	cancel_delayed_work_sync(&app->inbox.tick);
+	vyoma_inbox_purge(app);
+
+	vyoma_app_put(ep->partner);
+	vyoma_app_put(app);
+	kvfree(ep->peers);
+	kfree(ep);
+}
+
+static int endpoint_open(struct inode *inode, struct file *file)
+{
+	struct vyoma_endpoint *ep = vyoma_endpoint_new();
+
+	if (!ep)
+		return -ENOMEM;
+	ep->admin = capable(CAP_SYS_ADMIN);
+	file->private_data = ep;
+	return stream_open(inode, file);
+}
+
+static int endpoint_release(struct inode *inode, struct file *file)
+{
+	vyoma_endpoint_free(file->private_data);
+	return 0;
+}
+
+static ssize_t endpoint_read(struct kiocb *iocb, struct iov_iter *to)
+{
+	struct file *file = iocb->ki_filp;
+
+	return vyoma_read(file->private_data, to, file->f_flags & O_NONBLOCK);
+}
+
+static ssize_t endpoint_write(struct kiocb *iocb, struct iov_iter *from)
+{
+	struct file *file = iocb->ki_filp;
+	struct vyoma_write write = { .nowait = file->f_flags & O_NONBLOCK };
+
+	return vyoma_write(file->private_data, from, &write);
+}
+
+static __poll_t endpoint_poll(struct file *file, poll_table *table)
+{
+	struct vyoma_endpoint *ep = file->private_data;
+	__poll_t wanted = poll_requested_events(table), events = 0;
+
+	poll_wait(file, &ep->app->inbox.readers, table);
+	poll_wait(file, &ep->app->outbox.writers, table);
+	/* Pairs with wq_has_sleeper() in those who post to the inbox. */
+	smp_mb();
+
+	if (!vyoma_endpoint_sealed(ep))
+		return EPOLLERR;
+	if (wanted & (EPOLLIN | EPOLLRDNORM | EPOLLRDHUP))
+		events |= vyoma_reader_poll(ep->app);
+	if (READ_ONCE(ep->app->inbox.closed))
+		events |= EPOLLHUP;
+	if (vyoma_route_clear(ep, true))
+		events |= EPOLLOUT | EPOLLWRNORM;
+	return events;
+}
+
+const struct file_operations vyoma_fops = {
+	.owner = THIS_MODULE,
+	.open = endpoint_open,
+	.release = endpoint_release,
+	.read_iter = endpoint_read,
+	.write_iter = endpoint_write,
+	.poll = endpoint_poll,
+	.unlocked_ioctl = vyoma_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+};

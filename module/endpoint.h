@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef VYOMA_ENDPOINT_H
+#define VYOMA_ENDPOINT_H
+
+#include <linux/fs.h>
+#include <linux/mutex.h>
+
+#include "app.h"
+
+/* What the writer does with bytes up to the next newline. */
+enum vyoma_split_mode {
+	VYOMA_SPLIT_HOLD, /* keeps them: they are, or may yet be, a message */
+	VYOMA_SPLIT_PLAIN,
+	VYOMA_SPLIT_DISCARD,
+};
+
+/* One open file of /dev/vyoma, and alive for just as long. */
+struct vyoma_endpoint {
+	struct vyoma_app *app;
+	bool admin; /* opened with CAP_SYS_ADMIN */
+
+	/* Written under write_lock, and fixed once sealed. */
+	bool sealed;
+	struct vyoma_app *partner; /* an app's runner, or a runner's app */
+	struct vyoma_name *peers;
+	u32 peer_count;
+	u32 interval_ns; /* between messages, from the rate */
+	char reply_prefix[VYOMA_PREFIX_SIZE];
+
+	struct mutex read_lock; /* one reader at a time in the inbox; never held asleep on it */
+
+	struct mutex write_lock; /* guards all below */
+	struct hlist_head watches;
+	u64 next_send_ns;
+	struct delayed_work pace; /* wakes writers at next_send_ns */
+	enum vyoma_split_mode mode;
+	char *buf; /* small, or allocated for a long message */
+	u32 capacity;
+	u32 held; /* bytes of an unfinished line at the start of buf */
+	u32 held_crs;
+	char small[512];
+};
+
+extern const struct file_operations vyoma_fops;
+
+struct vyoma_endpoint *vyoma_endpoint_new(void);
+void vyoma_endpoint_free(struct vyoma_endpoint *ep);
+
+long vyoma_ioctl(struct file *file, unsigned int cmd, unsigned long arg);
+long vyoma_terminal_ioctl(struct vyoma_endpoint *ep, unsigned int cmd, void __user *arg);
+
+static inline bool vyoma_endpoint_sealed(const struct vyoma_endpoint *ep)
+{
+	/* Pairs with the release in vyoma_endpoint_seal(). */
+	return smp_load_acquire(&ep->sealed);
+}
+
+static inline void vyoma_endpoint_seal(struct vyoma_endpoint *ep)
+{
+	/* Publishes the name and the grants to vyoma_endpoint_sealed(). */
+	smp_store_release(&ep->sealed, true);
+}
+
+#endif

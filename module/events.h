@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef VYOMA_EVENTS_H
+#define VYOMA_EVENTS_H
+
+#include "app.h"
+
+/* Recording is safe in atomic context, though not in an interrupt. */
+void vyoma_event_spawn(const struct vyoma_app *app);
+void vyoma_event_death(const struct vyoma_app *app);
+void vyoma_event_stall(const struct vyoma_app *from, const struct vyoma_app *to);
+void vyoma_event_drop(const struct vyoma_app *from, const char *to, enum vyoma_drop reason,
+		      unsigned int count);
+void vyoma_event_usb(bool added, const char *port, u16 vid, u16 pid, const char *host);
+
+char *vyoma_events_text(bool privileged, size_t *len);
+
+int vyoma_events_init(void);
+void vyoma_events_exit(void);
+
+#endif

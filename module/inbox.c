@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The bounded queue of lines that an app has yet to read.
+ *
+ * A line that finds no room is parked, and the reader lets parked lines in as
+ * it makes room. The line waits, rather than a task: so turns are fair, and
+ * blocking, polling, signalled and dead senders all follow the same rules.
+ */
+
+#include <linux/poll.h>
+#include <linux/sizes.h>
+
+#include "app.h"
+#include "stall.h"
+
+/* Room beyond the inbox's size that only Vyoma's own lines may use. */
+#define OWN_RESERVE SZ_64K
+
+#define CHUNK_MAX (SZ_4K - sizeof(struct vyoma_chunk))
+
+static_assert(sizeof(struct vyoma_chunk) <= VYOMA_CHUNK_COST);
+
+void vyoma_inbox_init(struct vyoma_app *app)
+{
+	struct vyoma_inbox *inbox = &app->inbox;
+
+	spin_lock_init(&inbox->lock);
+	INIT_LIST_HEAD(&inbox->queue);
+	INIT_LIST_HEAD(&inbox->parked);
+	INIT_DELAYED_WORK(&inbox->tick, vyoma_stall_tick);
+	init_waitqueue_head(&inbox->readers);
+	init_waitqueue_head(&app->outbox.writers);
+}
+
+/* An empty inbox takes any line, however small the inbox. */
+static bool fits(const struct vyoma_inbox *inbox, size_t len)
+{
+	return !inbox->used || inbox->used + VYOMA_CHUNK_COST + len <= inbox->size;
+}
+
+static void enqueue(struct vyoma_inbox *inbox, struct vyoma_chunk *chunk)
+{
+	lockdep_assert_held(&inbox->lock);
+	list_add_tail(&chunk->node, &inbox->queue);
+	inbox->used += VYOMA_CHUNK_COST + chunk->len;
+	inbox->lines++;
+	inbox->idle = false;
+}
+
+static void park(struct vyoma_app *to, struct vyoma_chunk *chunk)
+{
+	struct vyoma_outbox *outbox = &chunk->sender->outbox;
+
+	lockdep_assert_held(&to->inbox.lock);
+	list_add_tail(&chunk->node, &to->inbox.parked);
+	atomic_inc(&outbox->parked);
+	WRITE_ONCE(outbox->since, jiffies);
+	WRITE_ONCE(outbox->by_name, chunk->kind == VYOMA_KIND_NAMED);
+	outbox->stall_reported = false;
+	rcu_assign_pointer(outbox->waits_for, to);
+	vyoma_stall_begin(to);
+}
+
+static void unpark(struct vyoma_app *to, struct vyoma_chunk *chunk)
+{
+	struct vyoma_outbox *outbox = &chunk->sender->outbox;
+
+	lockdep_assert_held(&to->inbox.lock);
+	list_del(&chunk->node);
+	/* A broadcast may have parked a line elsewhere since. */
+	(void)unrcu_pointer(cmpxchg(&outbox->waits_for, RCU_INITIALIZER(to), NULL));
+	if (atomic_dec_and_test(&outbox->parked))
+		wake_up_interruptible_poll(&outbox->writers, EPOLLOUT | EPOLLWRNORM);
+}
+
+/* Lets in as many parked lines as now fit. */
+void vyoma_inbox_admit(struct vyoma_app *app)
+{
+	struct vyoma_inbox *inbox = &app->inbox;
+	struct vyoma_chunk *chunk, *next;
+
+	list_for_each_entry_safe(chunk, next, &inbox->parked, node) {
+		if (!fits(inbox, chunk->len))
+			break;
+		unpark(app, chunk);
+		enqueue(inbox, chunk);
+	}
+}
+
+/* Drops a parked line. It is counted first, so that the sender wakes to the news. */
+void vyoma_inbox_reject(struct vyoma_app *app, struct vyoma_chunk *chunk, enum vyoma_drop reason,
+			struct list_head *trash)
+{
+	vyoma_drop(chunk->sender, app, reason, 1);
+	unpark(app, chunk);
+	list_add(&chunk->node, trash);
+}
+
+/* Frees chunks, which cannot be done under the lock. */
+void vyoma_inbox_empty_trash(struct list_head *trash)
+{
+	struct vyoma_chunk *chunk, *next;
+
+	list_for_each_entry_safe(chunk, next, trash, node)
+		vyoma_chunk_put(chunk);
+}
+
+static void drop_oldest(struct vyoma_app *app, size_t len, struct list_head *trash)
+{
+	struct vyoma_inbox *inbox = &app->inbox;
+	struct vyoma_chunk *chunk, *next;
+
+	list_for_each_entry_safe(chunk, next, &inbox->queue, node) {
+		if (fits(inbox, len))
+			break;
+		if (chunk->begun || !vyoma_kind_is_message(chunk->kind))
+			continue;
+		inbox->used -= VYOMA_CHUNK_COST + chunk->len;
+		vyoma_drop(chunk->sender, app, VYOMA_DROP_OLDEST, vyoma_chunk_lines(chunk));
+		list_move(&chunk->node, trash);
+	}
+}
+
+/* Queues or parks @chunk, or says why not. */
+static enum vyoma_drop place(struct vyoma_app *to, struct vyoma_chunk *chunk,
+			     struct list_head *trash)
+{
+	struct vyoma_inbox *inbox = &to->inbox;
+
+	if (inbox->closed)
+		return inbox->closed;
+	if (chunk->kind == VYOMA_KIND_OFFERED && inbox->stuck)
+		return VYOMA_DROP_STUCK;
+
+	if (chunk->kind == VYOMA_KIND_OWN) {
+		/* The slack lets it follow the one line that may overfill an inbox. */
+		if (inbox->used >= max(inbox->size, 2U * VYOMA_TEXT_MAX) + OWN_RESERVE)
+			return VYOMA_DROP_FULL;
+	} else if (to->flags & VYOMA_APP_DROP_OLDEST && vyoma_kind_is_message(chunk->kind)) {
+		drop_oldest(to, chunk->len, trash);
+	} else if (!list_empty(&inbox->parked) || !fits(inbox, chunk->len)) {
+		if (inbox->deadlocked && chunk->kind == VYOMA_KIND_NAMED &&
+		    vyoma_stall_cycle(to, chunk->sender, 0))
+			return VYOMA_DROP_DEADLOCK;
+		park(to, chunk);
+		return VYOMA_DROP_NONE;
+	}
+	enqueue(inbox, chunk);
+	return VYOMA_DROP_NONE;
+}
+
+/*
+ * Adds @line to the newest chunk if it can. If not, @capacity is what the next
+ * one should hold: it doubles while one sender streams.
+ */
+static bool append(struct vyoma_inbox *inbox, const struct vyoma_line *line, bool show_sender,
+		   size_t *capacity)
+{
+	size_t size = vyoma_line_size(line, show_sender);
+	struct vyoma_chunk *last;
+
+	guard(spinlock)(&inbox->lock);
+	if (list_empty(&inbox->queue))
+		return false;
+	last = list_last_entry(&inbox->queue, struct vyoma_chunk, node);
+	if (last->sender != line->sender || last->kind != line->kind)
+		return false;
+	if (last->room < size || inbox->used + size > inbox->size || inbox->closed ||
+	    inbox->stuck || !list_empty(&inbox->parked)) {
+		*capacity = min3(2 * (last->len + size), CHUNK_MAX, (size_t)inbox->size / 8);
+		return false;
+	}
+	vyoma_chunk_append(last, line, show_sender);
+	inbox->used += size;
+	inbox->lines++;
+	return true;
+}
+
+static void wake_readers(struct vyoma_inbox *inbox)
+{
+	/* The sender most often reads next, and so gives up its CPU. */
+	if (wq_has_sleeper(&inbox->readers))
+		wake_up_interruptible_sync_poll(&inbox->readers, EPOLLIN | EPOLLRDNORM);
+}
+
+/* Queues, parks or drops @line. Fails only for want of memory, having done none. */
+int vyoma_inbox_post(struct vyoma_app *to, const struct vyoma_line *line)
+{
+	bool show_sender = to->flags & VYOMA_APP_SHOW_SENDER && vyoma_kind_is_message(line->kind);
+	struct vyoma_inbox *inbox = &to->inbox;
+	struct vyoma_chunk *chunk;
+	enum vyoma_drop reason;
+	size_t capacity = 0;
+	LIST_HEAD(trash);
+
+	if (READ_ONCE(inbox->used) && append(inbox, line, show_sender, &capacity)) {
+		wake_readers(inbox);
+		return 0;
+	}
+
+	chunk = vyoma_chunk_new(line, show_sender, capacity);
+	if (!chunk)
+		return -ENOMEM;
+	spin_lock(&inbox->lock);
+	reason = place(to, chunk, &trash);
+	spin_unlock(&inbox->lock);
+
+	if (unlikely(reason)) {
+		vyoma_drop(line->sender, to, reason, 1);
+		vyoma_chunk_put(chunk);
+		return 0;
+	}
+	wake_readers(inbox);
+	vyoma_inbox_empty_trash(&trash);
+	return 0;
+}
+
+/* Gives @to one of Vyoma's own lines. With GFP_ATOMIC, @len must be small. */
+void vyoma_inbox_tell(struct vyoma_app *to, const char *text, size_t len, gfp_t gfp)
+{
+	struct vyoma_line line = { .kind = VYOMA_KIND_OWN, .gfp = gfp, .text = text, .len = len };
+
+	if (vyoma_inbox_post(to, &line))
+		vyoma_drop(NULL, to, VYOMA_DROP_NO_MEMORY, 1);
+}
+
+/* Ends reading and writing. Safe in atomic context, since the tick does the purge. */
+void vyoma_inbox_close(struct vyoma_app *app, enum vyoma_drop reason)
+{
+	struct vyoma_inbox *inbox = &app->inbox;
+
+	scoped_guard(spinlock, &inbox->lock) {
+		if (!inbox->closed)
+			mod_delayed_work(system_wq, &inbox->tick, 0);
+		WRITE_ONCE(inbox->closed, reason);
+	}
+	wake_up_interruptible_all(&inbox->readers);
+	wake_up_interruptible_all(&app->outbox.writers);
+}
+
+/* Empties a closed inbox, which ends every cycle of references through it. */
+void vyoma_inbox_purge(struct vyoma_app *app)
+{
+	struct vyoma_inbox *inbox = &app->inbox;
+	struct vyoma_chunk *chunk, *next;
+	struct vyoma_app *reply_to;
+	LIST_HEAD(unread);
+	LIST_HEAD(trash);
+
+	scoped_guard(spinlock, &inbox->lock) {
+		list_for_each_entry_safe(chunk, next, &inbox->parked, node)
+			vyoma_inbox_reject(app, chunk, inbox->closed, &trash);
+		list_splice_init(&inbox->queue, &unread);
+		inbox->used = 0;
+		reply_to = rcu_replace_pointer(inbox->reply_to, NULL, true);
+	}
+	vyoma_app_put(reply_to);
+	vyoma_inbox_empty_trash(&trash);
+
+	list_for_each_entry_safe(chunk, next, &unread, node) {
+		if (chunk->sender)
+			vyoma_drop(chunk->sender, app, VYOMA_DROP_UNREAD, vyoma_chunk_lines(chunk));
+		vyoma_chunk_put(chunk);
+		cond_resched();
+	}
+}
+
+/* Takes back the line of a sender that has given up waiting. */
+void vyoma_inbox_withdraw(struct vyoma_app *sender)
+{
+	struct vyoma_app *to = vyoma_app_follow(&sender->outbox.waits_for);
+	struct vyoma_chunk *chunk, *next;
+	LIST_HEAD(trash);
+
+	if (!to)
+		return;
+	scoped_guard(spinlock, &to->inbox.lock) {
+		list_for_each_entry_safe(chunk, next, &to->inbox.parked, node)
+			if (chunk->sender == sender)
+				vyoma_inbox_reject(to, chunk, VYOMA_DROP_FULL, &trash);
+		vyoma_inbox_admit(to);
+	}
+	vyoma_inbox_empty_trash(&trash);
+	vyoma_app_put(to);
+}

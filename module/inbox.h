@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef VYOMA_INBOX_H
+#define VYOMA_INBOX_H
+
+#include <linux/spinlock.h>
+#include <linux/vyoma.h>
+#include <linux/wait.h>
+#include <linux/workqueue.h>
+
+#include "chunk.h"
+
+/* What a chunk is charged beside its text. */
+#define VYOMA_CHUNK_COST 64
+
+/* How long a reader may make no progress, and an input outlast its end. */
+#define VYOMA_PATIENCE (2 * HZ)
+
+struct vyoma_inbox {
+	u32 size; /* fixed when the endpoint is sealed */
+	wait_queue_head_t readers;
+	struct delayed_work tick; /* queued under the lock, and never once closed */
+
+	spinlock_t lock; /* guards all below */
+	struct list_head queue; /* chunks to be read */
+	struct list_head parked; /* chunks that wait for room, a line each, in turn */
+	u32 used;
+	unsigned long lines;
+	enum vyoma_drop closed; /* if set, why it takes no more */
+	struct vyoma_app __rcu *reply_to; /* holds a reference */
+
+	/* Reading clears these. */
+	bool full; /* a line has had to wait */
+	bool stuck; /* for longer than VYOMA_PATIENCE */
+	bool deadlocked; /* in a cycle */
+	unsigned long full_since;
+
+	bool ending; /* the runner's stdin has ended */
+	bool idle; /* since then, a reader has found it empty */
+	unsigned long idle_since;
+};
+
+/*
+ * A sender's view of its parked lines. It sends nothing while any is parked,
+ * so there is one, or one for each target of a broadcast.
+ */
+struct vyoma_outbox {
+	wait_queue_head_t writers;
+	atomic_t parked;
+
+	/* Written under the lock of the inbox waited for. */
+	struct vyoma_app __rcu *waits_for;
+	unsigned long since;
+	bool by_name;
+	bool stall_reported;
+};
+
+void vyoma_inbox_init(struct vyoma_app *app);
+int vyoma_inbox_post(struct vyoma_app *to, const struct vyoma_line *line);
+void vyoma_inbox_tell(struct vyoma_app *to, const char *text, size_t len, gfp_t gfp);
+void vyoma_inbox_close(struct vyoma_app *app, enum vyoma_drop reason);
+void vyoma_inbox_purge(struct vyoma_app *app);
+void vyoma_inbox_withdraw(struct vyoma_app *sender);
+
+/* For reader.c and stall.c, which hold the lock. */
+void vyoma_inbox_admit(struct vyoma_app *app);
+void vyoma_inbox_reject(struct vyoma_app *app, struct vyoma_chunk *chunk, enum vyoma_drop reason,
+			struct list_head *trash);
+void vyoma_inbox_empty_trash(struct list_head *trash);
+
+#endif

@@ -1,0 +1,324 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The ioctls: each copies its argument in, checks every byte, and hands over. */
+
+#include <linux/anon_inodes.h>
+#include <linux/file.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "death.h"
+#include "names.h"
+#include "reader.h"
+#include "route.h"
+#include "split.h"
+
+#define PLAIN_RING SZ_64K
+
+static bool is_zero(const void *bytes, size_t len)
+{
+	return !memchr_inv(bytes, 0, len);
+}
+
+/* Returns the length of a string in a fixed field, if only NULs follow it. */
+static ssize_t field_len(const char *field, size_t size)
+{
+	size_t len = strnlen(field, size);
+
+	return len < size && is_zero(field + len, size - len) ? len : -EINVAL;
+}
+
+static int get_name(struct vyoma_name *name, const char field[VYOMA_NAME_SIZE])
+{
+	ssize_t len = field_len(field, VYOMA_NAME_SIZE);
+
+	return len > 0 && vyoma_name_parse(name, field, len) ? 0 : -EINVAL;
+}
+
+static bool privileged(const struct vyoma_endpoint *ep)
+{
+	return ep->admin && !vyoma_endpoint_sealed(ep);
+}
+
+static long do_version(void __user *arg)
+{
+	static const struct vyoma_version version = { .abi = VYOMA_ABI, .release = VYOMA_RELEASE };
+
+	return copy_to_user(arg, &version, sizeof(version)) ? -EFAULT : 0;
+}
+
+static long do_runner(struct vyoma_endpoint *ep, void __user *arg)
+{
+	struct vyoma_endpoint *runner;
+	struct vyoma_app *end;
+	int fd;
+
+	if (arg)
+		return -EINVAL;
+	if (ep->partner)
+		return -EBUSY;
+	runner = vyoma_endpoint_new();
+	if (!runner)
+		return -ENOMEM;
+	end = vyoma_app_get(runner->app);
+	end->role = VYOMA_ROLE_RUNNER;
+	end->ready = true;
+	end->name = (struct vyoma_name){ sizeof(VYOMA_RUNNER_NAME) - 1, VYOMA_RUNNER_NAME };
+	end->inbox.size = PLAIN_RING;
+	runner->partner = vyoma_app_get(ep->app);
+	vyoma_endpoint_seal(runner);
+
+	/* From here on another thread can close it, hence the reference above. */
+	fd = anon_inode_getfd("[vyoma-runner]", &vyoma_fops, runner, O_RDWR | O_CLOEXEC);
+	if (fd < 0) {
+		vyoma_endpoint_free(runner);
+		vyoma_app_put(end);
+		return fd;
+	}
+	ep->partner = end;
+	return fd;
+}
+
+static struct vyoma_name *get_peers(const struct vyoma_register *reg)
+{
+	const char __user *fields = u64_to_user_ptr(reg->peers);
+	char field[VYOMA_NAME_SIZE];
+	struct vyoma_name *peers;
+	int err = 0;
+	u32 i;
+
+	if (!reg->peer_count)
+		return NULL;
+	peers = kvmalloc_array(reg->peer_count, sizeof(*peers), GFP_KERNEL_ACCOUNT);
+	if (!peers)
+		return ERR_PTR(-ENOMEM);
+	for (i = 0; i < reg->peer_count && !err; i++)
+		err = copy_from_user(field, fields + i * sizeof(field), sizeof(field)) ?
+			      -EFAULT :
+			      get_name(&peers[i], field);
+	if (err) {
+		kvfree(peers);
+		return ERR_PTR(err);
+	}
+	return peers;
+}
+
+static int check_register(const struct vyoma_register *reg, struct vyoma_name *name)
+{
+	ssize_t prefix = field_len(reg->reply_prefix, sizeof(reg->reply_prefix));
+
+	if (reg->flags & ~VYOMA_APP_FLAGS || reg->rate > VYOMA_RATE_MAX)
+		return -EINVAL;
+	if (reg->inbox && (reg->inbox < VYOMA_INBOX_MIN || reg->inbox > VYOMA_INBOX_MAX))
+		return -EINVAL;
+	if (prefix < 0 || vyoma_find_break(reg->reply_prefix, prefix) != prefix ||
+	    vyoma_text_forged(reg->reply_prefix, prefix))
+		return -EINVAL;
+	if (!(reg->flags & VYOMA_APP_PEERS) && (reg->peers || reg->peer_count))
+		return -EINVAL;
+	if (reg->peer_count > VYOMA_PEERS_MAX)
+		return -E2BIG;
+	if (reg->flags & VYOMA_APP_TOOL)
+		return is_zero(reg->name, sizeof(reg->name)) ? 0 : -EINVAL;
+	if (get_name(name, reg->name))
+		return -EINVAL;
+	return vyoma_name_reserved(name) ? -EADDRNOTAVAIL : 0;
+}
+
+static long do_register(struct vyoma_endpoint *ep, void __user *arg)
+{
+	struct vyoma_app *app = ep->app;
+	struct vyoma_name name = {}, *peers;
+	struct vyoma_register reg;
+	int err;
+
+	if (copy_from_user(&reg, arg, sizeof(reg)))
+		return -EFAULT;
+	err = check_register(&reg, &name);
+	if (err)
+		return err;
+	peers = get_peers(&reg);
+	if (IS_ERR(peers))
+		return PTR_ERR(peers);
+
+	app->name = name;
+	app->flags = reg.flags;
+	app->inbox.size = reg.inbox ?: VYOMA_INBOX_DEFAULT;
+	err = reg.flags & VYOMA_APP_TOOL ? vyoma_names_claim(app, VYOMA_ROLE_TOOL) :
+					   vyoma_death_register(app);
+	if (err) {
+		kvfree(peers);
+		return err;
+	}
+	ep->peers = peers;
+	ep->peer_count = reg.peer_count;
+	ep->interval_ns = reg.rate ? NSEC_PER_SEC / reg.rate : 0;
+	strscpy(ep->reply_prefix, reg.reply_prefix);
+	vyoma_endpoint_seal(ep);
+	return 0;
+}
+
+/* Runs a call that shapes an endpoint, and so must not race with its sealing. */
+static long shape(struct vyoma_endpoint *ep, void __user *arg,
+		  long (*call)(struct vyoma_endpoint *ep, void __user *arg))
+{
+	long ret;
+
+	if (!privileged(ep))
+		return -EPERM;
+	if (mutex_lock_interruptible(&ep->write_lock))
+		return -ERESTARTSYS;
+	ret = privileged(ep) ? call(ep, arg) : -EPERM;
+	mutex_unlock(&ep->write_lock);
+	return ret;
+}
+
+/* Returns whether the call must not wait, or an error. */
+static int get_io(struct file *file, const struct vyoma_io __user *arg, int direction,
+		  struct iov_iter *iter)
+{
+	struct vyoma_io io;
+
+	if (!(file->f_mode & (direction == ITER_SOURCE ? FMODE_WRITE : FMODE_READ)))
+		return -EBADF;
+	if (copy_from_user(&io, arg, sizeof(io)))
+		return -EFAULT;
+	if (io.flags & ~VYOMA_IO_NOWAIT || io.plain || io.dropped || io.len > INT_MAX)
+		return -EINVAL;
+	return import_ubuf(direction, u64_to_user_ptr(io.buf), io.len, iter) ?:
+		       io.flags & VYOMA_IO_NOWAIT || file->f_flags & O_NONBLOCK;
+}
+
+static long do_send(struct file *file, struct vyoma_io __user *arg)
+{
+	struct vyoma_endpoint *ep = file->private_data;
+	struct vyoma_write write = { .is_runner = true };
+	struct iov_iter from;
+	long ret = get_io(file, arg, ITER_SOURCE, &from);
+
+	if (ret < 0)
+		return ret;
+	write.nowait = ret;
+	ret = vyoma_write(ep, &from, &write);
+	if (ret < 0)
+		return ret;
+	if (write.plain && put_user(write.plain, &arg->plain))
+		return -EFAULT;
+	if (READ_ONCE(ep->app->last_drop) && put_user(xchg(&ep->app->last_drop, 0), &arg->dropped))
+		return -EFAULT;
+	return ret;
+}
+
+static long do_receive(struct file *file, struct vyoma_io __user *arg)
+{
+	struct iov_iter to;
+	int nowait = get_io(file, arg, ITER_DEST, &to);
+
+	return nowait < 0 ? nowait : vyoma_read(file->private_data, &to, nowait);
+}
+
+static long do_end(struct vyoma_endpoint *ep, void __user *arg)
+{
+	struct vyoma_end end;
+
+	if (copy_from_user(&end, arg, sizeof(end)))
+		return -EFAULT;
+	if (end.flags & ~(VYOMA_END_INPUT | VYOMA_END_OUTPUT | VYOMA_END_TRAP) ||
+	    end.kind >= VYOMA_FAULT_COUNT || (!(end.flags & VYOMA_END_TRAP) && (end.kind || end.addr)))
+		return -EINVAL;
+	if (!vyoma_endpoint_sealed(ep))
+		return -ENOTCONN;
+
+	if (end.flags & VYOMA_END_OUTPUT) {
+		if (mutex_lock_interruptible(&ep->write_lock))
+			return -ERESTARTSYS;
+		/* A live app could park lines without end by ending again and again. */
+		if (!vyoma_route_broken(ep) && !vyoma_route_clear(ep, false) && ep->held) {
+			mutex_unlock(&ep->write_lock);
+			return -EAGAIN;
+		}
+		vyoma_split_finish(ep);
+		mutex_unlock(&ep->write_lock);
+	}
+	if (end.flags & VYOMA_END_INPUT)
+		vyoma_reader_end(ep->app);
+	if (end.flags & VYOMA_END_TRAP)
+		vyoma_death_trap(ep->app, end.kind, end.addr);
+	return 0;
+}
+
+static struct vyoma_app *find_subject(const struct vyoma_status *query)
+{
+	unsigned long id = min_t(u64, query->id, U32_MAX);
+	struct vyoma_name name;
+	struct vyoma_app *app;
+
+	if (!is_zero(&query->started_ns, sizeof(*query) - offsetofend(struct vyoma_status, id)))
+		return ERR_PTR(-EINVAL);
+	if (is_zero(query->name, sizeof(query->name)))
+		return vyoma_names_next(&id, false) ?: ERR_PTR(-ESRCH);
+	if (query->id || get_name(&name, query->name))
+		return ERR_PTR(-EINVAL);
+	app = vyoma_names_find(&name);
+	if (app && app->role == VYOMA_ROLE_APP)
+		return app;
+	vyoma_app_put(app);
+	return ERR_PTR(-ESRCH);
+}
+
+static long do_status(void __user *arg)
+{
+	struct vyoma_status *status __free(kfree) = memdup_user(arg, sizeof(*status));
+	struct vyoma_app *app;
+
+	if (IS_ERR(status))
+		return PTR_ERR(status);
+	app = find_subject(status);
+	if (IS_ERR(app))
+		return PTR_ERR(app);
+	vyoma_app_status(app, status);
+	vyoma_app_put(app);
+	return copy_to_user(arg, status, sizeof(*status)) ? -EFAULT : 0;
+}
+
+static long do_wait(void __user *arg)
+{
+	struct vyoma_wait wait;
+	struct vyoma_name name;
+
+	if (copy_from_user(&wait, arg, sizeof(wait)))
+		return -EFAULT;
+	if (wait.state > VYOMA_STATE_READY || get_name(&name, wait.name))
+		return -EINVAL;
+	return vyoma_names_wait(&name, wait.id, wait.state,
+				wait.timeout_ms == VYOMA_WAIT_FOREVER ?
+					MAX_SCHEDULE_TIMEOUT :
+					msecs_to_jiffies(wait.timeout_ms));
+}
+
+long vyoma_ioctl(struct file *file, unsigned int cmd, unsigned long value)
+{
+	struct vyoma_endpoint *ep = file->private_data;
+	void __user *arg = (void __user *)value;
+
+	switch (cmd) {
+	case VYOMA_IOC_SEND:
+		return do_send(file, arg);
+	case VYOMA_IOC_RECEIVE:
+		return do_receive(file, arg);
+	case VYOMA_IOC_VERSION:
+		return do_version(arg);
+	case VYOMA_IOC_RUNNER:
+		return shape(ep, arg, do_runner);
+	case VYOMA_IOC_REGISTER:
+		return shape(ep, arg, do_register);
+	case VYOMA_IOC_END:
+		return do_end(ep, arg);
+	case VYOMA_IOC_STATUS:
+		return privileged(ep) ? do_status(arg) : -EPERM;
+	case VYOMA_IOC_WAIT:
+		return privileged(ep) ? do_wait(arg) : -EPERM;
+	default:
+		return vyoma_terminal_ioctl(ep, cmd, arg);
+	}
+}

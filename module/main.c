@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Vyoma: a broker of lines between apps, and the witness of their deaths.
+ *
+ * Lock order, outermost first. Each says what it guards where it is declared.
+ *
+ *   endpoint write_lock, or endpoint read_lock
+ *     proxy_lock (death.c)
+ *       a task's siglock, under which the signal probe takes no lock
+ *     vyoma_names_lock
+ *       inbox lock, never two at once
+ *         events_lock
+ *     vigils_lock (death.c)
+ *
+ *   chain_lock (usb.c) > a USB device's lock > devices_lock (usb.c) > events_lock
+ *   pool lock (sysfs.c) > events_lock
+ *
+ * None is taken in an interrupt.
+ *
+ * There are three lifetimes. An endpoint lives as long as its file. An app is
+ * counted, and freed after an RCU grace period. A chunk of text is counted.
+ */
+
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+
+#include "compat.h"
+#include "death.h"
+#include "endpoint.h"
+#include "events.h"
+#include "names.h"
+#include "sysfs.h"
+#include "usb.h"
+
+static struct miscdevice device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = "vyoma",
+	.mode = 0600,
+	.fops = &vyoma_fops,
+};
+
+static int __init vyoma_init(void)
+{
+	int err;
+
+	err = vyoma_events_init();
+	if (err)
+		return err;
+	err = vyoma_death_init();
+	if (err)
+		goto undo_events;
+	err = vyoma_usb_init();
+	if (err)
+		goto undo_death;
+	err = vyoma_sysfs_init();
+	if (err)
+		goto undo_usb;
+	err = misc_register(&device);
+	if (err)
+		goto undo_sysfs;
+	return 0;
+
+undo_sysfs:
+	vyoma_sysfs_exit();
+undo_usb:
+	vyoma_usb_exit();
+undo_death:
+	vyoma_death_exit();
+undo_events:
+	vyoma_events_exit();
+	return err;
+}
+
+static void __exit vyoma_exit(void)
+{
+	misc_deregister(&device);
+	vyoma_sysfs_exit();
+	vyoma_usb_exit();
+	vyoma_death_exit();
+	vyoma_names_exit();
+	vyoma_events_exit();
+}
+
+module_init(vyoma_init);
+module_exit(vyoma_exit);
+
+MODULE_DESCRIPTION("Line broker and death witness for small apps");
+MODULE_LICENSE("GPL");
+MODULE_VERSION(VYOMA_RELEASE);

@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Who holds each name, and who held it last.
+ *
+ * The table has one app for each name, and a reference to it. A dead app stays
+ * as the record of its death until a successor or newer deaths push it out, so
+ * dying needs no memory. Senders look names up under RCU, with no lock.
+ */
+
+#include <linux/hashtable.h>
+#include <linux/sched/signal.h>
+#include <linux/xarray.h>
+
+#include "events.h"
+#include "names.h"
+#include "watch.h"
+
+#define DEAD_MAX 4096
+
+/* Guards changes to all below, and keeps events and watches in their order. */
+DEFINE_SPINLOCK(vyoma_names_lock);
+
+static DEFINE_HASHTABLE(table, 12);
+static LIST_HEAD(dead); /* oldest first */
+static unsigned int dead_count, live_count;
+
+/* The same apps, for walks that sleep. Tools only reserve an id here. */
+static DEFINE_XARRAY_FLAGS(by_id, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
+static u32 next_id;
+
+#define RUNNING XA_MARK_1
+
+static DECLARE_WAIT_QUEUE_HEAD(changes);
+
+static struct vyoma_app *lookup(const struct vyoma_name *name)
+{
+	struct vyoma_app *app;
+
+	hash_for_each_possible_rcu(table, app, by_name, vyoma_name_hash(name),
+				   lockdep_is_held(&vyoma_names_lock))
+		if (vyoma_name_equal(&app->name, name))
+			return app;
+	return NULL;
+}
+
+/* Returns a reference to the name's latest holder, running or gone, or NULL. */
+struct vyoma_app *vyoma_names_find(const struct vyoma_name *name)
+{
+	struct vyoma_app *app;
+
+	guard(rcu)();
+	do {
+		app = lookup(name);
+	} while (app && !refcount_inc_not_zero(&app->refs));
+	return app;
+}
+
+/* Returns a reference to the first app after *@id, and moves *@id to it. */
+struct vyoma_app *vyoma_names_next(unsigned long *id, bool running)
+{
+	struct vyoma_app *app;
+
+	guard(rcu)();
+	do {
+		app = xa_find_after(&by_id, id, ULONG_MAX, running ? RUNNING : XA_PRESENT);
+	} while (app && !refcount_inc_not_zero(&app->refs));
+	return app;
+}
+
+/* Running apps and tools. */
+unsigned int vyoma_names_count(void)
+{
+	return READ_ONCE(live_count);
+}
+
+static void unlist_dead(struct vyoma_app *app)
+{
+	xa_erase(&by_id, app->id);
+	list_del(&app->by_death);
+	dead_count--;
+	vyoma_app_put(app);
+}
+
+static int insert(struct vyoma_app *app, enum vyoma_role role)
+{
+	struct vyoma_app *old;
+
+	guard(spinlock)(&vyoma_names_lock);
+	old = lookup(&app->name);
+	if (old && !old->gone)
+		return -EADDRINUSE;
+	if (live_count >= VYOMA_APPS_MAX)
+		return -ENOSPC;
+
+	WRITE_ONCE(live_count, live_count + 1);
+	app->started_ns = ktime_get_boottime_ns();
+	app->ready = !(app->flags & (VYOMA_APP_STDIO | VYOMA_APP_NOTIFY));
+	app->role = role;
+	vyoma_app_get(app);
+	if (old) {
+		app->deaths = old->deaths;
+		app->death = old->death;
+		hlist_replace_rcu(&old->by_name, &app->by_name);
+		unlist_dead(old);
+	} else {
+		hash_add_rcu(table, &app->by_name, vyoma_name_hash(&app->name));
+	}
+
+	if (role == VYOMA_ROLE_APP) {
+		/* The slot is reserved, so this allocates nothing. */
+		xa_store(&by_id, app->id, app, GFP_NOWAIT);
+		xa_set_mark(&by_id, app->id, RUNNING);
+		vyoma_event_spawn(app);
+		vyoma_watch_announce(app);
+		wake_up_interruptible_all(&changes);
+	}
+	return 0;
+}
+
+/* Makes @app the holder of its name, or of a new one if it is a tool. */
+int vyoma_names_claim(struct vyoma_app *app, enum vyoma_role role)
+{
+	int err = xa_alloc_cyclic(&by_id, &app->id, NULL, xa_limit_31b, &next_id, GFP_KERNEL);
+
+	if (err < 0)
+		return err;
+	if (role == VYOMA_ROLE_TOOL)
+		app->name.len = scnprintf(app->name.text, sizeof(app->name.text),
+					  VYOMA_TOOL_PUBLISHER "%u", app->id);
+	err = insert(app, role);
+	if (err)
+		xa_erase(&by_id, app->id);
+	return err;
+}
+
+void vyoma_names_ready(struct vyoma_app *app)
+{
+	scoped_guard(spinlock, &vyoma_names_lock)
+		WRITE_ONCE(app->ready, true);
+	if (app->role == VYOMA_ROLE_APP)
+		wake_up_interruptible_all(&changes);
+}
+
+/* Frees the name of an app that has died, or of a tool, which has no @death. */
+void vyoma_names_release(struct vyoma_app *app, const struct vyoma_death *death)
+{
+	guard(spinlock)(&vyoma_names_lock);
+	WRITE_ONCE(app->gone, true);
+	WRITE_ONCE(live_count, live_count - 1);
+	vyoma_inbox_close(app, VYOMA_DROP_NOT_RUNNING);
+	if (!death) {
+		xa_erase(&by_id, app->id);
+		hash_del_rcu(&app->by_name);
+		vyoma_app_put(app);
+		return;
+	}
+
+	xa_clear_mark(&by_id, app->id, RUNNING);
+	app->deaths++;
+	app->death = *death;
+	vyoma_event_death(app);
+	vyoma_watch_announce(app);
+	wake_up_interruptible_all(&changes);
+
+	list_add_tail(&app->by_death, &dead);
+	if (++dead_count > DEAD_MAX) {
+		struct vyoma_app *oldest = list_first_entry(&dead, struct vyoma_app, by_death);
+
+		hash_del_rcu(&oldest->by_name);
+		unlist_dead(oldest);
+	}
+}
+
+/* Returns 1 if the name is in @state, 0 if not, and -ESRCH if it never will be. */
+static int reached(const struct vyoma_name *name, u64 id, enum vyoma_state state)
+{
+	enum vyoma_state now = VYOMA_STATE_GONE;
+	struct vyoma_app *app;
+
+	guard(rcu)();
+	app = lookup(name);
+	if (app && (!id || app->id == id))
+		now = vyoma_app_state(app);
+	if (now != VYOMA_STATE_GONE)
+		return state != VYOMA_STATE_GONE && now >= state;
+	if (state == VYOMA_STATE_GONE)
+		return 1;
+	return id ? -ESRCH : 0;
+}
+
+int vyoma_names_wait(const struct vyoma_name *name, u64 id, enum vyoma_state state, long timeout)
+{
+	int verdict = 0;
+
+	/* Not restarted, since the timeout would begin again. */
+	if (wait_event_interruptible_timeout(changes, (verdict = reached(name, id, state)),
+					     timeout) < 0)
+		return -EINTR;
+	if (!verdict)
+		return -ETIMEDOUT;
+	return min(verdict, 0);
+}
+
+void vyoma_names_exit(void)
+{
+	struct hlist_node *next;
+	struct vyoma_app *app;
+	int bucket;
+
+	hash_for_each_safe(table, bucket, next, app, by_name)
+		vyoma_app_put(app);
+	xa_destroy(&by_id);
+}

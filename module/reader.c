@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Taking lines out of an inbox: one sender's at a time, until the input ends. */
+
+#include <linux/poll.h>
+#include <linux/sched/signal.h>
+
+#include "names.h"
+#include "reader.h"
+#include "stall.h"
+
+static struct vyoma_chunk *first(struct vyoma_inbox *inbox)
+{
+	lockdep_assert_held(&inbox->lock);
+	if (inbox->closed)
+		return NULL;
+	return list_first_entry_or_null(&inbox->queue, struct vyoma_chunk, node);
+}
+
+/*
+ * Whether a reader that finds the inbox empty is at the end of its input. An
+ * app that has sent something may have an answer coming, and is given time.
+ */
+static bool at_end(struct vyoma_app *app)
+{
+	struct vyoma_inbox *inbox = &app->inbox;
+
+	lockdep_assert_held(&inbox->lock);
+	if (inbox->closed)
+		return true;
+	if (likely(!inbox->ending))
+		return false;
+	if (!READ_ONCE(app->lines_out) || app->role == VYOMA_ROLE_RUNNER)
+		return true;
+	if (!inbox->idle || READ_ONCE(app->spoke)) {
+		WRITE_ONCE(app->spoke, false);
+		inbox->idle = true;
+		inbox->idle_since = jiffies;
+	}
+	if (jiffies - inbox->idle_since >= VYOMA_PATIENCE)
+		return true;
+	vyoma_stall_arm(app);
+	return false;
+}
+
+void vyoma_reader_tick(struct vyoma_app *app)
+{
+	if (app->inbox.idle && at_end(app))
+		wake_up_interruptible_all(&app->inbox.readers);
+}
+
+void vyoma_reader_end(struct vyoma_app *app)
+{
+	scoped_guard(spinlock, &app->inbox.lock)
+		app->inbox.ending = true;
+	wake_up_interruptible_all(&app->inbox.readers);
+}
+
+/* Marks @len bytes of @chunk as read. Returns whether that was all of it. */
+static bool consume(struct vyoma_app *app, struct vyoma_chunk *chunk, size_t len)
+{
+	struct vyoma_inbox *inbox = &app->inbox;
+	struct vyoma_app *asker = chunk->sender;
+
+	if (vyoma_kind_is_message(chunk->kind) && rcu_access_pointer(inbox->reply_to) != asker)
+		vyoma_app_put(rcu_replace_pointer(inbox->reply_to, vyoma_app_get(asker),
+						  lockdep_is_held(&inbox->lock)));
+	chunk->next += len;
+	chunk->len -= len;
+	inbox->used -= len;
+	if (!chunk->len) {
+		list_del(&chunk->node);
+		inbox->used -= VYOMA_CHUNK_COST;
+	}
+
+	if (unlikely(inbox->full)) {
+		inbox->stuck = false;
+		inbox->deadlocked = false;
+		WRITE_ONCE(inbox->full_since, jiffies);
+		vyoma_inbox_admit(app);
+		inbox->full = !list_empty(&inbox->parked);
+	}
+	return !chunk->len;
+}
+
+/* Returns the bytes copied, 0 at the end of input, or -EAGAIN. */
+static ssize_t take(struct vyoma_app *app, struct iov_iter *to)
+{
+	struct vyoma_inbox *inbox = &app->inbox;
+	struct vyoma_chunk *chunk, *next;
+	size_t total = 0, len, copied;
+	bool more;
+
+	spin_lock(&inbox->lock);
+	chunk = first(inbox);
+	if (!chunk) {
+		more = !at_end(app);
+		spin_unlock(&inbox->lock);
+		return more ? -EAGAIN : 0;
+	}
+	for (;;) {
+		/* The reference is against a purge, and the mark against drop-oldest. */
+		refcount_inc(&chunk->refs);
+		chunk->begun = true;
+		len = chunk->len;
+		spin_unlock(&inbox->lock);
+
+		copied = copy_to_iter(chunk->next, len, to);
+		total += copied;
+
+		spin_lock(&inbox->lock);
+		if (copied && !inbox->closed && consume(app, chunk, copied))
+			refcount_dec(&chunk->refs);
+		next = first(inbox);
+		more = copied == len && iov_iter_count(to) && next && next->sender == chunk->sender;
+		if (more)
+			next->begun = true;
+		spin_unlock(&inbox->lock);
+		vyoma_chunk_put(chunk);
+		if (!more)
+			break;
+
+		spin_lock(&inbox->lock);
+		chunk = first(inbox);
+		if (!chunk) {
+			spin_unlock(&inbox->lock);
+			break;
+		}
+	}
+	return total ?: -EFAULT;
+}
+
+static __poll_t readable(struct vyoma_app *app)
+{
+	guard(spinlock)(&app->inbox.lock);
+	if (first(&app->inbox))
+		return EPOLLIN | EPOLLRDNORM;
+	/* Not EPOLLHUP, which would tell a writer on the same file to stop. */
+	return at_end(app) ? EPOLLIN | EPOLLRDNORM | EPOLLRDHUP : 0;
+}
+
+__poll_t vyoma_reader_poll(struct vyoma_app *app)
+{
+	vyoma_names_active(app);
+	return readable(app);
+}
+
+/* Bytes that the next read is sure to find. */
+int vyoma_reader_available(struct vyoma_app *app)
+{
+	struct vyoma_chunk *chunk;
+
+	guard(spinlock)(&app->inbox.lock);
+	chunk = first(&app->inbox);
+	return chunk ? chunk->len : 0;
+}
+
+/* Whether the inbox is empty with no end in sight, as far as can be told unlocked. */
+static bool quiet(struct vyoma_inbox *inbox)
+{
+	return !READ_ONCE(inbox->used) && !READ_ONCE(inbox->ending) && !READ_ONCE(inbox->closed);
+}
+
+static int wait_readable(struct vyoma_app *app)
+{
+	DEFINE_WAIT(wait);
+	int err = 0;
+
+	/* Sleeps once: the caller looks again, and so finds out why it woke. */
+	prepare_to_wait(&app->inbox.readers, &wait, TASK_INTERRUPTIBLE);
+	if (quiet(&app->inbox) || !readable(app)) {
+		if (signal_pending(current))
+			err = -ERESTARTSYS;
+		else
+			schedule();
+	}
+	finish_wait(&app->inbox.readers, &wait);
+	return err;
+}
+
+ssize_t vyoma_read(struct vyoma_endpoint *ep, struct iov_iter *to, bool nowait)
+{
+	struct vyoma_app *app = ep->app;
+	ssize_t ret;
+
+	if (unlikely(!vyoma_endpoint_sealed(ep)))
+		return -ENOTCONN;
+	if (unlikely(!iov_iter_count(to)))
+		return 0;
+	vyoma_names_active(app);
+
+	for (;;) {
+		if (!quiet(&app->inbox)) {
+			if (mutex_lock_interruptible(&ep->read_lock))
+				return -ERESTARTSYS;
+			ret = take(app, to);
+			mutex_unlock(&ep->read_lock);
+			if (ret != -EAGAIN)
+				return ret;
+		}
+		ret = nowait ? -EAGAIN : wait_readable(app);
+		if (ret)
+			return ret;
+	}
+}

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Cuts what an app writes into messages and plain output.
+ *
+ * Bytes are judged only after they are copied in, so no thread can change them
+ * after the check. Plain output passes at once; a message is held until its
+ * newline. A write that has to stop takes nothing of the line it stopped at.
+ */
+
+#include <linux/sizes.h>
+#include <linux/slab.h>
+
+#include "route.h"
+#include "split.h"
+
+/* The longest message that can still turn out legal, with its CR and LF. */
+#define MESSAGE_MAX (VYOMA_HEAD_MAX + VYOMA_TEXT_MAX + 2)
+
+/* SEND returns when it has made this much plain output. */
+#define PLAIN_BATCH SZ_32K
+
+/* Not an error: stops a SEND so that its caller can pass plain output on. */
+#define YIELD (-EINPROGRESS)
+
+static int wait_turn(struct vyoma_endpoint *ep, struct vyoma_write *write, bool message)
+{
+	if (write->is_runner && write->plain &&
+	    (message || write->plain >= PLAIN_BATCH || !vyoma_route_clear(ep, false)))
+		return YIELD;
+	return vyoma_route_wait(ep, message, write->nowait);
+}
+
+/* Returns the offset of the first newline from @from on, or @len, and counts the CRs. */
+static size_t find_newline(const char *text, size_t len, size_t from, u32 *crs)
+{
+	for (;;) {
+		from += vyoma_find_break(text + from, len - from);
+		if (from == len || text[from] == '\n')
+			return from;
+		++*crs;
+		from++;
+	}
+}
+
+/* A runner's endpoint writes bare lines, all of them for its app. */
+static int parse_head(struct vyoma_endpoint *ep, struct vyoma_message *message, const char *text,
+		      size_t len)
+{
+	int head;
+
+	if (unlikely(ep->app->role == VYOMA_ROLE_RUNNER)) {
+		message->target = ep->partner->name;
+		message->text = text;
+		return 1;
+	}
+	head = vyoma_head_parse(&message->target, text, len);
+	if (head > 0)
+		message->text = text + head;
+	return head;
+}
+
+/* Takes the rest of a line that is no message, or as much as there is of it. */
+static ssize_t take_rest(struct vyoma_endpoint *ep, struct vyoma_write *write, const char *text,
+			 size_t len, enum vyoma_split_mode mode)
+{
+	u32 crs = 0;
+	size_t end = find_newline(text, len, 0, &crs);
+	bool whole = end < len;
+	int err;
+
+	if (mode == VYOMA_SPLIT_PLAIN) {
+		err = wait_turn(ep, write, false) ?: vyoma_route_plain(ep, text, end + whole);
+		if (err)
+			return err;
+		if (ep->partner)
+			write->plain += end + whole;
+	}
+	ep->mode = whole ? VYOMA_SPLIT_HOLD : mode;
+	return end + whole;
+}
+
+/*
+ * Takes the line at @text, whose first @seen bytes have been scanned before.
+ * Returns the bytes taken, or 0 to hold them all until more come.
+ */
+static ssize_t take_line(struct vyoma_endpoint *ep, struct vyoma_write *write, const char *text,
+			 size_t len, size_t seen)
+{
+	u32 crs = seen ? ep->held_crs : 0;
+	struct vyoma_message message;
+	size_t end;
+	int err;
+
+	if (ep->mode != VYOMA_SPLIT_HOLD)
+		return take_rest(ep, write, text, len, ep->mode);
+	switch (parse_head(ep, &message, text, len)) {
+	case VYOMA_HEAD_PLAIN:
+		return take_rest(ep, write, text, len, VYOMA_SPLIT_PLAIN);
+	case VYOMA_HEAD_UNDECIDED:
+		ep->held_crs = 0;
+		return 0;
+	}
+
+	end = find_newline(text, len, seen, &crs);
+	if (end == len && len < MESSAGE_MAX) {
+		ep->held_crs = crs;
+		return 0;
+	}
+	message.len = text + end - message.text;
+	if (end < len && crs && text[end - 1] == '\r') {
+		message.len--;
+		crs--;
+	}
+	if (message.len > VYOMA_TEXT_MAX)
+		message.flaw = VYOMA_DROP_TOO_LONG;
+	else
+		message.flaw = crs ? VYOMA_DROP_STRAY_CR : VYOMA_DROP_NONE;
+
+	err = wait_turn(ep, write, true) ?: vyoma_route(ep, &message);
+	if (err)
+		return err;
+	if (end < len)
+		return end + 1;
+	ep->mode = VYOMA_SPLIT_DISCARD;
+	return len;
+}
+
+/* Moves the held bytes to a buffer of @capacity. */
+static int resize(struct vyoma_endpoint *ep, size_t capacity)
+{
+	char *buf = ep->small;
+
+	if (capacity > sizeof(ep->small)) {
+		buf = kvmalloc(capacity, GFP_KERNEL_ACCOUNT);
+		if (!buf)
+			return -ENOMEM;
+	}
+	memcpy(buf, ep->buf, ep->held);
+	if (ep->buf != ep->small)
+		kvfree(ep->buf);
+	ep->buf = buf;
+	ep->capacity = capacity;
+	return 0;
+}
+
+/* Copies in one buffer's worth and takes its lines, adding the new bytes to *@taken. */
+static int take_window(struct vyoma_endpoint *ep, struct iov_iter *from, struct vyoma_write *write,
+		       size_t *taken)
+{
+	size_t held = ep->held, at = 0, len;
+	ssize_t ret;
+
+	if (unlikely(held == ep->capacity)) {
+		len = max(2 * held, held + iov_iter_count(from));
+		ret = resize(ep, min_t(size_t, len, MESSAGE_MAX));
+		if (ret)
+			return ret;
+	}
+	len = held + copy_from_iter(ep->buf + held, ep->capacity - held, from);
+	if (len == held)
+		return -EFAULT;
+
+	do {
+		ret = take_line(ep, write, ep->buf + at, len - at, at ? 0 : held);
+		if (ret > 0)
+			at += ret;
+	} while (ret > 0 && at < len);
+
+	if (unlikely(ret < 0)) {
+		if (at) {
+			*taken += at - held;
+			ep->held = 0;
+		}
+		return ret;
+	}
+	*taken += len - held;
+	ep->held = len - at;
+	if (ep->held && at)
+		memmove(ep->buf, ep->buf + at, ep->held);
+	return 0;
+}
+
+ssize_t vyoma_write(struct vyoma_endpoint *ep, struct iov_iter *from, struct vyoma_write *write)
+{
+	size_t taken = 0;
+	int err = 0;
+
+	if (unlikely(!vyoma_endpoint_sealed(ep)))
+		return -ENOTCONN;
+	if (mutex_lock_interruptible(&ep->write_lock))
+		return -ERESTARTSYS;
+
+	if (unlikely(vyoma_route_broken(ep)))
+		err = -EPIPE;
+	while (!err && iov_iter_count(from)) {
+		err = take_window(ep, from, write, &taken);
+		if (unlikely(need_resched()))
+			cond_resched();
+	}
+	if (unlikely(ep->buf != ep->small) && ep->held < sizeof(ep->small))
+		resize(ep, sizeof(ep->small));
+
+	/* As on a pipe, return only when all has room. A signal leaves the line parked. */
+	if (!err && !write->nowait && !(write->is_runner && write->plain))
+		vyoma_route_wait(ep, false, false);
+
+	mutex_unlock(&ep->write_lock);
+	return taken ?: err;
+}
+
+/* Settles an unfinished last line. The caller holds write_lock, or the last reference. */
+void vyoma_split_finish(struct vyoma_endpoint *ep)
+{
+	struct vyoma_message message;
+
+	if (ep->held && parse_head(ep, &message, ep->buf, ep->held) > 0)
+		vyoma_drop_unrouted(ep->app, message.target.text, VYOMA_DROP_UNTERMINATED);
+	else if (ep->held && vyoma_route_plain(ep, ep->buf, ep->held))
+		vyoma_drop_unrouted(ep->app, VYOMA_RUNNER_NAME, VYOMA_DROP_NO_MEMORY);
+	ep->held = 0;
+	ep->mode = VYOMA_SPLIT_HOLD;
+	if (ep->buf != ep->small)
+		resize(ep, sizeof(ep->small));
+}

@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+# What every script needs: where things are, and how to speak.
+
+top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cache=${VYOMA_BUILD_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/vyoma}
+PATH=$PATH:/usr/sbin:/sbin:${CARGO_HOME:-$HOME/.cargo}/bin
+export top cache
+
+say() {
+	echo "${0##*/}: $*" >&2
+}
+
+die() {
+	say "$*"
+	exit 125
+}
+
+# Holds the named lock in the cache until this shell ends.
+lock() {
+	local fd
+
+	mkdir -p "$cache"
+	exec {fd}>"$cache/$1.lock"
+	flock "$fd"
+}
+
+as_root() {
+	if [ "$(id -u)" = 0 ]; then
+		"$@"
+	else
+		sudo "$@"
+	fi
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* What people type, and what is safe to show them. */
+#ifndef VYOMA_LIB_TEXT_H
+#define VYOMA_LIB_TEXT_H
+
+#include <linux/vyoma_line.h>
+#include <stdint.h>
+
+int vyoma_parse_name(struct vyoma_name *name, const char *text);
+int vyoma_parse_app_name(struct vyoma_name *name, const char *text);
+int vyoma_parse_number(uint64_t *number, const char *text, uint64_t max);
+int vyoma_parse_size(uint64_t *bytes, const char *text);
+int vyoma_parse_seconds(int64_t *ms, const char *text);
+
+#define VYOMA_SIZE_TEXT 16
+
+const char *vyoma_size_text(char out[VYOMA_SIZE_TEXT], uint64_t bytes);
+
+char *vyoma_escape(const char *text, size_t len);
+
+#endif

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef VYOMA_CODE_H
+#define VYOMA_CODE_H
+
+#include "wasmtime.h"
+
+/* A WebAssembly file, in memory. These functions exit on any error. */
+struct code {
+	const char *path;
+	int fd;
+	unsigned char *wasm;
+	size_t len, size; /* read so far, and in all */
+	bool component;
+};
+
+void code_open(struct code *code, const char *path);
+struct wasm_app *code_load(struct code *code);
+void code_precompile(struct code *code);
+
+#endif

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Carries the runner's own stdin to the app. The kernel cuts it into lines and
+ * queues them beside the messages, so the app waits in one place for both.
+ */
+
+#include <errno.h>
+#include <linux/vyoma_text.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+#include "endpoint.h"
+#include "run.h"
+
+#define BOM "\xef\xbb\xbf"
+
+/* A server that is started with '&' or from /dev/null is not told to stop by that. */
+static bool is_wanted(void)
+{
+	struct stat st;
+
+	if (fstat(STDIN_FILENO, &st))
+		return false;
+	return S_ISFIFO(st.st_mode) || S_ISREG(st.st_mode) || S_ISSOCK(st.st_mode) ||
+	       tcgetpgrp(STDIN_FILENO) == getpgrp();
+}
+
+static ssize_t read_stdin(char *buf, size_t size)
+{
+	for (;;) {
+		ssize_t len = read(STDIN_FILENO, buf, size);
+
+		if (len >= 0)
+			return len;
+		/* A job that has been put in the background leaves the keys to the shell. */
+		if (errno == EIO && isatty(STDIN_FILENO))
+			usleep(100000);
+		else if (errno != EAGAIN && errno != EINTR)
+			return 0;
+		poll(&(struct pollfd){ .fd = STDIN_FILENO, .events = POLLIN }, 1, -1);
+	}
+}
+
+static bool feed(const struct run *run, const char *text, size_t len)
+{
+	while (len) {
+		struct vyoma_io io = { .buf = (uintptr_t)text, .len = len };
+		int done = TEMP_FAILURE_RETRY(ioctl(run->runner, VYOMA_IOC_SEND, &io));
+
+		if (done < 0 || io.dropped == VYOMA_DROP_NOT_RUNNING)
+			return false;
+		if (io.dropped)
+			warnx("a line of stdin was dropped: %s", vyoma_drop_word(io.dropped));
+		text += done;
+		len -= done;
+	}
+	return true;
+}
+
+static void *carry(void *data)
+{
+	const struct run *run = data;
+	char buf[16384], last = '\n';
+	bool first = true;
+	ssize_t len;
+
+	while ((len = read_stdin(buf, sizeof(buf)))) {
+		size_t skip = first && VYOMA_STARTS(buf, (size_t)len, BOM) ? strlen(BOM) : 0;
+
+		if (!feed(run, buf + skip, len - skip))
+			return NULL;
+		if ((size_t)len > skip)
+			last = buf[len - 1];
+		first = false;
+	}
+	if (last != '\n')
+		feed(run, "\n", 1);
+	vyoma_endpoint_end(run->endpoint, VYOMA_END_INPUT);
+	return NULL;
+}
+
+void input_start(const struct run *run)
+{
+	pthread_attr_t attr;
+	pthread_t thread;
+	sigset_t all;
+
+	if (!is_wanted())
+		return;
+	/* With SIGTTIN blocked, a read from the background fails and stops nobody. */
+	sigfillset(&all);
+	pthread_attr_init(&attr);
+	pthread_attr_setsigmask_np(&attr, &all);
+	errno = pthread_create(&thread, &attr, carry, (void *)run);
+	if (errno)
+		err(EXIT_RUNNER, "cannot start a thread for stdin");
+	pthread_attr_destroy(&attr);
+}

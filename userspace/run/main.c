@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: MIT
+/* vyoma-run: one app on one endpoint. */
+
+#include <fcntl.h>
+#include <sched.h>
+
+#include "endpoint.h"
+#include "run.h"
+
+/* Otherwise the endpoint could land on a closed stdout, and be sent the app's plain output. */
+static void fill_stdio(void)
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+			err(EXIT_RUNNER, "cannot open /dev/null");
+}
+
+static void pin(uint32_t core)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(core, &set);
+	if (sched_setaffinity(0, sizeof(set), &set))
+		errx(EXIT_RUNNER, "CPU %u is not available: choose one from 0 to %ld", core,
+		     sysconf(_SC_NPROCESSORS_ONLN) - 1);
+}
+
+int main(int argc, char **argv)
+{
+	static struct run run = { .spec.core = VYOMA_ANY_CORE };
+
+	fill_stdio();
+	options_parse(&run, argc, argv);
+	if (run.precompile)
+		return wasi_precompile(&run);
+	if (run.spec.core != VYOMA_ANY_CORE)
+		pin(run.spec.core);
+
+	run.endpoint = must(vyoma_endpoint_open());
+	run.runner = must(vyoma_endpoint_runner(run.endpoint));
+
+	/* Not exit(): the thread that reads our stdin may be in the midst of stdio. */
+	_exit(run.spec.native ? native_run(&run) : wasi_run(&run));
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef VYOMA_RUN_H
+#define VYOMA_RUN_H
+
+#include <err.h>
+
+#include "spec.h"
+
+#define EXIT_RUNNER 125
+#define EXIT_TRAP 134
+
+struct run {
+	struct vyoma_spec spec;
+	bool precompile;
+	int endpoint; /* the app's */
+	int runner; /* our end of it: plain output out, input in */
+};
+
+/* Any failure of the library is the end of the runner. */
+static inline int must(int result)
+{
+	if (result < 0)
+		errx(EXIT_RUNNER, "%s", vyoma_error());
+	return result;
+}
+
+void options_parse(struct run *run, int argc, char **argv);
+void options_need_name(const struct run *run);
+
+void input_start(const struct run *run);
+
+int native_run(struct run *run);
+int wasi_run(struct run *run);
+int wasi_precompile(const struct run *run);
+
+#endif

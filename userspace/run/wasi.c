@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Runs a WASI app inside the runner. Its reads and writes are ioctls made on its
+ * own thread, so nothing is read ahead of it, and nothing stands in between.
+ */
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/vyoma_text.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+#include "code.h"
+#include "endpoint.h"
+#include "run.h"
+#include "text.h"
+
+static const struct run *current;
+
+ssize_t app_read(void *buf, size_t len, bool wait)
+{
+	struct vyoma_io io = {
+		.buf = (uintptr_t)buf,
+		.len = len < INT_MAX ? len : INT_MAX,
+		.flags = wait ? 0 : VYOMA_IO_NOWAIT,
+	};
+	int done = TEMP_FAILURE_RETRY(ioctl(current->endpoint, VYOMA_IOC_RECEIVE, &io));
+
+	return done < 0 ? -errno : done;
+}
+
+/* Moves up to @len bytes of plain output to our stdout. */
+static int pass_plain(size_t len)
+{
+	char buf[16384];
+	int err = 0;
+
+	while (len) {
+		struct vyoma_io io = { .buf = (uintptr_t)buf, .len = sizeof(buf),
+				       .flags = VYOMA_IO_NOWAIT };
+		int done = ioctl(current->runner, VYOMA_IOC_RECEIVE, &io);
+
+		if (done <= 0)
+			break;
+		err = err ?: vyoma_write_all(STDOUT_FILENO, buf, done);
+		len -= (size_t)done < len ? (size_t)done : len;
+	}
+	return err;
+}
+
+int app_write(int fd, const void *buf, size_t len)
+{
+	int err = 0;
+
+	if (fd == STDERR_FILENO)
+		return vyoma_write_all(fd, buf, len);
+	while (len) {
+		struct vyoma_io io = { .buf = (uintptr_t)buf, .len = len < INT_MAX ? len : INT_MAX };
+		int done = TEMP_FAILURE_RETRY(ioctl(current->endpoint, VYOMA_IOC_SEND, &io));
+
+		if (done < 0)
+			return -errno;
+		/* A full disk is no reason to hold back the messages that follow. */
+		if (io.plain)
+			err = pass_plain(io.plain) ?: err;
+		buf = (const char *)buf + done;
+		len -= done;
+	}
+	return err;
+}
+
+static const char *shown(const char *text)
+{
+	return vyoma_escape(text, strlen(text));
+}
+
+static int report_trap(const struct run *run, const struct wasm_outcome *outcome)
+{
+	struct vyoma_end end = { .flags = VYOMA_END_TRAP, .addr = outcome->addr };
+
+	for (unsigned int kind = 0; kind < VYOMA_FAULT_COUNT; kind++)
+		if (!strcmp(vyoma_fault_word(kind), outcome->fault))
+			end.kind = kind;
+	ioctl(run->endpoint, VYOMA_IOC_END, &end);
+
+	/* The names of its functions are the app's to choose. */
+	warnx("%s trapped: %s", run->spec.name.text, shown(outcome->cause));
+	for (const char *line = outcome->backtrace; *line;) {
+		size_t len = strcspn(line, "\n");
+
+		fprintf(stderr, "%s\n", vyoma_escape(line, len));
+		line += len + !!line[len];
+	}
+	return EXIT_TRAP;
+}
+
+static void check_dirs(const struct vyoma_spec *spec)
+{
+	for (size_t i = 0; i < spec->dir_count; i++) {
+		struct stat st;
+
+		if (stat(spec->dirs[i].host, &st) || !S_ISDIR(st.st_mode))
+			errx(EXIT_RUNNER, "%s is not a folder: make it first", spec->dirs[i].host);
+	}
+}
+
+int wasi_run(struct run *run)
+{
+	const struct vyoma_spec *spec = &run->spec;
+	struct vyoma_strings args = {};
+	struct wasm_outcome outcome;
+	struct wasm_app *app;
+	struct code code;
+
+	code_open(&code, spec->program);
+	options_need_name(run);
+	check_dirs(spec);
+	/* Before the compiler runs, so that lines for the app can wait in its inbox. */
+	must(vyoma_endpoint_register(run->endpoint, spec));
+	app = code_load(&code);
+
+	vyoma_strings_add(&args, basename(spec->program));
+	for (size_t i = 0; i < spec->args.count; i++)
+		vyoma_strings_add(&args, spec->args.items[i]);
+	current = run;
+	input_start(run);
+	wasm_run(app,
+		 &(struct wasm_options){
+			 .args = args.items,
+			 .arg_count = args.count,
+			 .env = spec->env.items,
+			 .env_count = spec->env.count,
+			 .dirs = spec->dirs,
+			 .dir_count = spec->dir_count,
+			 .memory = spec->memory,
+			 .input = run->endpoint,
+			 .network = spec->network,
+		 },
+		 &outcome);
+	vyoma_endpoint_end(run->endpoint, VYOMA_END_OUTPUT);
+	pass_plain(SIZE_MAX);
+
+	switch (outcome.end) {
+	case WASM_EXITED:
+		return outcome.status & 0xff;
+	case WASM_TRAPPED:
+		return report_trap(run, &outcome);
+	case WASM_UNLINKED:
+		warnx("%s cannot run here (%s): build it as a command for WASI Preview 1 or 2",
+		      spec->program, shown(outcome.cause));
+		break;
+	case WASM_NOT_STARTED:
+		warnx("cannot start %s: %s", spec->program, shown(outcome.cause));
+		break;
+	}
+	return EXIT_RUNNER;
+}
+
+int wasi_precompile(const struct run *run)
+{
+	struct code code;
+
+	code_open(&code, run->spec.program);
+	code_precompile(&code);
+	return 0;
+}

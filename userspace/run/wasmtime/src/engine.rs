@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: MIT
+//! How code is compiled. Any change to this file gives the cache new keys.
+
+use wasmtime::{Config, Engine, Result};
+
+/// The triple that cargo builds for, from `build.rs`.
+const TARGET: &str = env!("TARGET");
+
+/// With `portable`, the code uses no optional instructions of this CPU.
+pub fn new(portable: bool) -> Result<Engine> {
+    let mut config = Config::new();
+    config.wasm_backtrace_details(wasmtime::WasmBacktraceDetails::Enable);
+    if portable {
+        config.target(TARGET)?;
+    }
+    Engine::new(&config)
+}

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: MIT
+//! The types and callbacks of `../wasmtime.h`, which documents them.
+
+use std::ffi::{CStr, CString, c_char, c_int};
+use std::io;
+
+#[repr(C)]
+pub struct Dir {
+    pub host: *const c_char,
+    pub guest: *const c_char,
+    pub read_only: bool,
+}
+
+#[repr(C)]
+pub struct Options {
+    pub args: List<*const c_char>,
+    pub env: List<*const c_char>,
+    pub dirs: List<Dir>,
+    pub memory: u64,
+    pub input: c_int,
+    pub network: bool,
+}
+
+#[repr(C)]
+pub enum End {
+    Exited,
+    Trapped,
+    Unlinked,
+    NotStarted,
+}
+
+#[repr(C)]
+pub struct Outcome {
+    pub end: End,
+    pub status: c_int,
+    pub addr: u64,
+    pub fault: *const c_char,
+    pub cause: *const c_char,
+    pub backtrace: *const c_char,
+}
+
+/// A pointer and a count, side by side.
+#[repr(C)]
+pub struct List<T> {
+    items: *const T,
+    count: usize,
+}
+
+impl<T> List<T> {
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
+        // SAFETY: only C makes a `List`, and it points to `count` items.
+        (0..self.count).map(|i| unsafe { &*self.items.add(i) })
+    }
+}
+
+/// # Safety
+/// `pointer` must lead to a C string that outlives the result.
+pub unsafe fn text<'a>(pointer: *const c_char) -> wasmtime::Result<&'a str> {
+    let text = unsafe { CStr::from_ptr(pointer) };
+    text.to_str()
+        .map_err(|_| wasmtime::format_err!("{text:?} is not UTF-8, as WASI requires"))
+}
+
+/// Makes a string for C to keep.
+pub fn leak(text: &str) -> *const c_char {
+    CString::new(text.replace('\0', "\\x00")).unwrap_or_default().into_raw()
+}
+
+unsafe extern "C" {
+    fn app_read(buf: *mut u8, len: usize, wait: bool) -> isize;
+    fn app_write(fd: c_int, buf: *const u8, len: usize) -> c_int;
+}
+
+fn checked(result: isize) -> io::Result<usize> {
+    usize::try_from(result).map_err(|_| io::Error::from_raw_os_error(-result as i32))
+}
+
+pub fn read(buf: &mut [u8], wait: bool) -> io::Result<usize> {
+    // SAFETY: the pointer and length are those of a slice.
+    checked(unsafe { app_read(buf.as_mut_ptr(), buf.len(), wait) })
+}
+
+pub fn write(fd: c_int, buf: &[u8]) -> io::Result<()> {
+    // SAFETY: the pointer and length are those of a slice.
+    checked(unsafe { app_write(fd, buf.as_ptr(), buf.len()) } as isize).map(drop)
+}

@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: MIT
+//! Embeds Wasmtime in vyoma-run. It knows no protocol and sets no policy.
+//!
+//! The app runs on a fiber of a single-threaded runtime. So a poll, a timer or a
+//! socket needs no other thread, and a call that is ready never leaves the fiber.
+
+mod engine;
+mod ffi;
+mod outcome;
+mod stdio;
+
+use std::ffi::{c_char, c_int};
+use std::fs::File;
+use std::io::Write;
+use std::mem::ManuallyDrop;
+use std::os::fd::FromRawFd;
+
+use wasmtime::component::{self, Component};
+use wasmtime::{Linker, Module, ResourceLimiter, Result, Store};
+use wasmtime_wasi::p1::WasiP1Ctx;
+use wasmtime_wasi::p2::bindings::CommandPre;
+use wasmtime_wasi::sockets::SocketAddrUse;
+use wasmtime_wasi::{FsPerms, I32Exit, WasiCtxBuilder, WasiCtxView, WasiView};
+
+use ffi::{Options, Outcome};
+use outcome::Failure;
+use stdio::{Input, Output};
+
+pub enum App {
+    Module(Module),
+    Component(Component),
+}
+
+struct Host {
+    wasi: WasiP1Ctx,
+    budget: Budget,
+}
+
+impl WasiView for Host {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        self.wasi.ctx()
+    }
+}
+
+/// One limit for all of an app's memories and tables together.
+struct Budget {
+    left: usize,
+    exceeded: bool,
+}
+
+impl Budget {
+    fn grow(&mut self, from: usize, to: usize, maximum: Option<usize>, unit: usize) -> bool {
+        let bytes = to.saturating_sub(from).saturating_mul(unit);
+        if maximum.is_some_and(|maximum| to > maximum) {
+            return false;
+        }
+        self.exceeded = bytes > self.left;
+        if !self.exceeded {
+            self.left -= bytes;
+        }
+        !self.exceeded
+    }
+}
+
+impl ResourceLimiter for Budget {
+    fn memory_growing(&mut self, from: usize, to: usize, maximum: Option<usize>) -> Result<bool> {
+        Ok(self.grow(from, to, maximum, 1))
+    }
+
+    fn table_growing(&mut self, from: usize, to: usize, maximum: Option<usize>) -> Result<bool> {
+        Ok(self.grow(from, to, maximum, size_of::<usize>()))
+    }
+}
+
+fn new_host(options: &Options) -> Result<Host> {
+    // SAFETY: the strings of `options` outlive the run.
+    let text = |pointer| unsafe { ffi::text(pointer) };
+    let mut wasi = WasiCtxBuilder::new();
+    wasi.stdin(Input::new(options.input))
+        .stdout(Output(libc::STDOUT_FILENO))
+        .stderr(Output(libc::STDERR_FILENO))
+        .allow_blocking_current_thread(true)
+        .allow_tcp(options.network)
+        .allow_udp(options.network)
+        .allow_ip_name_lookup(options.network)
+        .socket_addr_check(|address, purpose| {
+            let outbound = match purpose {
+                SocketAddrUse::TcpListen => false,
+                SocketAddrUse::TcpBind | SocketAddrUse::UdpBind => address.port() == 0,
+                _ => true,
+            };
+            Box::pin(async move { outbound })
+        });
+    for &arg in options.args.iter() {
+        wasi.arg(text(arg)?);
+    }
+    for &variable in options.env.iter() {
+        let (key, value) = text(variable)?.split_once('=').unwrap_or_default();
+        wasi.env(key, value);
+    }
+    for dir in options.dirs.iter() {
+        let perms = if dir.read_only { FsPerms::ReadOnly } else { FsPerms::ReadWrite };
+        wasi.preopened_dir(text(dir.host)?, text(dir.guest)?, perms)?;
+    }
+    let left = usize::try_from(options.memory).ok().filter(|&bytes| bytes > 0);
+    let budget = Budget { left: left.unwrap_or(usize::MAX), exceeded: false };
+    Ok(Host { wasi: wasi.build_p1(), budget })
+}
+
+async fn run_module(store: &mut Store<Host>, module: &Module) -> Result<(), Failure> {
+    let link = || {
+        let mut linker = Linker::new(module.engine());
+        wasmtime_wasi::p1::add_to_linker_async(&mut linker, |host: &mut Host| &mut host.wasi)?;
+        // Wasmtime's own takes a status from 126 up for a trap.
+        linker.allow_shadowing(true).func_wrap(
+            "wasi_snapshot_preview1",
+            "proc_exit",
+            |status: i32| -> Result<()> { Err(I32Exit(status).into()) },
+        )?;
+        linker.instantiate_pre(module)
+    };
+    let linked = link().map_err(Failure::Link)?;
+    let instance = linked.instantiate_async(&mut *store).await.map_err(Failure::Start)?;
+    let start = instance.get_typed_func::<(), ()>(&mut *store, "_start").map_err(Failure::Link)?;
+    start.call_async(store, ()).await.map_err(Failure::Run)
+}
+
+async fn run_component(store: &mut Store<Host>, component: &Component) -> Result<(), Failure> {
+    let link = || {
+        let mut linker = component::Linker::new(component.engine());
+        wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+        CommandPre::new(linker.instantiate_pre(component)?)
+    };
+    let linked = link().map_err(Failure::Link)?;
+    let command = linked.instantiate_async(&mut *store).await.map_err(Failure::Start)?;
+    let result = command.wasi_cli_run().call_run(store).await.map_err(Failure::Run)?;
+    result.map_err(|()| Failure::Run(I32Exit(1).into()))
+}
+
+fn run(app: &App, options: &Options) -> Result<(), Failure> {
+    let engine = match app {
+        App::Module(module) => module.engine(),
+        App::Component(component) => component.engine(),
+    };
+    // The process ends next, which is the quickest way to free these.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = ManuallyDrop::new(runtime.map_err(|error| Failure::Start(error.into()))?);
+    let host = new_host(options).map_err(Failure::Start)?;
+    let mut store = ManuallyDrop::new(Store::new(engine, host));
+    store.limiter(|host| &mut host.budget);
+
+    // With one task there is nobody to yield to, and the app must not be made to.
+    let result = runtime.block_on(tokio::task::unconstrained(async {
+        match app {
+            App::Module(module) => run_module(&mut store, module).await,
+            App::Component(component) => run_component(&mut store, component).await,
+        }
+    }));
+    match result {
+        Err(Failure::Start(_)) if store.data().budget.exceeded => Err(Failure::Start(
+            wasmtime::format_err!("it needs more memory than its limit: raise the limit"),
+        )),
+        result => result,
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn wasm_engine_id() -> u64 {
+    env!("ENGINE_ID").parse().unwrap_or_default()
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn wasm_compile(
+    wasm: *const u8,
+    len: usize,
+    component: bool,
+    portable: bool,
+    fd: c_int,
+) -> *const c_char {
+    // SAFETY: C passes `len` bytes, and an open file that it goes on owning.
+    let wasm = unsafe { std::slice::from_raw_parts(wasm, len) };
+    let mut out = ManuallyDrop::new(unsafe { File::from_raw_fd(fd) });
+    let mut compile = || -> Result<()> {
+        let engine = engine::new(portable)?;
+        let code = if component {
+            engine.precompile_component(wasm)?
+        } else {
+            engine.precompile_module(wasm)?
+        };
+        Ok(out.write_all(&code)?)
+    };
+    compile().map_or_else(|error| ffi::leak(&error.root_cause().to_string()), |()| std::ptr::null())
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn wasm_load(fd: c_int, component: bool) -> Option<Box<App>> {
+    let engine = engine::new(false).ok()?;
+    let path = format!("/proc/self/fd/{fd}");
+    // SAFETY: C vouches that the file came from `wasm_compile`, and never changes it.
+    let app = if component {
+        App::Component(unsafe { Component::deserialize_file(&engine, path) }.ok()?)
+    } else {
+        App::Module(unsafe { Module::deserialize_file(&engine, path) }.ok()?)
+    };
+    Some(Box::new(app))
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn wasm_run(app: &App, options: &Options, outcome: *mut Outcome) {
+    // SAFETY: C passes room for one.
+    unsafe { outcome.write(outcome::describe(run(app, options))) }
+}

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: MIT
+//! The app's standard streams, as calls into C with no buffer in between.
+
+use std::ffi::c_int;
+use std::io;
+use std::sync::{Arc, OnceLock};
+
+use bytes::Bytes;
+use tokio::io::unix::AsyncFd;
+use tokio::io::{AsyncRead, AsyncWrite, Interest};
+use wasmtime_wasi::async_trait;
+use wasmtime_wasi::cli::{IsTerminal, StdinStream, StdoutStream};
+use wasmtime_wasi::p2::{InputStream, OutputStream, Pollable, StreamError, StreamResult};
+
+use crate::ffi;
+
+const CHUNK: usize = 64 << 10;
+
+fn failed(error: io::Error) -> StreamError {
+    StreamError::LastOperationFailed(error.into())
+}
+
+/// Whether the thread may sleep in the kernel. It is the runtime's only one, so
+/// it may not while a task, such as a socket's pending write, depends on it.
+pub fn may_block() -> bool {
+    tokio::runtime::Handle::current().metrics().num_alive_tasks() == 0
+}
+
+pub struct Input {
+    fd: c_int,
+    /// Made on first use, as it adds to the cost of every message from then on.
+    poller: Arc<OnceLock<io::Result<AsyncFd<c_int>>>>,
+    buf: Vec<u8>,
+}
+
+impl Input {
+    pub fn new(fd: c_int) -> Self {
+        Self { fd, poller: Arc::default(), buf: Vec::new() }
+    }
+
+    fn take(&mut self, size: usize, wait: bool) -> StreamResult<Bytes> {
+        if size == 0 {
+            return Ok(Bytes::new());
+        }
+        self.buf.resize(size.min(CHUNK), 0);
+        match ffi::read(&mut self.buf, wait) {
+            Ok(0) => Err(StreamError::Closed),
+            Ok(len) => Ok(Bytes::copy_from_slice(&self.buf[..len])),
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(Bytes::new()),
+            Err(error) => Err(failed(error)),
+        }
+    }
+
+    fn is_readable(&self) -> bool {
+        let mut poller = libc::pollfd { fd: self.fd, events: libc::POLLIN, revents: 0 };
+        // SAFETY: there is one pollfd.
+        unsafe { libc::poll(&mut poller, 1, 0) > 0 }
+    }
+}
+
+#[async_trait]
+impl Pollable for Input {
+    async fn ready(&mut self) {
+        while !self.is_readable() {
+            // SAFETY: C keeps the file open for as long as the process lives.
+            let register = || Ok(unsafe { AsyncFd::register_with_interest(self.fd, Interest::READABLE) }?);
+            let Ok(poller) = self.poller.get_or_init(register) else { return };
+            let Ok(mut edge) = poller.readable().await else { return };
+            edge.clear_ready();
+        }
+    }
+}
+
+#[async_trait]
+impl InputStream for Input {
+    fn read(&mut self, size: usize) -> StreamResult<Bytes> {
+        self.take(size, false)
+    }
+
+    async fn blocking_read(&mut self, size: usize) -> StreamResult<Bytes> {
+        loop {
+            let wait = size > 0 && may_block();
+            if !wait {
+                self.ready().await;
+            }
+            let bytes = self.take(size, wait)?;
+            if size == 0 || !bytes.is_empty() {
+                return Ok(bytes);
+            }
+        }
+    }
+}
+
+impl IsTerminal for Input {
+    fn is_terminal(&self) -> bool {
+        false
+    }
+}
+
+impl StdinStream for Input {
+    fn p2_stream(&self) -> Box<dyn InputStream> {
+        Box::new(Self { fd: self.fd, poller: self.poller.clone(), buf: Vec::new() })
+    }
+
+    fn async_stream(&self) -> Box<dyn AsyncRead + Send + Sync> {
+        unreachable!("only Preview 3 uses this, and it is not linked")
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Output(pub c_int);
+
+#[async_trait]
+impl Pollable for Output {
+    async fn ready(&mut self) {}
+}
+
+#[async_trait]
+impl OutputStream for Output {
+    fn check_write(&mut self) -> StreamResult<usize> {
+        Ok(CHUNK)
+    }
+
+    fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
+        ffi::write(self.0, &bytes).map_err(failed)
+    }
+
+    fn flush(&mut self) -> StreamResult<()> {
+        Ok(())
+    }
+
+    async fn blocking_write_and_flush(&mut self, bytes: Bytes) -> StreamResult<()> {
+        self.write(bytes)
+    }
+}
+
+impl IsTerminal for Output {
+    /// Stdout always says yes, so that C and Python flush by line.
+    fn is_terminal(&self) -> bool {
+        self.0 == libc::STDOUT_FILENO || io::IsTerminal::is_terminal(&io::stderr())
+    }
+}
+
+impl StdoutStream for Output {
+    fn p2_stream(&self) -> Box<dyn OutputStream> {
+        Box::new(*self)
+    }
+
+    fn async_stream(&self) -> Box<dyn AsyncWrite + Send + Sync> {
+        unreachable!("only Preview 3 uses this, and it is not linked")
+    }
+}
