@@ -51,6 +51,20 @@ void vyoma_chunk_append(struct vyoma_chunk *chunk, const struct vyoma_line *line
 unsigned int vyoma_chunk_lines(const struct vyoma_chunk *chunk);
 void vyoma_chunk_put(struct vyoma_chunk *chunk);
 
+/* The most that a chunk can hold, and still be worth keeping for reuse. */
+#define VYOMA_CHUNK_SMALL (256 - sizeof(struct vyoma_chunk))
+
+/* Makes a chunk that has been read as good as new, if it is small. */
+static inline bool vyoma_chunk_rewind(struct vyoma_chunk *chunk)
+{
+	if (chunk->shared || chunk->next + chunk->room > chunk->data + VYOMA_CHUNK_SMALL)
+		return false;
+	chunk->room += chunk->next - chunk->data;
+	chunk->next = chunk->data;
+	chunk->begun = false;
+	return true;
+}
+
 static inline bool vyoma_kind_is_message(enum vyoma_kind kind)
 {
 	return kind == VYOMA_KIND_NAMED || kind == VYOMA_KIND_OFFERED;

@@ -14,6 +14,13 @@ enum vyoma_split_mode {
 	VYOMA_SPLIT_DISCARD,
 };
 
+struct vyoma_message {
+	struct vyoma_name target;
+	const char *text;
+	size_t len;
+	enum vyoma_drop flaw; /* if set, why it must not be delivered */
+};
+
 /* One open file of /dev/vyoma, and alive for just as long. */
 struct vyoma_endpoint {
 	struct vyoma_app *app;
@@ -34,6 +41,7 @@ struct vyoma_endpoint {
 	u64 next_send_ns;
 	struct delayed_work pace; /* wakes writers at next_send_ns */
 	enum vyoma_split_mode mode;
+	struct vyoma_message message; /* the one in hand; on the stack it would be zeroed each time */
 	char *buf; /* small, or allocated for a long message */
 	u32 capacity;
 	u32 held; /* bytes of an unfinished line at the start of buf */

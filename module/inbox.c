@@ -158,21 +158,27 @@ static bool append(struct vyoma_inbox *inbox, const struct vyoma_line *line, boo
 {
 	size_t size = vyoma_line_size(line, show_sender);
 	struct vyoma_chunk *last;
+	bool empty;
 
 	guard(spinlock)(&inbox->lock);
-	if (list_empty(&inbox->queue))
-		return false;
-	last = list_last_entry(&inbox->queue, struct vyoma_chunk, node);
-	if (last->sender != line->sender || last->kind != line->kind)
+	empty = list_empty(&inbox->queue);
+	last = empty ? inbox->spare : list_last_entry(&inbox->queue, struct vyoma_chunk, node);
+	if (!last || last->sender != line->sender || last->kind != line->kind)
 		return false;
 	if (last->room < size || inbox->used + size > inbox->size || inbox->closed ||
 	    inbox->stuck || !list_empty(&inbox->parked)) {
-		*capacity = min3(2 * (last->len + size), CHUNK_MAX, (size_t)inbox->size / 8);
+		*capacity = empty ? VYOMA_CHUNK_SMALL :
+				    min3(2 * (last->len + size), CHUNK_MAX, (size_t)inbox->size / 8);
 		return false;
 	}
 	vyoma_chunk_append(last, line, show_sender);
-	inbox->used += size;
-	inbox->lines++;
+	if (empty) {
+		inbox->spare = NULL;
+		enqueue(inbox, last);
+	} else {
+		inbox->used += size;
+		inbox->lines++;
+	}
 	return true;
 }
 
@@ -193,7 +199,7 @@ int vyoma_inbox_post(struct vyoma_app *to, const struct vyoma_line *line)
 	size_t capacity = 0;
 	LIST_HEAD(trash);
 
-	if (READ_ONCE(inbox->used) && append(inbox, line, show_sender, &capacity)) {
+	if (append(inbox, line, show_sender, &capacity)) {
 		wake_readers(inbox);
 		return 0;
 	}
@@ -211,7 +217,8 @@ int vyoma_inbox_post(struct vyoma_app *to, const struct vyoma_line *line)
 		return 0;
 	}
 	wake_readers(inbox);
-	vyoma_inbox_empty_trash(&trash);
+	if (unlikely(!list_empty(&trash)))
+		vyoma_inbox_empty_trash(&trash);
 	return 0;
 }
 
@@ -232,7 +239,8 @@ void vyoma_inbox_close(struct vyoma_app *app, enum vyoma_drop reason)
 	scoped_guard(spinlock, &inbox->lock) {
 		if (!inbox->closed)
 			mod_delayed_work(system_wq, &inbox->tick, 0);
-		WRITE_ONCE(inbox->closed, reason);
+		if (inbox->closed != VYOMA_DROP_NOT_RUNNING)
+			WRITE_ONCE(inbox->closed, reason);
 	}
 	wake_up_interruptible_all(&inbox->readers);
 	wake_up_interruptible_all(&app->outbox.writers);
@@ -251,6 +259,9 @@ void vyoma_inbox_purge(struct vyoma_app *app)
 		list_for_each_entry_safe(chunk, next, &inbox->parked, node)
 			vyoma_inbox_reject(app, chunk, inbox->closed, &trash);
 		list_splice_init(&inbox->queue, &unread);
+		if (inbox->spare)
+			list_add(&inbox->spare->node, &trash);
+		inbox->spare = NULL;
 		inbox->used = 0;
 		reply_to = rcu_replace_pointer(inbox->reply_to, NULL, true);
 	}

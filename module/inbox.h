@@ -23,6 +23,7 @@ struct vyoma_inbox {
 	spinlock_t lock; /* guards all below */
 	struct list_head queue; /* chunks to be read */
 	struct list_head parked; /* chunks that wait for room, a line each, in turn */
+	struct vyoma_chunk *spare; /* the last one read, for its sender's next line */
 	u32 used;
 	unsigned long lines;
 	enum vyoma_drop closed; /* if set, why it takes no more */

@@ -55,8 +55,22 @@ void vyoma_reader_end(struct vyoma_app *app)
 	wake_up_interruptible_all(&app->inbox.readers);
 }
 
-/* Marks @len bytes of @chunk as read. Returns whether that was all of it. */
-static bool consume(struct vyoma_app *app, struct vyoma_chunk *chunk, size_t len)
+static void note_progress(struct vyoma_app *app)
+{
+	struct vyoma_inbox *inbox = &app->inbox;
+
+	inbox->stuck = false;
+	inbox->deadlocked = false;
+	WRITE_ONCE(inbox->full_since, jiffies);
+	vyoma_inbox_admit(app);
+	inbox->full = !list_empty(&inbox->parked);
+}
+
+/*
+ * Marks @len bytes of @chunk as read, and takes over the reader's reference to
+ * it. Returns a reference, to this chunk or another, to be put once unlocked.
+ */
+static struct vyoma_chunk *consume(struct vyoma_app *app, struct vyoma_chunk *chunk, size_t len)
 {
 	struct vyoma_inbox *inbox = &app->inbox;
 	struct vyoma_app *asker = chunk->sender;
@@ -69,63 +83,55 @@ static bool consume(struct vyoma_app *app, struct vyoma_chunk *chunk, size_t len
 	inbox->used -= len;
 	if (!chunk->len) {
 		list_del(&chunk->node);
+		refcount_dec(&chunk->refs);
 		inbox->used -= VYOMA_CHUNK_COST;
+		/* So a conversation allocates nothing once it is under way. */
+		if (vyoma_chunk_rewind(chunk))
+			swap(chunk, inbox->spare);
 	}
-
-	if (unlikely(inbox->full)) {
-		inbox->stuck = false;
-		inbox->deadlocked = false;
-		WRITE_ONCE(inbox->full_since, jiffies);
-		vyoma_inbox_admit(app);
-		inbox->full = !list_empty(&inbox->parked);
-	}
-	return !chunk->len;
+	if (unlikely(inbox->full))
+		note_progress(app);
+	return chunk;
 }
 
 /* Returns the bytes copied, 0 at the end of input, or -EAGAIN. */
 static ssize_t take(struct vyoma_app *app, struct iov_iter *to)
 {
 	struct vyoma_inbox *inbox = &app->inbox;
-	struct vyoma_chunk *chunk, *next;
-	size_t total = 0, len, copied;
-	bool more;
+	struct vyoma_chunk *chunk, *done = NULL;
+	const struct vyoma_app *sender;
+	size_t len, copied;
+	ssize_t total = 0;
 
 	spin_lock(&inbox->lock);
 	chunk = first(inbox);
 	if (!chunk) {
-		more = !at_end(app);
+		total = at_end(app) ? 0 : -EAGAIN;
 		spin_unlock(&inbox->lock);
-		return more ? -EAGAIN : 0;
+		return total;
 	}
-	for (;;) {
+	sender = chunk->sender;
+	do {
 		/* The reference is against a purge, and the mark against drop-oldest. */
 		refcount_inc(&chunk->refs);
 		chunk->begun = true;
 		len = chunk->len;
 		spin_unlock(&inbox->lock);
 
-		copied = copy_to_iter(chunk->next, len, to);
+		if (unlikely(done))
+			vyoma_chunk_put(done);
+		/* Bounded by the chunk, so spared the costly look-up of hardened usercopy. */
+		copied = _copy_to_iter(chunk->next, len, to);
 		total += copied;
 
 		spin_lock(&inbox->lock);
-		if (copied && !inbox->closed && consume(app, chunk, copied))
-			refcount_dec(&chunk->refs);
-		next = first(inbox);
-		more = copied == len && iov_iter_count(to) && next && next->sender == chunk->sender;
-		if (more)
-			next->begun = true;
-		spin_unlock(&inbox->lock);
-		vyoma_chunk_put(chunk);
-		if (!more)
-			break;
-
-		spin_lock(&inbox->lock);
+		done = copied && !inbox->closed ? consume(app, chunk, copied) : chunk;
 		chunk = first(inbox);
-		if (!chunk) {
-			spin_unlock(&inbox->lock);
-			break;
-		}
-	}
+	} while (chunk && chunk->sender == sender && copied == len && iov_iter_count(to));
+	spin_unlock(&inbox->lock);
+
+	if (done)
+		vyoma_chunk_put(done);
 	return total ?: -EFAULT;
 }
 

@@ -34,9 +34,9 @@ bool vyoma_route_clear(struct vyoma_endpoint *ep, bool message)
 	return false;
 }
 
-int vyoma_route_wait(struct vyoma_endpoint *ep, bool message, bool nowait)
+int vyoma_route_wait_slow(struct vyoma_endpoint *ep, bool message, bool nowait)
 {
-	if (likely(vyoma_route_clear(ep, message)))
+	if (vyoma_route_clear(ep, message))
 		return 0;
 	if (nowait)
 		return -EAGAIN;

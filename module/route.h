@@ -7,19 +7,20 @@
 /* What events call the runner's end: the app's stdin and plain output. */
 #define VYOMA_RUNNER_NAME "vyoma-run"
 
-struct vyoma_message {
-	struct vyoma_name target;
-	const char *text;
-	size_t len;
-	enum vyoma_drop flaw; /* if set, why it must not be delivered */
-};
-
 bool vyoma_route_clear(struct vyoma_endpoint *ep, bool message);
-int vyoma_route_wait(struct vyoma_endpoint *ep, bool message, bool nowait);
+int vyoma_route_wait_slow(struct vyoma_endpoint *ep, bool message, bool nowait);
 void vyoma_route_pace(struct work_struct *work);
 
 int vyoma_route(struct vyoma_endpoint *ep, const struct vyoma_message *message);
 int vyoma_route_plain(struct vyoma_endpoint *ep, const char *text, size_t len);
+
+/* Waits until @ep may send a message, or else plain output. */
+static inline int vyoma_route_wait(struct vyoma_endpoint *ep, bool message, bool nowait)
+{
+	if (likely(!atomic_read_acquire(&ep->app->outbox.parked) && !ep->interval_ns))
+		return 0;
+	return vyoma_route_wait_slow(ep, message, nowait);
+}
 
 /* Whether the app that @ep writes as, or a runner's @ep writes to, has died. */
 static inline bool vyoma_route_broken(const struct vyoma_endpoint *ep)

@@ -31,7 +31,7 @@ static int wait_turn(struct vyoma_endpoint *ep, struct vyoma_write *write, bool 
 }
 
 /* Returns the offset of the first newline from @from on, or @len, and counts the CRs. */
-static size_t find_newline(const char *text, size_t len, size_t from, u32 *crs)
+static __always_inline size_t find_newline(const char *text, size_t len, size_t from, u32 *crs)
 {
 	for (;;) {
 		from += vyoma_find_break(text + from, len - from);
@@ -43,9 +43,9 @@ static size_t find_newline(const char *text, size_t len, size_t from, u32 *crs)
 }
 
 /* A runner's endpoint writes bare lines, all of them for its app. */
-static int parse_head(struct vyoma_endpoint *ep, struct vyoma_message *message, const char *text,
-		      size_t len)
+static __always_inline int parse_head(struct vyoma_endpoint *ep, const char *text, size_t len)
 {
+	struct vyoma_message *message = &ep->message;
 	int head;
 
 	if (unlikely(ep->app->role == VYOMA_ROLE_RUNNER)) {
@@ -86,14 +86,14 @@ static ssize_t take_rest(struct vyoma_endpoint *ep, struct vyoma_write *write, c
 static ssize_t take_line(struct vyoma_endpoint *ep, struct vyoma_write *write, const char *text,
 			 size_t len, size_t seen)
 {
+	struct vyoma_message *message = &ep->message;
 	u32 crs = seen ? ep->held_crs : 0;
-	struct vyoma_message message;
 	size_t end;
 	int err;
 
 	if (ep->mode != VYOMA_SPLIT_HOLD)
 		return take_rest(ep, write, text, len, ep->mode);
-	switch (parse_head(ep, &message, text, len)) {
+	switch (parse_head(ep, text, len)) {
 	case VYOMA_HEAD_PLAIN:
 		return take_rest(ep, write, text, len, VYOMA_SPLIT_PLAIN);
 	case VYOMA_HEAD_UNDECIDED:
@@ -101,22 +101,22 @@ static ssize_t take_line(struct vyoma_endpoint *ep, struct vyoma_write *write, c
 		return 0;
 	}
 
-	end = find_newline(text, len, seen, &crs);
+	end = find_newline(text, len, max_t(size_t, seen, message->text - text), &crs);
 	if (end == len && len < MESSAGE_MAX) {
 		ep->held_crs = crs;
 		return 0;
 	}
-	message.len = text + end - message.text;
+	message->len = text + end - message->text;
 	if (end < len && crs && text[end - 1] == '\r') {
-		message.len--;
+		message->len--;
 		crs--;
 	}
-	if (message.len > VYOMA_TEXT_MAX)
-		message.flaw = VYOMA_DROP_TOO_LONG;
+	if (message->len > VYOMA_TEXT_MAX)
+		message->flaw = VYOMA_DROP_TOO_LONG;
 	else
-		message.flaw = crs ? VYOMA_DROP_STRAY_CR : VYOMA_DROP_NONE;
+		message->flaw = crs ? VYOMA_DROP_STRAY_CR : VYOMA_DROP_NONE;
 
-	err = wait_turn(ep, write, true) ?: vyoma_route(ep, &message);
+	err = wait_turn(ep, write, true) ?: vyoma_route(ep, message);
 	if (err)
 		return err;
 	if (end < len)
@@ -156,7 +156,8 @@ static int take_window(struct vyoma_endpoint *ep, struct iov_iter *from, struct 
 		if (ret)
 			return ret;
 	}
-	len = held + copy_from_iter(ep->buf + held, ep->capacity - held, from);
+	/* Bounded right here, so spared the costly look-up of hardened usercopy. */
+	len = held + _copy_from_iter(ep->buf + held, ep->capacity - held, from);
 	if (len == held)
 		return -EFAULT;
 
@@ -211,10 +212,8 @@ ssize_t vyoma_write(struct vyoma_endpoint *ep, struct iov_iter *from, struct vyo
 /* Settles an unfinished last line. The caller holds write_lock, or the last reference. */
 void vyoma_split_finish(struct vyoma_endpoint *ep)
 {
-	struct vyoma_message message;
-
-	if (ep->held && parse_head(ep, &message, ep->buf, ep->held) > 0)
-		vyoma_drop_unrouted(ep->app, message.target.text, VYOMA_DROP_UNTERMINATED);
+	if (ep->held && parse_head(ep, ep->buf, ep->held) > 0)
+		vyoma_drop_unrouted(ep->app, ep->message.target.text, VYOMA_DROP_UNTERMINATED);
 	else if (ep->held && vyoma_route_plain(ep, ep->buf, ep->held))
 		vyoma_drop_unrouted(ep->app, VYOMA_RUNNER_NAME, VYOMA_DROP_NO_MEMORY);
 	ep->held = 0;

@@ -61,7 +61,6 @@ void code_open(struct code *code, const char *path)
 	code->wasm = vyoma_need(calloc(1, code->size + HEADER_SIZE));
 	read_upto(code, HEADER_SIZE);
 	check_header(code);
-	code->component = code->wasm[6] == 1;
 }
 
 static void read_rest(struct code *code, char key[CACHE_KEY_SIZE])
@@ -73,7 +72,7 @@ static void read_rest(struct code *code, char key[CACHE_KEY_SIZE])
 
 static void compile(const struct code *code, bool portable, int out)
 {
-	const char *why = wasm_compile(code->wasm, code->len, code->component, portable, out);
+	const char *why = wasm_compile(code->wasm, code->len, portable, out);
 
 	if (why && strstr(why, "unexpected end"))
 		errx(EXIT_RUNNER, "%s is truncated: build or copy it again", code->path);
@@ -117,7 +116,7 @@ static struct wasm_app *load_cached(const struct code *code, const char *key)
 {
 	__cleanup(closep) int fd = cache_get(key);
 
-	return fd < 0 ? NULL : wasm_load(fd, code->component);
+	return fd < 0 ? NULL : wasm_load(code->wasm, code->len, fd);
 }
 
 /* Frees the file's bytes. */
@@ -136,7 +135,7 @@ struct wasm_app *code_load(struct code *code)
 		if (!cache_put(key, fd))
 			app = load_cached(code, key);
 		if (!app)
-			app = wasm_load(fd, code->component);
+			app = wasm_load(code->wasm, code->len, fd);
 	}
 	if (!app)
 		errx(EXIT_RUNNER, "cannot map the code of %s: check that /proc is mounted",

@@ -10,7 +10,6 @@ struct code {
 	int fd;
 	unsigned char *wasm;
 	size_t len, size; /* read so far, and in all */
-	bool component;
 };
 
 void code_open(struct code *code, const char *path);

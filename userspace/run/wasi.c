@@ -69,6 +69,16 @@ int app_write(int fd, const void *buf, size_t len)
 	return err;
 }
 
+bool app_may_reach(const char *host)
+{
+	return current->spec.network;
+}
+
+bool app_may_bind(uint16_t port)
+{
+	return current->spec.network && !port;
+}
+
 static const char *shown(const char *text)
 {
 	return vyoma_escape(text, strlen(text));
@@ -134,7 +144,6 @@ int wasi_run(struct run *run)
 			 .dir_count = spec->dir_count,
 			 .memory = spec->memory,
 			 .input = run->endpoint,
-			 .network = spec->network,
 		 },
 		 &outcome);
 	vyoma_endpoint_end(run->endpoint, VYOMA_END_OUTPUT);

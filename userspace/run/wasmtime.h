@@ -16,7 +16,6 @@ struct wasm_options {
 	size_t dir_count;
 	uint64_t memory; /* 0 for any */
 	int input; /* polls readable when app_read() would not wait */
-	bool network;
 };
 
 enum wasm_end {
@@ -42,10 +41,10 @@ struct wasm_app;
 uint64_t wasm_engine_id(void);
 
 /* Writes machine code to @fd. Returns NULL, or why it cannot. */
-const char *wasm_compile(const void *wasm, size_t len, bool component, bool portable, int fd);
+const char *wasm_compile(const void *wasm, size_t len, bool portable, int fd);
 
-/* Maps code from wasm_compile(), which it trusts. Returns NULL if that does not fit. */
-struct wasm_app *wasm_load(int fd, bool component);
+/* Maps what wasm_compile() made of @wasm, trusting it. Returns NULL if that does not fit. */
+struct wasm_app *wasm_load(const void *wasm, size_t len, int fd);
 
 void wasm_run(struct wasm_app *app, const struct wasm_options *options,
 	      struct wasm_outcome *outcome);
@@ -53,5 +52,9 @@ void wasm_run(struct wasm_app *app, const struct wasm_options *options,
 /* The binding calls these from the app's own thread. They return a negative errno. */
 ssize_t app_read(void *buf, size_t len, bool wait);
 int app_write(int fd, const void *buf, size_t len);
+
+/* And these, from any thread. @host is a name or an address, and port 0 is any. */
+bool app_may_reach(const char *host);
+bool app_may_bind(uint16_t port);
 
 #endif

@@ -55,23 +55,29 @@ enum vyoma_target {
  */
 static inline bool vyoma_name_scan(struct vyoma_name *name, const char *text, size_t len)
 {
+	/* By ASCII code, sixteen to a line. */
+	static const char folded[256] = "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"
+					"\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"
+					"\0\0\0\0\0\0\0\0\0\0\0\0\0-\0\0"
+					"0123456789\0\0\0\0\0\0"
+					"\0abcdefghijklmno"
+					"pqrstuvwxyz\0\0\0\0-"
+					"\0abcdefghijklmno"
+					"pqrstuvwxyz";
 	size_t i, part = 0;
 
 	if (len > VYOMA_NAME_MAX)
 		len = VYOMA_NAME_MAX;
 	for (i = 0; i < len; i++) {
-		char c = text[i];
+		char c = folded[(unsigned char)text[i]];
 
-		if ((c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '-')
-			name->text[i] = c;
-		else if (c >= 'A' && c <= 'Z')
-			name->text[i] = (char)(c - 'A' + 'a');
-		else if (c == '_')
-			name->text[i] = '-';
-		else if (c == '/' && i && !part)
-			name->text[i] = c, part = i + 1;
-		else
-			break;
+		if (__builtin_expect(!c, 0)) {
+			if (text[i] != '/' || !i || part)
+				break;
+			c = '/';
+			part = i + 1;
+		}
+		name->text[i] = c;
 	}
 	name->text[i] = '\0';
 	name->len = (__u8)i;

@@ -18,7 +18,6 @@ pub struct Options {
     pub dirs: List<Dir>,
     pub memory: u64,
     pub input: c_int,
-    pub network: bool,
 }
 
 #[repr(C)]
@@ -69,6 +68,14 @@ pub fn leak(text: &str) -> *const c_char {
 unsafe extern "C" {
     fn app_read(buf: *mut u8, len: usize, wait: bool) -> isize;
     fn app_write(fd: c_int, buf: *const u8, len: usize) -> c_int;
+    fn app_may_reach(host: *const c_char) -> bool;
+    #[link_name = "app_may_bind"]
+    pub safe fn may_bind(port: u16) -> bool;
+}
+
+pub fn may_reach(host: &str) -> bool {
+    // SAFETY: the string outlives the call.
+    CString::new(host).is_ok_and(|host| unsafe { app_may_reach(host.as_ptr()) })
 }
 
 fn checked(result: isize) -> io::Result<usize> {

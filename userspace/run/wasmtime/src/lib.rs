@@ -6,7 +6,11 @@
 
 mod engine;
 mod ffi;
+mod http;
+mod network;
 mod outcome;
+mod preview1;
+mod preview2;
 mod stdio;
 
 use std::ffi::{c_char, c_int};
@@ -19,21 +23,25 @@ use wasmtime::component::{self, Component};
 use wasmtime::{Linker, Module, ResourceLimiter, Result, Store};
 use wasmtime_wasi::p1::WasiP1Ctx;
 use wasmtime_wasi::p2::bindings::CommandPre;
-use wasmtime_wasi::sockets::SocketAddrUse;
 use wasmtime_wasi::{FsPerms, I32Exit, WasiCtxBuilder, WasiCtxView, WasiView};
 
 use ffi::{Options, Outcome};
+use network::Network;
 use outcome::Failure;
 use stdio::{Input, Output};
 
 pub enum App {
     Module(Module),
-    Component(Component),
+    Component { component: Component, composed: bool },
 }
 
 struct Host {
     wasi: WasiP1Ctx,
+    input: Input,
     budget: Budget,
+    network: Network,
+    http: http::Http,
+    shortcut: preview1::Shortcut,
 }
 
 impl WasiView for Host {
@@ -72,25 +80,15 @@ impl ResourceLimiter for Budget {
     }
 }
 
-fn new_host(options: &Options) -> Result<Host> {
+fn new_host(options: &Options, input: Input) -> Result<Host> {
     // SAFETY: the strings of `options` outlive the run.
     let text = |pointer| unsafe { ffi::text(pointer) };
     let mut wasi = WasiCtxBuilder::new();
-    wasi.stdin(Input::new(options.input))
+    wasi.stdin(input.share())
         .stdout(Output(libc::STDOUT_FILENO))
         .stderr(Output(libc::STDERR_FILENO))
-        .allow_blocking_current_thread(true)
-        .allow_tcp(options.network)
-        .allow_udp(options.network)
-        .allow_ip_name_lookup(options.network)
-        .socket_addr_check(|address, purpose| {
-            let outbound = match purpose {
-                SocketAddrUse::TcpListen => false,
-                SocketAddrUse::TcpBind | SocketAddrUse::UdpBind => address.port() == 0,
-                _ => true,
-            };
-            Box::pin(async move { outbound })
-        });
+        .allow_blocking_current_thread(true);
+    let network = Network::new(&mut wasi);
     for &arg in options.args.iter() {
         wasi.arg(text(arg)?);
     }
@@ -104,31 +102,28 @@ fn new_host(options: &Options) -> Result<Host> {
     }
     let left = usize::try_from(options.memory).ok().filter(|&bytes| bytes > 0);
     let budget = Budget { left: left.unwrap_or(usize::MAX), exceeded: false };
-    Ok(Host { wasi: wasi.build_p1(), budget })
+    Ok(Host { wasi: wasi.build_p1(), input, budget, network, http: Default::default(), shortcut: Default::default() })
 }
 
 async fn run_module(store: &mut Store<Host>, module: &Module) -> Result<(), Failure> {
     let link = || {
         let mut linker = Linker::new(module.engine());
-        wasmtime_wasi::p1::add_to_linker_async(&mut linker, |host: &mut Host| &mut host.wasi)?;
-        // Wasmtime's own takes a status from 126 up for a trap.
-        linker.allow_shadowing(true).func_wrap(
-            "wasi_snapshot_preview1",
-            "proc_exit",
-            |status: i32| -> Result<()> { Err(I32Exit(status).into()) },
-        )?;
+        preview1::add_to_linker(&mut linker)?;
         linker.instantiate_pre(module)
     };
     let linked = link().map_err(Failure::Link)?;
     let instance = linked.instantiate_async(&mut *store).await.map_err(Failure::Start)?;
+    store.data_mut().shortcut.memory = instance.get_memory(&mut *store, "memory");
     let start = instance.get_typed_func::<(), ()>(&mut *store, "_start").map_err(Failure::Link)?;
     start.call_async(store, ()).await.map_err(Failure::Run)
 }
 
-async fn run_component(store: &mut Store<Host>, component: &Component) -> Result<(), Failure> {
+async fn run_component(store: &mut Store<Host>, component: &Component, composed: bool) -> Result<(), Failure> {
     let link = || {
         let mut linker = component::Linker::new(component.engine());
-        wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+        preview2::add_to_linker(&mut linker, composed)?;
+        wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
+        network::guard_lookups(&mut linker)?;
         CommandPre::new(linker.instantiate_pre(component)?)
     };
     let linked = link().map_err(Failure::Link)?;
@@ -140,12 +135,12 @@ async fn run_component(store: &mut Store<Host>, component: &Component) -> Result
 fn run(app: &App, options: &Options) -> Result<(), Failure> {
     let engine = match app {
         App::Module(module) => module.engine(),
-        App::Component(component) => component.engine(),
+        App::Component { component, .. } => component.engine(),
     };
     // The process ends next, which is the quickest way to free these.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = ManuallyDrop::new(runtime.map_err(|error| Failure::Start(error.into()))?);
-    let host = new_host(options).map_err(Failure::Start)?;
+    let host = new_host(options, Input::new(options.input, runtime.metrics())).map_err(Failure::Start)?;
     let mut store = ManuallyDrop::new(Store::new(engine, host));
     store.limiter(|host| &mut host.budget);
 
@@ -153,7 +148,7 @@ fn run(app: &App, options: &Options) -> Result<(), Failure> {
     let result = runtime.block_on(tokio::task::unconstrained(async {
         match app {
             App::Module(module) => run_module(&mut store, module).await,
-            App::Component(component) => run_component(&mut store, component).await,
+            App::Component { component, composed } => run_component(&mut store, component, *composed).await,
         }
     }));
     match result {
@@ -173,7 +168,6 @@ extern "C" fn wasm_engine_id() -> u64 {
 unsafe extern "C" fn wasm_compile(
     wasm: *const u8,
     len: usize,
-    component: bool,
     portable: bool,
     fd: c_int,
 ) -> *const c_char {
@@ -182,7 +176,7 @@ unsafe extern "C" fn wasm_compile(
     let mut out = ManuallyDrop::new(unsafe { File::from_raw_fd(fd) });
     let mut compile = || -> Result<()> {
         let engine = engine::new(portable)?;
-        let code = if component {
+        let code = if wasmparser::Parser::is_component(wasm) {
             engine.precompile_component(wasm)?
         } else {
             engine.precompile_module(wasm)?
@@ -193,12 +187,15 @@ unsafe extern "C" fn wasm_compile(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn wasm_load(fd: c_int, component: bool) -> Option<Box<App>> {
+unsafe extern "C" fn wasm_load(wasm: *const u8, len: usize, fd: c_int) -> Option<Box<App>> {
+    // SAFETY: C passes `len` bytes.
+    let wasm = unsafe { std::slice::from_raw_parts(wasm, len) };
     let engine = engine::new(false).ok()?;
     let path = format!("/proc/self/fd/{fd}");
     // SAFETY: C vouches that the file came from `wasm_compile`, and never changes it.
-    let app = if component {
-        App::Component(unsafe { Component::deserialize_file(&engine, path) }.ok()?)
+    let app = if wasmparser::Parser::is_component(wasm) {
+        let component = unsafe { Component::deserialize_file(&engine, path) }.ok()?;
+        App::Component { component, composed: preview2::is_composed(wasm) }
     } else {
         App::Module(unsafe { Module::deserialize_file(&engine, path) }.ok()?)
     };

@@ -8,13 +8,14 @@ use std::sync::{Arc, OnceLock};
 use bytes::Bytes;
 use tokio::io::unix::AsyncFd;
 use tokio::io::{AsyncRead, AsyncWrite, Interest};
+use tokio::runtime::RuntimeMetrics;
 use wasmtime_wasi::async_trait;
 use wasmtime_wasi::cli::{IsTerminal, StdinStream, StdoutStream};
 use wasmtime_wasi::p2::{InputStream, OutputStream, Pollable, StreamError, StreamResult};
 
-use crate::ffi;
+use crate::{ffi, preview2};
 
-const CHUNK: usize = 64 << 10;
+pub const CHUNK: usize = 64 << 10;
 
 fn failed(error: io::Error) -> StreamError {
     StreamError::LastOperationFailed(error.into())
@@ -22,32 +23,51 @@ fn failed(error: io::Error) -> StreamError {
 
 /// Whether the thread may sleep in the kernel. It is the runtime's only one, so
 /// it may not while a task, such as a socket's pending write, depends on it.
-pub fn may_block() -> bool {
-    tokio::runtime::Handle::current().metrics().num_alive_tasks() == 0
+fn may_block(runtime: &RuntimeMetrics) -> bool {
+    runtime.num_alive_tasks() == 0
 }
 
 pub struct Input {
     fd: c_int,
+    runtime: RuntimeMetrics,
     /// Made on first use, as it adds to the cost of every message from then on.
     poller: Arc<OnceLock<io::Result<AsyncFd<c_int>>>>,
     buf: Vec<u8>,
 }
 
 impl Input {
-    pub fn new(fd: c_int) -> Self {
-        Self { fd, poller: Arc::default(), buf: Vec::new() }
+    pub fn new(fd: c_int, runtime: RuntimeMetrics) -> Self {
+        Self { fd, runtime, poller: Arc::default(), buf: Vec::new() }
     }
 
-    fn take(&mut self, size: usize, wait: bool) -> StreamResult<Bytes> {
-        if size == 0 {
-            return Ok(Bytes::new());
+    /// Another stream on the same input.
+    pub fn share(&self) -> Self {
+        Self { fd: self.fd, runtime: self.runtime.clone(), poller: self.poller.clone(), buf: Vec::new() }
+    }
+
+    fn take(&mut self, size: usize, wait: bool) -> StreamResult<Vec<u8>> {
+        let size = size.min(CHUNK);
+        if self.buf.len() < size {
+            self.buf.resize(size, 0);
         }
-        self.buf.resize(size.min(CHUNK), 0);
-        match ffi::read(&mut self.buf, wait) {
-            Ok(0) => Err(StreamError::Closed),
-            Ok(len) => Ok(Bytes::copy_from_slice(&self.buf[..len])),
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(Bytes::new()),
+        match ffi::read(&mut self.buf[..size], wait) {
+            Ok(0) if size > 0 => Err(StreamError::Closed),
+            Ok(len) => Ok(self.buf[..len].to_vec()),
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(Vec::new()),
             Err(error) => Err(failed(error)),
+        }
+    }
+
+    pub async fn wait_and_take(&mut self, size: usize) -> StreamResult<Vec<u8>> {
+        loop {
+            let wait = size > 0 && may_block(&self.runtime);
+            if !wait {
+                self.ready().await;
+            }
+            let bytes = self.take(size, wait)?;
+            if size == 0 || !bytes.is_empty() {
+                return Ok(bytes);
+            }
         }
     }
 
@@ -74,20 +94,18 @@ impl Pollable for Input {
 #[async_trait]
 impl InputStream for Input {
     fn read(&mut self, size: usize) -> StreamResult<Bytes> {
-        self.take(size, false)
+        self.take(size, false).map(Bytes::from)
     }
 
     async fn blocking_read(&mut self, size: usize) -> StreamResult<Bytes> {
-        loop {
-            let wait = size > 0 && may_block();
-            if !wait {
-                self.ready().await;
-            }
-            let bytes = self.take(size, wait)?;
-            if size == 0 || !bytes.is_empty() {
-                return Ok(bytes);
-            }
-        }
+        preview2::reached(libc::STDIN_FILENO);
+        self.wait_and_take(size).await.map(Bytes::from)
+    }
+}
+
+impl Drop for Input {
+    fn drop(&mut self) {
+        preview2::dropped(libc::STDIN_FILENO);
     }
 }
 
@@ -99,7 +117,7 @@ impl IsTerminal for Input {
 
 impl StdinStream for Input {
     fn p2_stream(&self) -> Box<dyn InputStream> {
-        Box::new(Self { fd: self.fd, poller: self.poller.clone(), buf: Vec::new() })
+        Box::new(self.share())
     }
 
     fn async_stream(&self) -> Box<dyn AsyncRead + Send + Sync> {
@@ -107,8 +125,17 @@ impl StdinStream for Input {
     }
 }
 
-#[derive(Clone, Copy)]
+pub fn write(fd: c_int, bytes: &[u8]) -> StreamResult<()> {
+    ffi::write(fd, bytes).map_err(failed)
+}
+
 pub struct Output(pub c_int);
+
+impl Drop for Output {
+    fn drop(&mut self) {
+        preview2::dropped(self.0);
+    }
+}
 
 #[async_trait]
 impl Pollable for Output {
@@ -122,10 +149,12 @@ impl OutputStream for Output {
     }
 
     fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
-        ffi::write(self.0, &bytes).map_err(failed)
+        preview2::reached(self.0);
+        write(self.0, &bytes)
     }
 
     fn flush(&mut self) -> StreamResult<()> {
+        preview2::reached(self.0);
         Ok(())
     }
 
@@ -143,7 +172,7 @@ impl IsTerminal for Output {
 
 impl StdoutStream for Output {
     fn p2_stream(&self) -> Box<dyn OutputStream> {
-        Box::new(*self)
+        Box::new(Self(self.0))
     }
 
     fn async_stream(&self) -> Box<dyn AsyncWrite + Send + Sync> {

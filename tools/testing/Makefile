@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: MIT
+# Included by the Makefile at the top.
+
+TESTING := build/tools/testing
+
+.PHONY: bench-programs test-programs
+
+bench-programs: $(addprefix $(TESTING)/bench/,bench talker talker.wasm talker2.wasm)
+
+$(TESTING)/bench/bench: $(addprefix $(TESTING)/bench/,bench.o relay.o) build/libvyoma.a
+	$(LINK)
+
+UNIT_TESTS := $(patsubst %.c,build/%,$(wildcard tools/testing/unit/*_test.c))
+SELFTESTS := $(patsubst %.c,build/%,$(wildcard tools/testing/selftests/vyoma/*_test.c))
+
+test-programs: $(UNIT_TESTS) $(SELFTESTS) $(call wasm,tools/testing/apps) $(TESTING)/apps/probe1
+
+# The harness compares values of any two types, and shadows its own variables.
+$(TESTING)/%_test.o: CPPFLAGS += -isystem $(KERNEL_TOOLS)/tools/testing/selftests \
+	-Wno-sign-compare -Wno-shadow
+
+$(UNIT_TESTS): build/libvyoma.a
+$(SELFTESTS): $(TESTING)/selftests/vyoma/helpers.o
+
+$(TESTING)/%: $(TESTING)/%.o
+	$(LINK)

@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+# What the end-to-end tests are written in. Each runs with "set -e" in an empty
+# folder, with the module newly loaded. Whatever it leaves running is killed.
+
+top=$PWD
+apps=$top/build/tools/testing/apps
+examples=$top/build/examples
+previews=("$apps/probe1.wasm" "$apps/probe2.wasm")
+export top apps examples previews
+
+fail() {
+	echo "FAILED at line ${BASH_LINENO[-2]}: $*" >&2
+	exit 1
+}
+
+# is EXPECTED ACTUAL
+is() {
+	[ "$1" = "$2" ] || fail "expected '$1', got '$2'"
+}
+
+# has PART TEXT
+has() {
+	[[ $2 == *"$1"* ]] || fail "expected '$1' in '$2'"
+}
+
+lacks() {
+	[[ $2 != *"$1"* ]] || fail "did not expect '$1' in '$2'"
+}
+
+# exits STATUS COMMAND...: leaves the command's output in $out and $err.
+exits() {
+	local expected=$1 status=0
+
+	shift
+	"$@" >.out 2>.err || status=$?
+	out=$(<.out) err=$(<.err)
+	[ "$status" = "$expected" ] || fail "'$*' exited $status, not $expected: $out $err"
+}
+
+# prints TEXT COMMAND...
+prints() {
+	exits 0 "${@:2}"
+	is "$1" "$out"
+}
+
+# refuses STATUS PART COMMAND...: with one sentence on stderr.
+refuses() {
+	exits "$1" "${@:3}"
+	has "$2" "$err"
+	lacks $'\n' "$err"
+}
+
+# Runs the command until it succeeds.
+eventually() {
+	local deadline=$((SECONDS + 60))
+
+	until "$@" &>.eventually; do
+		((SECONDS < deadline)) || fail "'$*' never came true: $(<.eventually)"
+		sleep 0.1
+	done
+}
+
+events() {
+	cut -d ' ' -f 3- /sys/kernel/vyoma/events
+}
+
+# event PATTERN: waits for an event that matches.
+event() {
+	eventually grep -E "^[0-9]+ [0-9.]+ $1\$" /sys/kernel/vyoma/events
+}
+
+# start NAME ARG...: runs an app in the background, and waits until it is ready.
+start() {
+	vyoma-run --name "$@" >"$1.out" </dev/null &
+	vyomactl wait "$1" --ready --timeout 60
+}
+
+# field NAME FILTER: a part of an app's status.
+field() {
+	{ vyomactl status "$1" --json || true; } | jq -r "$2"
+}
+
+# Whether the command prints TEXT; for "eventually".
+says() {
+	[ "$("${@:2}")" = "$1" ]
+}

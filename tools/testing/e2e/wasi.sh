@@ -1,0 +1,202 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash disable=SC2154 # harness.sh sets the variables
+# WASI apps in vyoma-run, under both previews.
+
+test_the_three_commands() {
+	vyoma-run "$examples/pong.wasm" &
+	prints "$(printf 'ping got: pong to ping %s\n' 1 2 3)" vyoma-run "$examples/ping.wasm"
+	has "spawn pong pid=$!" "$(events)"
+	has 'death ping how=exited status=0' "$(events)"
+}
+
+test_arguments_and_only_the_given_variables() {
+	for app in "${previews[@]}"; do
+		prints $'[a b]\n[]\n[--name]\n[é]' vyoma-run "$app" args 'a b' '' --name é
+		prints '' vyoma-run "$app" env
+		prints $'[A=x=y]\n[B=]' vyoma-run --env A=1 --env B= --env A=x=y "$app" env
+	done
+}
+
+test_only_the_given_folders() {
+	mkdir data
+	echo kept >data/in
+	echo secret >outside
+	for app in "${previews[@]}"; do
+		exits 0 vyoma-run --dir data::/data "$app" copy /data/in /data/out
+		is kept "$(<data/out)"
+		exits 0 vyoma-run --dir "$PWD/data" "$app" copy "$PWD/data/in" "$PWD/data/out"
+		rm data/out
+		exits 1 vyoma-run "$app" copy "$PWD/data/in" "$PWD/data/out"
+		exits 1 vyoma-run --dir data::/data "$app" copy /data/../outside /data/out
+	done
+}
+
+test_stdout_that_the_app_redirects_goes_to_the_file() {
+	prints '' vyoma-run --dir .::/ "$apps/probe1.wasm" redirect /log
+	is '@nobody: to the file' "$(<log)"
+}
+
+test_clocks() {
+	for app in "${previews[@]}"; do
+		before=$EPOCHSECONDS
+		now=$(vyoma-run "$app" time)
+		((before <= now && now <= EPOCHSECONDS + 1)) || fail "$now is not the time"
+		vyoma-run "$app" sleep 2000
+		((EPOCHSECONDS - now >= 2)) || fail "it did not sleep"
+	done
+}
+
+test_poll_times_out_or_sees_a_line() {
+	for app in "${previews[@]}"; do
+		prints timeout vyoma-run "$app" poll 300
+		start poller "$app" poll 60000
+		vyomactl send poller hello
+		wait $!
+		is 'got hello' "$(<poller.out)"
+		prints 'got the end' vyoma-run "$app" poll 60000 < <(sleep 1)
+	done
+}
+
+test_exit_statuses() {
+	for status in 0 3 200; do
+		exits $status vyoma-run "$apps/probe1.wasm" exit $status
+		event "death probe1 how=exited status=$status"
+	done
+	exits 1 vyoma-run "$apps/probe2.wasm" exit 1
+	event 'death probe2 how=exited status=1'
+}
+
+test_a_trap_is_a_fault_with_a_backtrace() {
+	for app in "${previews[@]}"; do
+		exits 134 vyoma-run --name crasher "$app" wild 7ffffff0
+		has 'out of bounds memory access' "$err"
+		has main "$err"
+		is 'death crasher how=fault kind=memory addr=0x7ffffff0' "$(events | tail -n 1)"
+		exits 134 vyoma-run --name crasher "$app" unreachable
+		is 'death crasher how=fault kind=illegal addr=0x0' "$(events | tail -n 1)"
+	done
+}
+
+test_a_backtrace_cannot_drive_the_terminal() {
+	wat2wasm --debug-names -o evil.wasm - <<<'(module (func $XXXX (export "_start") unreachable))'
+	sed -i 's/XXXX/\x1b[2J/' evil.wasm
+	exits 134 vyoma-run evil.wasm
+	has '\x1b[2J' "$err"
+}
+
+test_plain_output_and_stderr_pass_byte_for_byte() {
+	for app in "${previews[@]}"; do
+		vyoma-run "$app" print $'one\r\n@nobody: x\n\n@not a name: \e[m\n@last' $'@b: e\n' >out 2>err
+		cmp out <(printf 'one\r\n\n@not a name: \e[m\n@last')
+		cmp err <(echo '@b: e')
+		is 1000003 "$(vyoma-run "$app" long '' 1000000 x | wc -c)"
+	done
+}
+
+test_a_last_message_with_no_newline_is_dropped() {
+	start sink "$apps/probe1.wasm" prefix ''
+	for app in "${previews[@]}"; do
+		vyoma-run --name sender "$app" print $'@sink: whole\n@sink: hal'
+	done
+	is 2 "$(events | grep -c 'drop sender to=sink reason=unterminated count=1')"
+	eventually says $'whole\nwhole' cat sink.out
+}
+
+test_a_10_mb_line_is_dropped_and_the_next_arrives() {
+	start sink "$apps/probe1.wasm" prefix ''
+	for app in "${previews[@]}"; do
+		vyoma-run --name sender "$app" long '@sink: ' 10000000 '@sink: next'
+	done
+	is 2 "$(events | grep -c 'drop sender to=sink reason=too-long count=1')"
+	eventually says $'next\nnext' cat sink.out
+}
+
+test_50_clients_each_get_their_own_answers() {
+	for server in "${previews[@]}"; do
+		start server "$server" prefix '@reply: '
+		kill -STOP $!
+		clients=()
+		for i in {1..50}; do
+			vyoma-run --name "c$i" "${previews[i % 2]}" client "c$i" 100 &
+			clients+=($!)
+		done
+		eventually says 50 field server .lines_in
+		kill -CONT "$(field server .pid)"
+		for pid in "${clients[@]}"; do
+			wait "$pid"
+		done
+		is 5000 "$(field server .lines_out)"
+		vyomactl kill server
+	done
+	lacks drop "$(events)"
+}
+
+test_stdin_reaches_the_app_however_it_was_saved() {
+	printf '\xef\xbb\xbfone\r\n\r\n@b: two' >saved
+	for app in "${previews[@]}"; do
+		prints $'>one\n>\n>@b: two' vyoma-run "$app" prefix '>' <saved
+		is "$(seq 50000 | md5sum)" "$(seq 50000 | vyoma-run "$app" prefix '' | md5sum)"
+	done
+	exits 0 vyoma-run "$app" prefix '' <<<'VYOMA_INPUT:key:a'
+	has 'dropped: forged' "$err"
+}
+
+test_answers_still_arrive_after_stdin_has_ended() {
+	start server "$apps/probe1.wasm" prefix '@asker: '
+	kill -STOP $!
+	(sleep 1 && kill -CONT $!) &
+	vyoma-run --name asker --native sh -c 'echo "@server: late"; cat' >out < <(true)
+	is late "$(<out)"
+}
+
+test_the_foreground_terminal_is_read() {
+	(sleep 2 && printf 'typed\n\4' && sleep 2) |
+		script -qec "vyoma-run $apps/probe1.wasm prefix '>'" /dev/null >out
+	has '>typed' "$(<out)"
+}
+
+test_grants_from_the_command_line() {
+	start friend --show-sender "$apps/probe1.wasm" prefix ''
+	start other "$apps/probe2.wasm" prefix ''
+	vyoma-run --name a --peer Friend "$apps/probe1.wasm" print $'@other: 1\n@friend: 2\n'
+	event 'drop a to=other reason=denied count=1'
+	event 'drop friend to=a reason=not-running count=1'
+
+	exits 1 vyoma-run "$examples/killer.wasm" other
+	has 'kill needs the shell grant' "$out"
+	exits 0 vyoma-run --shell "$examples/killer.wasm" other
+	event 'death other how=killed signal=9 by=killer'
+	exits 137 wait $!
+}
+
+test_memory_and_core() {
+	for app in "${previews[@]}"; do
+		exits 0 vyoma-run --memory 16M "$app" allocate 8
+		exits 1 vyoma-run --memory 16M "$app" allocate 20
+		refuses 125 'more memory than its limit' vyoma-run --memory 4K "$app" exit 0
+	done
+	start pinned --core 1 "$app" prefix ''
+	has $'Cpus_allowed_list:\t1\n' "$(</proc/$!/status)"
+}
+
+test_the_network_only_when_granted() {
+	busybox nc -ll -p 7000 -e echo hello &
+	eventually says hello busybox nc 127.0.0.1 7000
+	prints hello vyoma-run --net "$apps/probe2.wasm" connect localhost:7000
+	exits 1 vyoma-run "$apps/probe2.wasm" connect 127.0.0.1:7000
+	has PermissionDenied "$err"
+	exits 1 vyoma-run --net "$apps/probe2.wasm" listen 127.0.0.1:7001
+	has PermissionDenied "$err"
+}
+
+test_an_idle_app_has_one_thread_and_never_wakes() {
+	for app in "${previews[@]}"; do
+		start idle "$app" prefix ''
+		sleep 0.5
+		before=$(grep -E 'Threads|ctxt' /proc/$!/status)
+		has $'Threads:\t1\n' "$before"
+		sleep 1
+		is "$before" "$(grep -E 'Threads|ctxt' /proc/$!/status)"
+		vyomactl kill idle
+	done
+}

@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: MIT
+/* Each ioctl, and each errno that Documentation/ioctls.rst lists. */
+
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/time.h>
+#include <termios.h>
+
+#include <kselftest_harness.h>
+
+#include "helpers.h"
+
+#define BAD_POINTER ((void *)8)
+
+static const unsigned long with_struct[] = { VYOMA_IOC_VERSION, VYOMA_IOC_REGISTER, VYOMA_IOC_SEND,
+					     VYOMA_IOC_RECEIVE, VYOMA_IOC_END,	    VYOMA_IOC_STATUS,
+					     VYOMA_IOC_WAIT };
+
+#define REGISTER(fd, ...) ioctl(fd, VYOMA_IOC_REGISTER, &(struct vyoma_register){ __VA_ARGS__ })
+#define STATUS(fd, ...) ioctl(fd, VYOMA_IOC_STATUS, &(struct vyoma_status){ __VA_ARGS__ })
+#define WAIT(fd, ...) ioctl(fd, VYOMA_IOC_WAIT, &(struct vyoma_wait){ __VA_ARGS__ })
+#define END(fd, ...) ioctl(fd, VYOMA_IOC_END, &(struct vyoma_end){ __VA_ARGS__ })
+#define SEND(fd, ...) ioctl(fd, VYOMA_IOC_SEND, &(struct vyoma_io){ __VA_ARGS__ })
+#define RECEIVE(fd, ...) ioctl(fd, VYOMA_IOC_RECEIVE, &(struct vyoma_io){ __VA_ARGS__ })
+
+TEST(the_numbers_are_fixed)
+{
+	EXPECT_EQ(0x8020b900, VYOMA_IOC_VERSION);
+	EXPECT_EQ(0x0000b901, VYOMA_IOC_RUNNER);
+	EXPECT_EQ(0x40c0b902, VYOMA_IOC_REGISTER);
+	EXPECT_EQ(0xc018b903, VYOMA_IOC_SEND);
+	EXPECT_EQ(0x4018b904, VYOMA_IOC_RECEIVE);
+	EXPECT_EQ(0x4010b905, VYOMA_IOC_END);
+	EXPECT_EQ(0xc368b906, VYOMA_IOC_STATUS);
+	EXPECT_EQ(0x4098b907, VYOMA_IOC_WAIT);
+}
+
+TEST(the_device_is_for_root_and_gives_its_version)
+{
+	struct vyoma_version version;
+	int fd = open_device();
+	struct stat st;
+
+	ASSERT_EQ(0, fstat(fd, &st));
+	EXPECT_EQ(S_IFCHR | 0600, st.st_mode);
+	ASSERT_EQ(0, ioctl(fd, VYOMA_IOC_VERSION, &version));
+	EXPECT_EQ(VYOMA_ABI, version.abi);
+	EXPECT_STREQ(VYOMA_RELEASE, version.release);
+	EXPECT_ERRNO(ESPIPE, lseek(fd, 0, SEEK_SET));
+}
+
+TEST(bad_pointers_and_numbers_get_an_errno)
+{
+	int fd = open_device(), a = app("a");
+	void *volatile bad = BAD_POINTER;
+
+	for (size_t i = 0; i < ARRAY_SIZE(with_struct); i++) {
+		EXPECT_ERRNO(EFAULT, ioctl(fd, with_struct[i], bad));
+		EXPECT_ERRNO(ENOTTY, ioctl(fd, with_struct[i] + (1 << _IOC_SIZESHIFT), bad));
+	}
+	EXPECT_ERRNO(ENOTTY, ioctl(fd, _IO(VYOMA_IOC_TYPE, 99)));
+	EXPECT_ERRNO(EFAULT, REGISTER(fd, .name = "b", .flags = VYOMA_APP_PEERS, .peers = 8,
+				      .peer_count = 1));
+	EXPECT_ERRNO(EFAULT, write(a, bad, 5));
+	EXPECT_ERRNO(EFAULT, SEND(a, .buf = ~0ULL - 2, .len = 5));
+
+	say(a, "@a: kept\n");
+	EXPECT_ERRNO(EFAULT, read(a, bad, 5));
+	EXPECT_STREQ("kept\n", heard(a));
+}
+
+TEST(register_checks_every_field)
+{
+	static const char *const reserved[] = { "broadcast", "Reply",	   "supervisor", "device",
+						"kernel",    "oom_killer", "watchdog",	 "vyomactl/1" };
+	char peers[1][VYOMA_NAME_SIZE] = { "no name" };
+	struct vyoma_register reg = {};
+	int fd = open_device();
+
+	EXPECT_ERRNO(EINVAL, REGISTER(fd, .name = ""));
+	EXPECT_ERRNO(EINVAL, REGISTER(fd, .name = "a b"));
+	EXPECT_ERRNO(EINVAL, REGISTER(fd, .name = "a/b/c"));
+	EXPECT_ERRNO(EINVAL, REGISTER(fd, .name = "a\0b"));
+	EXPECT_ERRNO(EINVAL, REGISTER(fd, .name = "a", .flags = 1U << 31));
+	EXPECT_ERRNO(EINVAL, REGISTER(fd, .name = "a", .flags = VYOMA_APP_TOOL));
+	EXPECT_ERRNO(EINVAL, REGISTER(fd, .name = "a", .inbox = VYOMA_INBOX_MIN - 1));
+	EXPECT_ERRNO(EINVAL, REGISTER(fd, .name = "a", .inbox = VYOMA_INBOX_MAX + 1));
+	EXPECT_ERRNO(EINVAL, REGISTER(fd, .name = "a", .rate = VYOMA_RATE_MAX + 1));
+	EXPECT_ERRNO(EINVAL, REGISTER(fd, .name = "a", .reply_prefix = "a\nb"));
+	EXPECT_ERRNO(EINVAL, REGISTER(fd, .name = "a", .peer_count = 1));
+	EXPECT_ERRNO(EINVAL, REGISTER(fd, .name = "a", .flags = VYOMA_APP_PEERS,
+				      .peers = (uintptr_t)peers, .peer_count = 1));
+	EXPECT_ERRNO(E2BIG, REGISTER(fd, .name = "a", .flags = VYOMA_APP_PEERS,
+				     .peer_count = VYOMA_PEERS_MAX + 1));
+	memset(reg.name, 'a', sizeof(reg.name));
+	EXPECT_ERRNO(EINVAL, ioctl(fd, VYOMA_IOC_REGISTER, &reg));
+	for (size_t i = 0; i < ARRAY_SIZE(reserved); i++) {
+		strncpy(reg.name, reserved[i], sizeof(reg.name) - 1);
+		reg.name[sizeof(reg.name) - 1] = '\0';
+		EXPECT_ERRNO(EADDRNOTAVAIL, ioctl(fd, VYOMA_IOC_REGISTER, &reg));
+	}
+	EXPECT_NO_EVENT("spawn");
+}
+
+TEST(a_name_has_one_holder)
+{
+	int fd = open_device();
+
+	app("my-app");
+	EXPECT_ERRNO(EADDRINUSE, REGISTER(fd, .name = "My_App"));
+	EXPECT_EQ(0, REGISTER(fd, .name = "acme/my-app"));
+}
+
+TEST(an_unsealed_endpoint_cannot_talk)
+{
+	int fd = open_device();
+	char byte;
+
+	EXPECT_ERRNO(ENOTCONN, write(fd, "@a: x\n", 6));
+	EXPECT_ERRNO(ENOTCONN, read(fd, &byte, 1));
+	EXPECT_ERRNO(ENOTCONN, SEND(fd, .len = 0));
+	EXPECT_ERRNO(ENOTCONN, END(fd, .flags = VYOMA_END_INPUT));
+	EXPECT_TRUE(polls(fd, POLLERR, 0));
+}
+
+static void expect_unprivileged(struct __test_metadata *_metadata, int fd)
+{
+	EXPECT_ERRNO(EPERM, REGISTER(fd, .name = "b"));
+	EXPECT_ERRNO(EPERM, ioctl(fd, VYOMA_IOC_RUNNER, 0));
+	EXPECT_ERRNO(EPERM, STATUS(fd, .name = "a"));
+	EXPECT_ERRNO(EPERM, WAIT(fd, .name = "a"));
+}
+
+TEST(a_sealed_endpoint_can_widen_nothing)
+{
+	expect_unprivileged(_metadata, app("a"));
+	expect_unprivileged(_metadata, ioctl(open_device(), VYOMA_IOC_RUNNER, 0));
+}
+
+TEST(privilege_is_that_of_the_opener)
+{
+	int fd;
+
+	ASSERT_EQ(0, chown("/dev/vyoma", 1000, 0));
+	ASSERT_EQ(0, seteuid(1000));
+	fd = open("/dev/vyoma", O_RDWR);
+	ASSERT_EQ(0, seteuid(0));
+	ASSERT_EQ(0, chown("/dev/vyoma", 0, 0));
+	expect_unprivileged(_metadata, fd);
+}
+
+TEST(an_app_has_one_runner)
+{
+	int fd = open_device(), spare = open_device();
+
+	EXPECT_ERRNO(EINVAL, ioctl(fd, VYOMA_IOC_RUNNER, 1));
+	EXPECT_EQ(FD_CLOEXEC, fcntl(ioctl(fd, VYOMA_IOC_RUNNER, 0), F_GETFD));
+	EXPECT_ERRNO(EBUSY, ioctl(fd, VYOMA_IOC_RUNNER, 0));
+	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, 0 }));
+	EXPECT_ERRNO(EMFILE, ioctl(spare, VYOMA_IOC_RUNNER, 0));
+}
+
+TEST(send_and_receive_check_their_arguments)
+{
+	int a = app("a"), read_only = open("/dev/vyoma", O_RDONLY);
+	char buf[8];
+
+	EXPECT_ERRNO(EINVAL, SEND(a, .flags = 2));
+	EXPECT_ERRNO(EINVAL, SEND(a, .plain = 1));
+	EXPECT_ERRNO(EINVAL, RECEIVE(a, .dropped = 1));
+	EXPECT_ERRNO(EINVAL, RECEIVE(a, .len = 1U << 31));
+	EXPECT_ERRNO(EBADF, SEND(read_only, .len = 0));
+	EXPECT_ERRNO(EAGAIN, RECEIVE(a, .buf = (uintptr_t)buf, .len = 8, .flags = VYOMA_IO_NOWAIT));
+	EXPECT_EQ(0, RECEIVE(a, .len = 0));
+}
+
+TEST(send_tells_of_plain_output_and_drops)
+{
+	static const char text[] = "plain\n@nobody: x\n";
+	struct vyoma_io io = { .buf = (uintptr_t)text, .len = strlen(text) };
+	int fd = open_device(), runner = ioctl(fd, VYOMA_IOC_RUNNER, 0);
+
+	ASSERT_EQ(0, REGISTER(fd, .name = "a", .flags = VYOMA_APP_STDIO));
+	EXPECT_EQ(6, ioctl(fd, VYOMA_IOC_SEND, &io));
+	EXPECT_EQ(6, io.plain);
+	EXPECT_STREQ("plain\n", heard(runner));
+
+	io = (struct vyoma_io){ .buf = (uintptr_t)text + 6, .len = 11 };
+	EXPECT_EQ(11, ioctl(fd, VYOMA_IOC_SEND, &io));
+	EXPECT_EQ(0, io.plain);
+	EXPECT_EQ(VYOMA_DROP_NOT_RUNNING, io.dropped);
+}
+
+TEST(end_checks_its_arguments)
+{
+	int fd = open_device();
+
+	ASSERT_LE(0, ioctl(fd, VYOMA_IOC_RUNNER, 0));
+	ASSERT_EQ(0, REGISTER(fd, .name = "a", .flags = VYOMA_APP_STDIO));
+	EXPECT_ERRNO(EINVAL, END(fd, .flags = 1U << 31));
+	EXPECT_ERRNO(EINVAL, END(fd, .flags = VYOMA_END_INPUT, .addr = 1));
+	EXPECT_ERRNO(EINVAL, END(fd, .flags = VYOMA_END_TRAP, .kind = VYOMA_FAULT_COUNT));
+
+	small_app("b");
+	fill(fd, "b");
+	set_blocking(fd, false);
+	say(fd, "@held");
+	EXPECT_ERRNO(EAGAIN, END(fd, .flags = VYOMA_END_OUTPUT));
+}
+
+TEST(status_finds_by_name_and_walks_by_id)
+{
+	int fd = open_device(), a = app("a");
+	struct vyoma_status status, next = {};
+
+	app_flags("", VYOMA_APP_TOOL);
+	app("b");
+	say(a, "@b: one\n@nobody: two\n");
+	status = status_of("A");
+	EXPECT_STREQ("a", status.name);
+	EXPECT_EQ(getpid(), (pid_t)status.pid);
+	EXPECT_EQ(2, status.lines_out);
+	EXPECT_EQ(1, status.dropped_out[VYOMA_DROP_NOT_RUNNING]);
+
+	next.id = status.id;
+	ASSERT_EQ(0, ioctl(fd, VYOMA_IOC_STATUS, &next));
+	EXPECT_STREQ("b", next.name);
+	EXPECT_EQ(1, next.lines_in);
+	EXPECT_EQ(VYOMA_INBOX_DEFAULT, next.inbox_size);
+	EXPECT_ERRNO(ESRCH, STATUS(fd, .id = next.id));
+	EXPECT_ERRNO(ESRCH, STATUS(fd, .name = "nobody"));
+	EXPECT_ERRNO(EINVAL, STATUS(fd, .name = "a", .id = 1));
+	EXPECT_ERRNO(EINVAL, STATUS(fd, .name = "a", .death.pad = 1));
+}
+
+static void ignore(int sig)
+{
+}
+
+TEST(wait_follows_a_name_or_an_instance)
+{
+	int fd = open_device(), a = app("a");
+	pid_t pid = child_app("b", NULL);
+	uint64_t id;
+
+	if (!pid)
+		pause();
+	id = status_of("b").id;
+	EXPECT_EQ(0, WAIT(fd, "a", VYOMA_STATE_RUNNING, 0, 0));
+	EXPECT_ERRNO(ETIMEDOUT, WAIT(fd, "a", VYOMA_STATE_READY, 20, 0));
+	heard(a);
+	EXPECT_EQ(0, WAIT(fd, "a", VYOMA_STATE_READY, 0, 0));
+	EXPECT_ERRNO(EINVAL, WAIT(fd, "a", 3, 0, 0));
+
+	kill(pid, SIGKILL);
+	EXPECT_ERRNO(ESRCH, WAIT(fd, "b", VYOMA_STATE_READY, VYOMA_WAIT_FOREVER, id));
+	app("b");
+	EXPECT_EQ(0, WAIT(fd, "b", VYOMA_STATE_GONE, 0, id));
+
+	signal(SIGALRM, ignore);
+	setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 50000 }, { 0, 50000 } }, NULL);
+	EXPECT_ERRNO(EINTR, WAIT(fd, "b", VYOMA_STATE_GONE, VYOMA_WAIT_FOREVER, 0));
+}
+
+TEST(an_endpoint_passes_for_a_terminal)
+{
+	struct termios settings;
+	struct winsize size;
+	int a = app("a"), waiting;
+
+	EXPECT_TRUE(isatty(a));
+	ASSERT_EQ(0, tcgetattr(a, &settings));
+	EXPECT_EQ(0, tcsetattr(a, TCSADRAIN, &settings));
+	ASSERT_EQ(0, ioctl(a, TIOCGWINSZ, &size));
+	EXPECT_EQ(80, size.ws_col);
+	say(a, "@a: four\n");
+	ASSERT_EQ(0, ioctl(a, FIONREAD, &waiting));
+	EXPECT_EQ(5, waiting);
+}
+
+TEST(random_arguments_do_no_harm)
+{
+	int fds[] = { open_device(), app("a") }, refused = 0;
+
+	for (int round = 0; round < 20000; round++) {
+		unsigned char arg[sizeof(struct vyoma_status)] = {};
+		unsigned long cmd = PICK(with_struct);
+
+		/* Mostly zeroes, to get past the first check. WAIT and RECEIVE would sleep. */
+		for (unsigned int n = below(4); n; n--)
+			arg[below(_IOC_SIZE(cmd))] = below(256);
+		if (cmd != VYOMA_IOC_WAIT && cmd != VYOMA_IOC_RECEIVE)
+			refused += ioctl(PICK(fds), cmd, arg) < 0;
+	}
+	EXPECT_GT(refused, 5000);
+	heard(fds[1]);
+	say(fds[1], "\n@a: alive\n");
+	EXPECT_STREQ("alive\n", heard(fds[1]));
+}
+
+TEST_HARNESS_MAIN

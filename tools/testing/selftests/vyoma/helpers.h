@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The harness runs each test in a process of its own. That process registers as
+ * any number of apps, whose names are all freed when the test ends.
+ */
+#ifndef VYOMA_TEST_HELPERS_H
+#define VYOMA_TEST_HELPERS_H
+
+#include <fcntl.h>
+#include <linux/vyoma_line.h>
+#include <poll.h>
+#include <stdint.h>
+#include <sys/ioctl.h>
+
+#include "../../random.h"
+
+#define EVENTS "/sys/kernel/vyoma/events"
+
+#define EXPECT_ERRNO(code, call) EXPECT_EQ(code, (call) < 0 ? errno : 0)
+#define EXPECT_EVENT(text) EXPECT_NE(NULL, strstr(events(), text))
+#define EXPECT_NO_EVENT(text) EXPECT_EQ(NULL, strstr(events(), text))
+
+/* Each of these ends the test if it fails. */
+void must(bool worked);
+int open_device(void);
+int app_with(struct vyoma_register reg);
+int app_flags(const char *name, unsigned int flags);
+int app(const char *name);
+int small_app(const char *name);
+__attribute__((format(printf, 2, 3))) void say(int fd, const char *format, ...);
+
+/* Forks. Returns 0 in the child, and its pid in the parent once it holds @name. */
+pid_t child_app(const char *name, int *fd);
+int reap(pid_t pid);
+
+/* What one read returns, without waiting: "" if nothing, and "EOF" at the end. */
+const char *heard(int fd);
+bool polls(int fd, short events, int timeout_ms);
+
+/* Sends numbered lines to @target until one has to wait. Returns how many, with that one. */
+int fill(int fd, const char *target);
+void set_blocking(int fd, bool blocking);
+
+struct vyoma_status status_of(const char *name);
+
+/* Whether the app comes to be asleep on a full inbox. */
+bool comes_to_wait(const char *name);
+
+/* The events since this test first opened the device. */
+const char *events(void);
+size_t count_of(const char *text, const char *part);
+double seconds(void);
+
+#endif
