@@ -46,8 +46,7 @@ struct vyoma_chunk {
 size_t vyoma_line_size(const struct vyoma_line *line, bool show_sender);
 struct vyoma_chunk *vyoma_chunk_new(const struct vyoma_line *line, bool show_sender,
 				    size_t capacity);
-void vyoma_chunk_append(struct vyoma_chunk *chunk, const struct vyoma_line *line,
-			bool show_sender);
+void vyoma_chunk_append(struct vyoma_chunk *chunk, const struct vyoma_line *line, bool show_sender);
 unsigned int vyoma_chunk_lines(const struct vyoma_chunk *chunk);
 void vyoma_chunk_put(struct vyoma_chunk *chunk);
 

@@ -178,7 +178,8 @@ static void find_cause(const struct vigil *vigil, struct task_struct *task,
 		return;
 	}
 
-	*death = (struct vyoma_death){ .how = VYOMA_HOW_KILLED, .signal = sig,
+	*death = (struct vyoma_death){ .how = VYOMA_HOW_KILLED,
+				       .signal = sig,
 				       .by = VYOMA_BY_KERNEL };
 	for (i = 0; i < NOTES; i++)
 		if (vigil->notes[i].signal == sig)
@@ -257,7 +258,8 @@ void vyoma_death_trap(struct vyoma_app *app, enum vyoma_fault kind, u64 addr)
 	guard(spinlock)(&vigils_lock);
 	hash_for_each_possible(vigils, vigil, by_pid, (unsigned long)app->pid)
 		if (vigil->app == app)
-			vigil->trap = (struct vyoma_death){ .how = VYOMA_HOW_FAULT, .kind = kind,
+			vigil->trap = (struct vyoma_death){ .how = VYOMA_HOW_FAULT,
+							    .kind = kind,
 							    .addr = addr };
 }
 

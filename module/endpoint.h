@@ -41,7 +41,8 @@ struct vyoma_endpoint {
 	u64 next_send_ns;
 	struct delayed_work pace; /* wakes writers at next_send_ns */
 	enum vyoma_split_mode mode;
-	struct vyoma_message message; /* the one in hand; on the stack it would be zeroed each time */
+	struct vyoma_message
+		message; /* the one in hand; on the stack it would be zeroed each time */
 	char *buf; /* small, or allocated for a long message */
 	u32 capacity;
 	u32 held; /* bytes of an unfinished line at the start of buf */

@@ -23,7 +23,14 @@
 /* In that time, a sender's drops to more targets than this are lumped as "to=*". */
 #define TARGETS_MAX 16
 
-enum event_kind { SPAWN, DEATH, USB_ADD, USB_REMOVE, STALL, DROP };
+enum event_kind {
+	SPAWN,
+	DEATH,
+	USB_ADD,
+	USB_REMOVE,
+	STALL,
+	DROP
+};
 
 struct event {
 	u64 seq;
@@ -69,7 +76,8 @@ static struct event *record(enum event_kind kind, const char *name)
 	lockdep_assert_held(&events_lock);
 	ring->next = (ring->next + 1) % ring->size;
 	ring->count = min(ring->count + 1, ring->size);
-	*event = (struct event){ .seq = ++last_seq, .uptime_ns = ktime_get_boottime_ns(),
+	*event = (struct event){ .seq = ++last_seq,
+				 .uptime_ns = ktime_get_boottime_ns(),
 				 .kind = kind };
 	strscpy(event->name, name);
 	return event;

@@ -38,7 +38,7 @@ static bool fits(const struct vyoma_inbox *inbox, size_t len)
 	return !inbox->used || inbox->used + VYOMA_CHUNK_COST + len <= inbox->size;
 }
 
-static void enqueue(struct vyoma_inbox *inbox, struct vyoma_chunk *chunk)
+static __always_inline void enqueue(struct vyoma_inbox *inbox, struct vyoma_chunk *chunk)
 {
 	lockdep_assert_held(&inbox->lock);
 	list_add_tail(&chunk->node, &inbox->queue);
@@ -167,8 +167,9 @@ static bool append(struct vyoma_inbox *inbox, const struct vyoma_line *line, boo
 		return false;
 	if (last->room < size || inbox->used + size > inbox->size || inbox->closed ||
 	    inbox->stuck || !list_empty(&inbox->parked)) {
-		*capacity = empty ? VYOMA_CHUNK_SMALL :
-				    min3(2 * (last->len + size), CHUNK_MAX, (size_t)inbox->size / 8);
+		*capacity =
+			empty ? VYOMA_CHUNK_SMALL :
+				min3(2 * (last->len + size), CHUNK_MAX, (size_t)inbox->size / 8);
 		return false;
 	}
 	vyoma_chunk_append(last, line, show_sender);
@@ -182,7 +183,7 @@ static bool append(struct vyoma_inbox *inbox, const struct vyoma_line *line, boo
 	return true;
 }
 
-static void wake_readers(struct vyoma_inbox *inbox)
+static __always_inline void wake_readers(struct vyoma_inbox *inbox)
 {
 	/* The sender most often reads next, and so gives up its CPU. */
 	if (wq_has_sleeper(&inbox->readers))

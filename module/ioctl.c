@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The ioctls: each copies its argument in, checks every byte, and hands over. */
+/*
+ * The ioctls: each copies its argument in, checks every byte, and hands over.
+ * The rare ones are noinline, so that SEND and RECEIVE do not pay for their frames.
+ */
 
 #include <linux/anon_inodes.h>
 #include <linux/file.h>
@@ -40,7 +43,7 @@ static bool privileged(const struct vyoma_endpoint *ep)
 	return ep->admin && !vyoma_endpoint_sealed(ep);
 }
 
-static long do_version(void __user *arg)
+static noinline long do_version(void __user *arg)
 {
 	static const struct vyoma_version version = { .abi = VYOMA_ABI, .release = VYOMA_RELEASE };
 
@@ -159,8 +162,8 @@ static long do_register(struct vyoma_endpoint *ep, void __user *arg)
 }
 
 /* Runs a call that shapes an endpoint, and so must not race with its sealing. */
-static long shape(struct vyoma_endpoint *ep, void __user *arg,
-		  long (*call)(struct vyoma_endpoint *ep, void __user *arg))
+static noinline long shape(struct vyoma_endpoint *ep, void __user *arg,
+			   long (*call)(struct vyoma_endpoint *ep, void __user *arg))
 {
 	long ret;
 
@@ -174,8 +177,8 @@ static long shape(struct vyoma_endpoint *ep, void __user *arg,
 }
 
 /* Returns whether the call must not wait, or an error. */
-static int get_io(struct file *file, const struct vyoma_io __user *arg, int direction,
-		  struct iov_iter *iter)
+static __always_inline int get_io(struct file *file, const struct vyoma_io __user *arg,
+				  int direction, struct iov_iter *iter)
 {
 	struct vyoma_io io;
 
@@ -217,14 +220,15 @@ static long do_receive(struct file *file, struct vyoma_io __user *arg)
 	return nowait < 0 ? nowait : vyoma_read(file->private_data, &to, nowait);
 }
 
-static long do_end(struct vyoma_endpoint *ep, void __user *arg)
+static noinline long do_end(struct vyoma_endpoint *ep, void __user *arg)
 {
 	struct vyoma_end end;
 
 	if (copy_from_user(&end, arg, sizeof(end)))
 		return -EFAULT;
 	if (end.flags & ~(VYOMA_END_INPUT | VYOMA_END_OUTPUT | VYOMA_END_TRAP) ||
-	    end.kind >= VYOMA_FAULT_COUNT || (!(end.flags & VYOMA_END_TRAP) && (end.kind || end.addr)))
+	    end.kind >= VYOMA_FAULT_COUNT ||
+	    (!(end.flags & VYOMA_END_TRAP) && (end.kind || end.addr)))
 		return -EINVAL;
 	if (!vyoma_endpoint_sealed(ep))
 		return -ENOTCONN;
@@ -266,7 +270,7 @@ static struct vyoma_app *find_subject(const struct vyoma_status *query)
 	return ERR_PTR(-ESRCH);
 }
 
-static long do_status(void __user *arg)
+static noinline long do_status(void __user *arg)
 {
 	struct vyoma_status *status __free(kfree) = memdup_user(arg, sizeof(*status));
 	struct vyoma_app *app;
@@ -281,7 +285,7 @@ static long do_status(void __user *arg)
 	return copy_to_user(arg, status, sizeof(*status)) ? -EFAULT : 0;
 }
 
-static long do_wait(void __user *arg)
+static noinline long do_wait(void __user *arg)
 {
 	struct vyoma_wait wait;
 	struct vyoma_name name;

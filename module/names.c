@@ -192,9 +192,10 @@ int vyoma_names_wait(const struct vyoma_name *name, u64 id, enum vyoma_state sta
 {
 	int verdict = 0;
 
+	timeout = wait_event_interruptible_timeout(changes, (verdict = reached(name, id, state)),
+						   timeout);
 	/* Not restarted, since the timeout would begin again. */
-	if (wait_event_interruptible_timeout(changes, (verdict = reached(name, id, state)),
-					     timeout) < 0)
+	if (timeout < 0)
 		return -EINTR;
 	if (!verdict)
 		return -ETIMEDOUT;

@@ -8,7 +8,7 @@
 #include "reader.h"
 #include "stall.h"
 
-static struct vyoma_chunk *first(struct vyoma_inbox *inbox)
+static __always_inline struct vyoma_chunk *first(struct vyoma_inbox *inbox)
 {
 	lockdep_assert_held(&inbox->lock);
 	if (inbox->closed)

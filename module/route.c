@@ -66,7 +66,7 @@ static int refuse(struct vyoma_endpoint *ep, const struct vyoma_message *message
 }
 
 /* Posts @line, and gives up the reference to @to. */
-static int deliver(struct vyoma_app *to, const struct vyoma_line *line)
+static __always_inline int deliver(struct vyoma_app *to, const struct vyoma_line *line)
 {
 	int err = 0;
 

@@ -22,7 +22,8 @@
 /* Not an error: stops a SEND so that its caller can pass plain output on. */
 #define YIELD (-EINPROGRESS)
 
-static int wait_turn(struct vyoma_endpoint *ep, struct vyoma_write *write, bool message)
+static __always_inline int wait_turn(struct vyoma_endpoint *ep, struct vyoma_write *write,
+				     bool message)
 {
 	if (write->is_runner && write->plain &&
 	    (message || write->plain >= PLAIN_BATCH || !vyoma_route_clear(ep, false)))
@@ -83,8 +84,8 @@ static ssize_t take_rest(struct vyoma_endpoint *ep, struct vyoma_write *write, c
  * Takes the line at @text, whose first @seen bytes have been scanned before.
  * Returns the bytes taken, or 0 to hold them all until more come.
  */
-static ssize_t take_line(struct vyoma_endpoint *ep, struct vyoma_write *write, const char *text,
-			 size_t len, size_t seen)
+static __always_inline ssize_t take_line(struct vyoma_endpoint *ep, struct vyoma_write *write,
+					 const char *text, size_t len, size_t seen)
 {
 	struct vyoma_message *message = &ep->message;
 	u32 crs = seen ? ep->held_crs : 0;

@@ -9,7 +9,10 @@
 
 #include "reader.h"
 
-#define SETTINGS { .c_cflag = B38400 | CS8 | CREAD, .c_lflag = ICANON }
+#define SETTINGS                                                   \
+	{                                                          \
+		.c_cflag = B38400 | CS8 | CREAD, .c_lflag = ICANON \
+	}
 
 static long give(void __user *arg, const void *answer, size_t size)
 {

@@ -55,7 +55,8 @@ static void help_all(void)
 {
 	puts("Usage: vyomactl COMMAND [ARG...] [OPTION...]\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		printf("  %-8s %-11s %s\n", commands[i].word, commands[i].args, commands[i].summary);
+		printf("  %-8s %-11s %s\n", commands[i].word, commands[i].args,
+		       commands[i].summary);
 	puts("\nThe exit status is 0 only if the thing happened.\n"
 	     "'vyomactl COMMAND --help' has a command's options, and an example.");
 }
@@ -119,7 +120,8 @@ static bool parse(struct request *req, int argc, char **argv)
 			puts("vyomactl " VYOMA_RELEASE);
 			exit(0);
 		case '?':
-			errx(EXIT_USAGE, "unknown option %s: if it is text, put '--' before it", word);
+			errx(EXIT_USAGE, "unknown option %s: if it is text, put '--' before it",
+			     word);
 		case ':':
 			errx(EXIT_USAGE, "%s needs a value", word);
 		case OPT_TIMEOUT:

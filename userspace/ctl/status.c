@@ -32,9 +32,9 @@ static uint64_t resident_bytes(uint32_t pid)
 	return strtoull(text + strcspn(text, " "), NULL, 10) * sysconf(_SC_PAGESIZE);
 }
 
-static uint64_t total(const __u64 *drops)
+static __u64 total(const __u64 *drops)
 {
-	uint64_t sum = 0;
+	__u64 sum = 0;
 
 	for (int reason = 0; reason < VYOMA_DROP_SLOTS; reason++)
 		sum += drops[reason];
@@ -70,8 +70,8 @@ static json_t *death_json(const struct vyoma_death *death)
 
 	switch (death->how) {
 	case VYOMA_HOW_KILLED:
-		return json_pack("{s:s,s:i,s:s,s:I}", "how", "killed", "signal", death->signal, "by",
-				 death->by, "secs_ago", ago);
+		return json_pack("{s:s,s:i,s:s,s:I}", "how", "killed", "signal", death->signal,
+				 "by", death->by, "secs_ago", ago);
 	case VYOMA_HOW_FAULT:
 		snprintf(addr, sizeof(addr), "0x%llx", death->addr);
 		return json_pack("{s:s,s:s,s:s,s:I}", "how", "fault", "kind",
@@ -121,7 +121,8 @@ static json_t *app_json(const struct vyoma_status *app)
 
 static void print_app(const struct vyoma_status *app)
 {
-	__cleanup(freep) char *in = drops_text(app->dropped_in), *out = drops_text(app->dropped_out);
+	__cleanup(freep) char *in = drops_text(app->dropped_in),
+			      *out = drops_text(app->dropped_out);
 	char time[VYOMA_DURATION_SIZE], death[VYOMA_DEATH_TEXT_SIZE];
 	char used[VYOMA_SIZE_TEXT], size[VYOMA_SIZE_TEXT];
 	struct vyoma_strings table = {};
@@ -156,13 +157,13 @@ static void add_row(struct vyoma_strings *table, const struct vyoma_status *app)
 	vyoma_duration_text(time, secs_since(app->started_ns));
 	table_row(table, "%s\t%u\t%s\t%s\t%llu\t%llu\t%llu", app->name, app->pid,
 		  app->state == VYOMA_STATE_READY ? "yes" : "no", time, app->lines_in,
-		  app->lines_out,
-		  (unsigned long long)(total(app->dropped_in) + total(app->dropped_out)));
+		  app->lines_out, total(app->dropped_in) + total(app->dropped_out));
 }
 
 static int by_name(const void *a, const void *b)
 {
-	return strcmp(((const struct vyoma_status *)a)->name, ((const struct vyoma_status *)b)->name);
+	return strcmp(((const struct vyoma_status *)a)->name,
+		      ((const struct vyoma_status *)b)->name);
 }
 
 /* Returns the apps in the order of their names, to be freed. */

@@ -34,7 +34,8 @@ int ctl_call(const struct request *req)
 	size_t len = must(vyoma_call(name.text, text, vyoma_ms_until(req->deadline), &reply));
 
 	if (req->options & OPT_JSON) {
-		json_print(json_pack("{s:o}", "reply", reply ? json_text(reply, len) : json_null()));
+		json_print(
+			json_pack("{s:o}", "reply", reply ? json_text(reply, len) : json_null()));
 	} else if (reply && isatty(STDOUT_FILENO)) {
 		shown = vyoma_escape(reply, len);
 		puts(shown);

@@ -140,8 +140,9 @@ static int ask(struct exchange *ex, const char *text)
 
 	if (vyoma_name_target(&ex->to) == VYOMA_TO_NAME)
 		err = post(ex, "supervisor", "watch ", ex->to.text) ?: receive_watching(ex, NULL);
-	return err ?: post(ex, ex->to.text, "", text) ?:
-			      receive_watching(ex, "died before it answered");
+	return err				       ?:
+		       post(ex, ex->to.text, "", text) ?:
+		       receive_watching(ex, "died before it answered");
 }
 
 int vyoma_send(const char *name, const char *text, int timeout_ms)

@@ -63,9 +63,10 @@ int vyoma_endpoint_register(int endpoint, const struct vyoma_spec *spec)
 	if (!ioctl(endpoint, VYOMA_IOC_REGISTER, &reg))
 		return 0;
 	if (errno == EADDRINUSE)
-		return vyoma_fail(errno,
-				  "the name %s is in use: choose another with --name, or run 'vyomactl kill %s'",
-				  reg.name, reg.name);
+		return vyoma_fail(
+			errno,
+			"the name %s is in use: choose another with --name, or run 'vyomactl kill %s'",
+			reg.name, reg.name);
 	if (errno == ENOSPC)
 		return vyoma_fail(errno, "%d apps are running, which is the limit: stop one first",
 				  VYOMA_APPS_MAX);

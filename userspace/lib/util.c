@@ -12,7 +12,7 @@
 
 static _Thread_local char sentence[1024];
 
-int vyoma_fail(int code, const char *format, ...)
+void vyoma_set_error(const char *format, ...)
 {
 	/* Apart from the sentence, so that the new one can quote the old. */
 	char text[sizeof(sentence)];
@@ -22,7 +22,6 @@ int vyoma_fail(int code, const char *format, ...)
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
 	memcpy(sentence, text, sizeof(text));
-	return -code;
 }
 
 const char *vyoma_error(void)

@@ -3,6 +3,7 @@
 #ifndef VYOMA_UTIL_H
 #define VYOMA_UTIL_H
 
+#include <errno.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,7 +28,14 @@ static inline void closep(const int *fd)
  * The one error convention: a function that fails returns a negative errno, and
  * leaves a sentence for people in vyoma_error(), for the calling thread.
  */
-__printf(2, 3) int vyoma_fail(int code, const char *format, ...);
+#define vyoma_fail(code, ...)                  \
+	({                                     \
+		int failure = (code);          \
+		vyoma_set_error(__VA_ARGS__);  \
+		failure > 0 ? -failure : -EIO; \
+	})
+
+__printf(1, 2) void vyoma_set_error(const char *format, ...);
 const char *vyoma_error(void);
 
 /* For the programs, which cannot go on without memory: these exit if there is none. */

@@ -38,8 +38,7 @@ static int open_folder(bool create)
 	fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (fd < 0)
 		return vyoma_fail(errno, "cannot open %s: %m: set VYOMA_CACHE to a folder", path);
-	if (fstat(fd, &st) || (st.st_uid && st.st_uid != geteuid()) ||
-	    st.st_mode & (S_IWGRP | S_IWOTH)) {
+	if (fstat(fd, &st) || (st.st_uid && st.st_uid != geteuid()) || st.st_mode & 0022) {
 		close(fd);
 		return vyoma_fail(EPERM, "others can write to %s: make it root's alone", path);
 	}
@@ -66,7 +65,8 @@ static bool evict_one(DIR *folder, const char *keep)
 	rewinddir(folder);
 	while ((entry = readdir(folder))) {
 		if (strspn(entry->d_name, "0123456789abcdef") != CACHE_KEY_SIZE - 1 ||
-		    entry->d_name[CACHE_KEY_SIZE - 1] || fstatat(dirfd(folder), entry->d_name, &st, 0))
+		    entry->d_name[CACHE_KEY_SIZE - 1] ||
+		    fstatat(dirfd(folder), entry->d_name, &st, 0))
 			continue;
 		total += st.st_size;
 		if (strcmp(entry->d_name, keep) != 0 && (!oldest[0] || st.st_mtime < oldest_time)) {

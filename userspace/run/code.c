@@ -40,7 +40,8 @@ static void check_header(const struct code *code)
 		errx(EXIT_RUNNER, "%s is %s: build or copy it again", code->path,
 		     code->len ? "truncated" : "empty");
 	if (!VYOMA_STARTS(code->wasm, code->len, "\0asm"))
-		errx(EXIT_RUNNER, "%s is not WebAssembly: build it for wasm32-wasip1 or wasm32-wasip2",
+		errx(EXIT_RUNNER,
+		     "%s is not WebAssembly: build it for wasm32-wasip1 or wasm32-wasip2",
 		     code->path);
 }
 

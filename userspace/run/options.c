@@ -33,20 +33,13 @@ static const char help[] =
 	"  vyoma-run --native --name greeter sh -c 'echo \"@pong: hello\"; head -n 1'\n";
 
 static const struct option options[] = {
-	{ "name", required_argument, NULL, 'n' },
-	{ "peer", required_argument, NULL, 'p' },
-	{ "shell", no_argument, NULL, 's' },
-	{ "dir", required_argument, NULL, 'd' },
-	{ "env", required_argument, NULL, 'e' },
-	{ "net", no_argument, NULL, 'N' },
-	{ "show-sender", no_argument, NULL, 'S' },
-	{ "memory", required_argument, NULL, 'm' },
-	{ "core", required_argument, NULL, 'c' },
-	{ "native", no_argument, NULL, 'x' },
-	{ "precompile", no_argument, NULL, 'P' },
-	{ "help", no_argument, NULL, 'h' },
-	{ "version", no_argument, NULL, 'V' },
-	{},
+	{ "name", required_argument, NULL, 'n' },  { "peer", required_argument, NULL, 'p' },
+	{ "shell", no_argument, NULL, 's' },	   { "dir", required_argument, NULL, 'd' },
+	{ "env", required_argument, NULL, 'e' },   { "net", no_argument, NULL, 'N' },
+	{ "show-sender", no_argument, NULL, 'S' }, { "memory", required_argument, NULL, 'm' },
+	{ "core", required_argument, NULL, 'c' },  { "native", no_argument, NULL, 'x' },
+	{ "precompile", no_argument, NULL, 'P' },  { "help", no_argument, NULL, 'h' },
+	{ "version", no_argument, NULL, 'V' },	   {},
 };
 
 static int apply(struct run *run, int option, const char *value)

@@ -36,7 +36,8 @@ static int pass_plain(size_t len)
 	int err = 0;
 
 	while (len) {
-		struct vyoma_io io = { .buf = (uintptr_t)buf, .len = sizeof(buf),
+		struct vyoma_io io = { .buf = (uintptr_t)buf,
+				       .len = sizeof(buf),
 				       .flags = VYOMA_IO_NOWAIT };
 		int done = ioctl(current->runner, VYOMA_IOC_RECEIVE, &io);
 
@@ -55,7 +56,8 @@ int app_write(int fd, const void *buf, size_t len)
 	if (fd == STDERR_FILENO)
 		return vyoma_write_all(fd, buf, len);
 	while (len) {
-		struct vyoma_io io = { .buf = (uintptr_t)buf, .len = len < INT_MAX ? len : INT_MAX };
+		struct vyoma_io io = { .buf = (uintptr_t)buf,
+				       .len = len < INT_MAX ? len : INT_MAX };
 		int done = TEMP_FAILURE_RETRY(ioctl(current->endpoint, VYOMA_IOC_SEND, &io));
 
 		if (done < 0)

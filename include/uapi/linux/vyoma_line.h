@@ -157,16 +157,22 @@ static inline char *vyoma_head_put(char *out, const struct vyoma_name *name)
 /* Returns the offset of the first CR or LF, or @len. */
 static inline size_t vyoma_find_break(const char *text, size_t len)
 {
-	const unsigned long ones = ~0UL / 0xff;
-	unsigned long word;
+	const unsigned long ones = ~0UL / 0xff, low = ones * ('\r' + 1);
+	unsigned long a, b;
 	size_t i = 0;
 
 	for (;;) {
-		/* Skip whole words with no byte as low as CR. */
-		for (; len - i >= sizeof(word); i += sizeof(word)) {
-			__builtin_memcpy(&word, text + i, sizeof(word));
-			if ((word - ones * ('\r' + 1)) & ~word & ones * 0x80)
+		/* Skip words with no byte as low as CR: two at a time, then one. */
+		for (; len - i >= 2 * sizeof(a); i += 2 * sizeof(a)) {
+			__builtin_memcpy(&a, text + i, sizeof(a));
+			__builtin_memcpy(&b, text + i + sizeof(a), sizeof(b));
+			if ((((a - low) & ~a) | ((b - low) & ~b)) & ones * 0x80)
 				break;
+		}
+		if (len - i >= sizeof(a)) {
+			__builtin_memcpy(&a, text + i, sizeof(a));
+			if (!((a - low) & ~a & ones * 0x80))
+				i += sizeof(a);
 		}
 		while (i < len && (unsigned char)text[i] > '\r')
 			i++;

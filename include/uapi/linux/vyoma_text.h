@@ -15,22 +15,14 @@
 static inline const char *vyoma_drop_word(unsigned int reason)
 {
 	static const char *const words[VYOMA_DROP_COUNT] = {
-		[VYOMA_DROP_NONE] = "none",
-		[VYOMA_DROP_NOT_RUNNING] = "not-running",
-		[VYOMA_DROP_DENIED] = "denied",
-		[VYOMA_DROP_TOO_LONG] = "too-long",
-		[VYOMA_DROP_STRAY_CR] = "stray-cr",
-		[VYOMA_DROP_UNTERMINATED] = "unterminated",
-		[VYOMA_DROP_FORGED] = "forged",
-		[VYOMA_DROP_NO_SENDER] = "no-sender",
-		[VYOMA_DROP_NO_DEVICE] = "no-device",
-		[VYOMA_DROP_STUCK] = "stuck",
-		[VYOMA_DROP_DEADLOCK] = "deadlock",
-		[VYOMA_DROP_OLDEST] = "oldest",
-		[VYOMA_DROP_FULL] = "full",
-		[VYOMA_DROP_UNREAD] = "unread",
-		[VYOMA_DROP_CLOSED] = "closed",
-		[VYOMA_DROP_NO_MEMORY] = "no-memory",
+		[VYOMA_DROP_NONE] = "none",	      [VYOMA_DROP_NOT_RUNNING] = "not-running",
+		[VYOMA_DROP_DENIED] = "denied",	      [VYOMA_DROP_TOO_LONG] = "too-long",
+		[VYOMA_DROP_STRAY_CR] = "stray-cr",   [VYOMA_DROP_UNTERMINATED] = "unterminated",
+		[VYOMA_DROP_FORGED] = "forged",	      [VYOMA_DROP_NO_SENDER] = "no-sender",
+		[VYOMA_DROP_NO_DEVICE] = "no-device", [VYOMA_DROP_STUCK] = "stuck",
+		[VYOMA_DROP_DEADLOCK] = "deadlock",   [VYOMA_DROP_OLDEST] = "oldest",
+		[VYOMA_DROP_FULL] = "full",	      [VYOMA_DROP_UNREAD] = "unread",
+		[VYOMA_DROP_CLOSED] = "closed",	      [VYOMA_DROP_NO_MEMORY] = "no-memory",
 	};
 
 	return reason < VYOMA_DROP_COUNT ? words[reason] : "other";
@@ -39,12 +31,9 @@ static inline const char *vyoma_drop_word(unsigned int reason)
 static inline const char *vyoma_fault_word(unsigned int kind)
 {
 	static const char *const words[VYOMA_FAULT_COUNT] = {
-		[VYOMA_FAULT_OTHER] = "other",
-		[VYOMA_FAULT_MEMORY] = "memory",
-		[VYOMA_FAULT_FETCH] = "fetch",
-		[VYOMA_FAULT_ILLEGAL] = "illegal",
-		[VYOMA_FAULT_PROTECTION] = "protection",
-		[VYOMA_FAULT_ALIGNMENT] = "alignment",
+		[VYOMA_FAULT_OTHER] = "other",		 [VYOMA_FAULT_MEMORY] = "memory",
+		[VYOMA_FAULT_FETCH] = "fetch",		 [VYOMA_FAULT_ILLEGAL] = "illegal",
+		[VYOMA_FAULT_PROTECTION] = "protection", [VYOMA_FAULT_ALIGNMENT] = "alignment",
 	};
 
 	return words[kind < VYOMA_FAULT_COUNT ? kind : VYOMA_FAULT_OTHER];

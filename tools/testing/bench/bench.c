@@ -20,7 +20,11 @@
 
 #define RUNS_MAX 99
 
-enum carrier { PIPES, RELAY, VYOMA };
+enum carrier {
+	PIPES,
+	RELAY,
+	VYOMA
+};
 
 static const struct contender {
 	const char *label;
@@ -132,7 +136,8 @@ static double measure(const struct contender *who, const struct work *work, long
 
 static int compare(const void *a, const void *b)
 {
-	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
 }
 
 /* Contenders take turns, so that a slow spell of the machine hits them all. */

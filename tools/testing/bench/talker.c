@@ -38,7 +38,8 @@ static long long now(void)
 /* Four printable bytes that number a line. */
 static unsigned int stamp(unsigned int n)
 {
-	return 0x40404040 | (n & 0x3f) | (n & 0xfc0) << 2 | (n & 0x3f000) << 4 | (n & 0xfc0000) << 6;
+	return 0x40404040 | (n & 0x3f) | (n & 0xfc0) << 2 | (n & 0x3f000) << 4 |
+	       (n & 0xfc0000) << 6;
 }
 
 static void send(unsigned int n)

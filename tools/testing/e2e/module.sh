@@ -7,7 +7,7 @@ usb() {
 }
 
 unload_usb() {
-	modprobe -r xhci_pci
+	modprobe -r usbhid ftdi_sio xhci_pci
 	[ ! -e /sys/module/usbcore ] || fail "usbcore is still loaded"
 }
 

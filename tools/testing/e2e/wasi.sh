@@ -78,6 +78,7 @@ test_a_trap_is_a_fault_with_a_backtrace() {
 }
 
 test_a_backtrace_cannot_drive_the_terminal() {
+	# shellcheck disable=SC2016 # this is WebAssembly
 	wat2wasm --debug-names -o evil.wasm - <<<'(module (func $XXXX (export "_start") unreachable))'
 	sed -i 's/XXXX/\x1b[2J/' evil.wasm
 	exits 134 vyoma-run evil.wasm
@@ -160,7 +161,7 @@ test_grants_from_the_command_line() {
 	start other "$apps/probe2.wasm" prefix ''
 	vyoma-run --name a --peer Friend "$apps/probe1.wasm" print $'@other: 1\n@friend: 2\n'
 	event 'drop a to=other reason=denied count=1'
-	event 'drop friend to=a reason=not-running count=1'
+	eventually says '@a: 2' cat friend.out
 
 	exits 1 vyoma-run "$examples/killer.wasm" other
 	has 'kill needs the shell grant' "$out"

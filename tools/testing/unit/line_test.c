@@ -45,7 +45,7 @@ TEST(heads_match_the_grammar)
 
 	ASSERT_EQ(0, regcomp(&grammar, "^@(" NAME "): ?", REG_EXTENDED));
 	for (int round = 0; round < ROUNDS; round++) {
-		struct vyoma_name target;
+		struct vyoma_name target = {};
 		char line[16];
 		int head;
 
@@ -85,21 +85,22 @@ TEST(breaks_are_found_where_strcspn_finds_them)
 		char text[100];
 		size_t len = below(sizeof(text)), from = below(len + 1);
 
-		random_text(text, len, below(2) ? "abcdefghijklmnop\t\v\x0e\x8a\x8d\n\r" : "ab\xff");
+		random_text(text, len,
+			    below(2) ? "abcdefghijklmnop\t\v\x0e\x8a\x8d\n\r" : "ab\xff");
 		ASSERT_EQ(strcspn(text + from, "\r\n"), vyoma_find_break(text + from, len - from));
 	}
 }
 
 TEST(no_padding_hides_a_forgery)
 {
-	static const char *const spaces[] = { " ",	"\t",	  "\v",	    "\f",     "\x1f",
-					      "\xc2\x85", "\u00a0", "\u1680", "\u2000", "\u200a",
-					      "\u2028",	"\u2029", "\u202f", "\u205f", "\u3000",
-					      "\ufeff" };
+	static const char *const spaces[] = { " ",	"\t",	    "\v",     "\f",
+					      "\x1f",	"\xc2\x85", "\u00a0", "\u1680",
+					      "\u2000", "\u200a",   "\u2028", "\u2029",
+					      "\u202f", "\u205f",   "\u3000", "\ufeff" };
 	static const char *const forged[] = { "VYOMA_INPUT:", "VYOMA_SYSTEM:", "VYOMA_DEVICE:",
 					      "VYOMA_HANDOVER:" };
-	static const char *const honest[] = { "xVYOMA_INPUT:", "VYOMA_INPUT", "VYOMA_OTHER:",
-					      "\u00e9VYOMA_INPUT:", "\xe2\x80", "" };
+	static const char *const honest[] = { "xVYOMA_INPUT:",	    "VYOMA_INPUT", "VYOMA_OTHER:",
+					      "\u00e9VYOMA_INPUT:", "\xe2\x80",	   "" };
 
 	for (int round = 0; round < ROUNDS; round++) {
 		char text[64], *end = text;

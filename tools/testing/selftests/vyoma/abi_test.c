@@ -12,8 +12,9 @@
 
 #define BAD_POINTER ((void *)8)
 
-static const unsigned long with_struct[] = { VYOMA_IOC_VERSION, VYOMA_IOC_REGISTER, VYOMA_IOC_SEND,
-					     VYOMA_IOC_RECEIVE, VYOMA_IOC_END,	    VYOMA_IOC_STATUS,
+static const unsigned long with_struct[] = { VYOMA_IOC_VERSION, VYOMA_IOC_REGISTER,
+					     VYOMA_IOC_SEND,	VYOMA_IOC_RECEIVE,
+					     VYOMA_IOC_END,	VYOMA_IOC_STATUS,
 					     VYOMA_IOC_WAIT };
 
 #define REGISTER(fd, ...) ioctl(fd, VYOMA_IOC_REGISTER, &(struct vyoma_register){ __VA_ARGS__ })
@@ -71,8 +72,9 @@ TEST(bad_pointers_and_numbers_get_an_errno)
 
 TEST(register_checks_every_field)
 {
-	static const char *const reserved[] = { "broadcast", "Reply",	   "supervisor", "device",
-						"kernel",    "oom_killer", "watchdog",	 "vyomactl/1" };
+	static const char *const reserved[] = { "broadcast", "Reply",	  "supervisor",
+						"device",    "kernel",	  "oom_killer",
+						"watchdog",  "vyomactl/1" };
 	char peers[1][VYOMA_NAME_SIZE] = { "no name" };
 	struct vyoma_register reg = {};
 	int fd = open_device();

@@ -67,7 +67,10 @@ TEST(waiting_senders_get_room_in_turn)
 
 TEST(fifty_senders_stay_whole_and_in_order)
 {
-	enum { SENDERS = 50, LINES = 200 };
+	enum {
+		SENDERS = 50,
+		LINES = 200
+	};
 	FILE *sink = fdopen(small_app("sink"), "r");
 	int next[SENDERS] = {}, fd;
 
@@ -240,8 +243,9 @@ TEST(a_waiting_line_outlives_its_sender)
 	int b = small_app("b"), fd;
 	pid_t pid = child_app("a", &fd);
 
-	while (!pid)
-		say(fd, "@b: %099d\n", 0);
+	if (!pid)
+		for (;;)
+			say(fd, "@b: %099d\n", 0);
 	ASSERT_TRUE(comes_to_wait("a"));
 	kill(pid, SIGKILL);
 	reap(pid);
@@ -304,7 +308,9 @@ static long kernel_bytes(int stat)
 
 TEST(an_idle_endpoint_holds_at_most_8_kib)
 {
-	enum { APPS = 2000 };
+	enum {
+		APPS = 2000
+	};
 	int stat = account_memory();
 	long before = kernel_bytes(stat), each;
 
@@ -331,7 +337,8 @@ TEST(queued_lines_are_charged_to_their_sender)
 	int a = app("a"), stat;
 	long before;
 
-	app_with((struct vyoma_register){ .name = "b", .flags = VYOMA_APP_STDIO, .inbox = 8 << 20 });
+	app_with(
+		(struct vyoma_register){ .name = "b", .flags = VYOMA_APP_STDIO, .inbox = 8 << 20 });
 	stat = account_memory();
 	before = kernel_bytes(stat);
 	fill(a, "b");

@@ -32,7 +32,8 @@ TEST(one_space_is_dropped_and_the_target_folded)
 
 TEST(what_is_no_message_is_plain_output)
 {
-	static const char plain[] = "text\r\n\n @b: x\n@: x\n@b c: x\n@b/: x\n@a/b/c: x\n@b\nx@b: x";
+	static const char plain[] =
+		"text\r\n\n @b: x\n@: x\n@b c: x\n@b/: x\n@a/b/c: x\n@b\nx@b: x";
 	int runner, a = app_and_runner("a", &runner), b = app("b");
 
 	say(a, "%s", plain);

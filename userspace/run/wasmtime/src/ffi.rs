@@ -56,8 +56,7 @@ impl<T> List<T> {
 /// `pointer` must lead to a C string that outlives the result.
 pub unsafe fn text<'a>(pointer: *const c_char) -> wasmtime::Result<&'a str> {
     let text = unsafe { CStr::from_ptr(pointer) };
-    text.to_str()
-        .map_err(|_| wasmtime::format_err!("{text:?} is not UTF-8, as WASI requires"))
+    text.to_str().map_err(|_| wasmtime::format_err!("{text:?} is not UTF-8, as WASI requires"))
 }
 
 /// Makes a string for C to keep.

@@ -36,7 +36,10 @@ impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
 static TLS: LazyLock<TlsConnector> = LazyLock::new(|| {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-    #[expect(deprecated, reason = "it lacks post-quantum key exchange, but builds with only a C compiler")]
+    #[expect(
+        deprecated,
+        reason = "it lacks post-quantum key exchange, but builds with only a C compiler"
+    )]
     let config = ClientConfig::builder_with_provider(ring::default_provider().into())
         .with_safe_default_protocol_versions()
         .expect("ring supports the default versions");

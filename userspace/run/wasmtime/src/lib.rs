@@ -4,6 +4,7 @@
 //! The app runs on a fiber of a single-threaded runtime. So a poll, a timer or a
 //! socket needs no other thread, and a call that is ready never leaves the fiber.
 
+mod canonical;
 mod engine;
 mod ffi;
 mod http;
@@ -102,7 +103,14 @@ fn new_host(options: &Options, input: Input) -> Result<Host> {
     }
     let left = usize::try_from(options.memory).ok().filter(|&bytes| bytes > 0);
     let budget = Budget { left: left.unwrap_or(usize::MAX), exceeded: false };
-    Ok(Host { wasi: wasi.build_p1(), input, budget, network, http: Default::default(), shortcut: Default::default() })
+    Ok(Host {
+        wasi: wasi.build_p1(),
+        input,
+        budget,
+        network,
+        http: Default::default(),
+        shortcut: Default::default(),
+    })
 }
 
 async fn run_module(store: &mut Store<Host>, module: &Module) -> Result<(), Failure> {
@@ -118,7 +126,11 @@ async fn run_module(store: &mut Store<Host>, module: &Module) -> Result<(), Fail
     start.call_async(store, ()).await.map_err(Failure::Run)
 }
 
-async fn run_component(store: &mut Store<Host>, component: &Component, composed: bool) -> Result<(), Failure> {
+async fn run_component(
+    store: &mut Store<Host>,
+    component: &Component,
+    composed: bool,
+) -> Result<(), Failure> {
     let link = || {
         let mut linker = component::Linker::new(component.engine());
         preview2::add_to_linker(&mut linker, composed)?;
@@ -140,7 +152,8 @@ fn run(app: &App, options: &Options) -> Result<(), Failure> {
     // The process ends next, which is the quickest way to free these.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = ManuallyDrop::new(runtime.map_err(|error| Failure::Start(error.into()))?);
-    let host = new_host(options, Input::new(options.input, runtime.metrics())).map_err(Failure::Start)?;
+    let host =
+        new_host(options, Input::new(options.input, runtime.metrics())).map_err(Failure::Start)?;
     let mut store = ManuallyDrop::new(Store::new(engine, host));
     store.limiter(|host| &mut host.budget);
 
@@ -148,7 +161,9 @@ fn run(app: &App, options: &Options) -> Result<(), Failure> {
     let result = runtime.block_on(tokio::task::unconstrained(async {
         match app {
             App::Module(module) => run_module(&mut store, module).await,
-            App::Component { component, composed } => run_component(&mut store, component, *composed).await,
+            App::Component { component, composed } => {
+                run_component(&mut store, component, *composed).await
+            }
         }
     }));
     match result {

@@ -1,92 +1,20 @@
 // SPDX-License-Identifier: MIT
 //! Preview 2: Wasmtime's, with a short cut from the app's memory to its stdio.
-//!
-//! wasi-libc makes four host calls to answer a line, and Wasmtime spends more on
-//! lending it the stream for each than the kernel does on the line. So once a
-//! handle has been seen to lead to stdio, its number is enough.
 
 use std::future::{poll_fn, ready};
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::task::Poll;
 
-use wasmtime::component::__internal::{CanonicalAbiInfo, InstanceType, InterfaceType, LiftContext};
-use wasmtime::component::{ComponentType, Lift, Linker, Resource, ResourceTable, WasmList};
-use wasmtime::{Result, StoreContextMut, ValRaw};
+use wasmtime::component::{Linker, ResourceTable, WasmList};
+use wasmtime::{Result, StoreContextMut};
 use wasmtime_wasi::WasiView;
-use wasmtime_wasi::p2::bindings::io::streams::{
-    self, Host as _, HostInputStream, HostOutputStream,
-};
-use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, StreamResult};
+use wasmtime_wasi::p2::bindings::io::streams::{Host as _, HostInputStream, HostOutputStream};
+use wasmtime_wasi::p2::{InputStream, StreamResult};
 
+use crate::canonical::{In, Out, Reply, Stream, learn};
 use crate::{Host, stdio};
 
-/// The app's handle for each of descriptors 0 to 2. No handle is 0.
-static HANDLES: [AtomicU32; 3] = [const { AtomicU32::new(0) }; 3];
-
-/// The descriptor that the call in hand has reached, if any.
-static REACHED: AtomicUsize = AtomicUsize::new(usize::MAX);
-
-/// The streams of stdio call this when they are used.
-pub fn reached(fd: i32) {
-    REACHED.store(fd as usize, Relaxed);
-}
-
-/// And this when they are dropped, as the handle may then come to mean another.
-pub fn dropped(fd: i32) {
-    HANDLES[fd as usize].store(0, Relaxed);
-}
-
-/// Makes the `call` of Wasmtime's own, and sees where `handle` leads.
-async fn learn<T>(handle: u32, call: impl Future<Output = T>) -> T {
-    REACHED.store(usize::MAX, Relaxed);
-    let result = call.await;
-    if let Some(known) = HANDLES.get(REACHED.load(Relaxed)) {
-        known.store(handle, Relaxed);
-    }
-    result
-}
-
-/// A `borrow` of a stream that can be stdio's descriptors `FIRST` to `LAST`.
-enum Stream<T: 'static, const FIRST: usize, const LAST: usize> {
-    Stdio(i32),
-    Other(Resource<T>, u32),
-}
-
-type In = Stream<DynInputStream, 0, 0>;
-type Out = Stream<DynOutputStream, 1, 2>;
-
-// SAFETY: in all that Wasmtime relies on, this is `Resource<T>`.
-unsafe impl<T, const FIRST: usize, const LAST: usize> ComponentType for Stream<T, FIRST, LAST> {
-    type Lower = ValRaw;
-    const ABI: CanonicalAbiInfo = Resource::<T>::ABI;
-    const MAY_REQUIRE_REALLOC: bool = false;
-
-    fn typecheck(ty: &InterfaceType, types: &InstanceType) -> Result<()> {
-        Resource::<T>::typecheck(ty, types)
-    }
-}
-
-// SAFETY: likewise. Not lending is sound, as the app cannot run during the call.
-unsafe impl<T, const FIRST: usize, const LAST: usize> Lift for Stream<T, FIRST, LAST> {
-    #[inline]
-    fn linear_lift_from_flat(cx: &mut LiftContext, ty: InterfaceType, raw: &ValRaw) -> Result<Self> {
-        let handle = raw.get_u32();
-        let known = (FIRST..LAST + 1).find(|&fd| HANDLES[fd].load(Relaxed) == handle);
-        match known {
-            Some(fd) if handle != 0 && matches!(ty, InterfaceType::Borrow(_)) => {
-                Ok(Self::Stdio(fd as i32))
-            }
-            _ => Ok(Self::Other(Resource::linear_lift_from_flat(cx, ty, raw)?, handle)),
-        }
-    }
-
-    fn linear_lift_from_memory(cx: &mut LiftContext, ty: InterfaceType, raw: &[u8]) -> Result<Self> {
-        Ok(Self::Other(Resource::linear_lift_from_memory(cx, ty, raw)?, 0))
-    }
-}
-
 type Store<'a> = StoreContextMut<'a, Host>;
-type Answer<T> = Result<(Result<T, streams::StreamError>,)>;
+type Answer<T> = Result<Reply<T>>;
 type Later<'a, T> = Box<dyn Future<Output = Answer<T>> + Send + 'a>;
 
 fn table<'a>(store: &'a mut Store) -> &'a mut ResourceTable {
@@ -95,15 +23,15 @@ fn table<'a>(store: &'a mut Store) -> &'a mut ResourceTable {
 
 #[inline]
 fn answer<T>(store: &mut Store, result: StreamResult<T>) -> Answer<T> {
-    Ok((match result {
+    Ok(Reply((match result {
         Ok(value) => Ok(value),
         Err(error) => Err(table(store).convert_stream_error(error)?),
-    },))
+    },)))
 }
 
 /// Has no size, and so needs no allocation.
 fn done<'a>() -> Later<'a, ()> {
-    Box::new(poll_fn(|_| Poll::Ready(Ok((Ok(()),)))))
+    Box::new(poll_fn(|_| Poll::Ready(Ok(Reply((Ok(()),))))))
 }
 
 fn check_write(mut store: Store, (stream,): (Out,)) -> Answer<u64> {
@@ -152,14 +80,29 @@ fn blocking_write(mut store: Store, (stream, bytes): (Out, WasmList<u8>)) -> Lat
     }
 }
 
-fn blocking_read(mut store: Store, (stream, len): (In, u64)) -> Later<Vec<u8>> {
+/// The bytes are in the host's input buffer, which saves an allocation.
+fn until_lowered(bytes: &[u8]) -> &'static [u8] {
+    // SAFETY: only the next read changes the buffer, and Wasmtime lets the app
+    // make no call before it has lowered the result of this one.
+    unsafe { &*std::ptr::from_ref(bytes) }
+}
+
+fn blocking_read(mut store: Store, (stream, len): (In, u64)) -> Later<&'static [u8]> {
+    let input = &mut store.data_mut().input;
+    if matches!(stream, Stream::Stdio(_)) && len > 0 && input.may_block() {
+        let result = input.take(len as usize, true).map(until_lowered);
+        return Box::new(ready(answer(&mut store, result)));
+    }
     Box::new(async move {
         let result = match stream {
-            Stream::Stdio(_) => store.data_mut().input.wait_and_take(len as usize).await,
+            Stream::Stdio(_) => {
+                store.data_mut().input.blocking_read(len as usize).await.map(Vec::from)
+            }
             Stream::Other(stream, handle) => {
                 learn(handle, table(&mut store).blocking_read(stream, len)).await
             }
         };
+        let result = result.map(|bytes| until_lowered(store.data_mut().input.keep(bytes)));
         answer(&mut store, result)
     })
 }

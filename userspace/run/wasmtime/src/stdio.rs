@@ -13,18 +13,12 @@ use wasmtime_wasi::async_trait;
 use wasmtime_wasi::cli::{IsTerminal, StdinStream, StdoutStream};
 use wasmtime_wasi::p2::{InputStream, OutputStream, Pollable, StreamError, StreamResult};
 
-use crate::{ffi, preview2};
+use crate::{canonical, ffi};
 
 pub const CHUNK: usize = 64 << 10;
 
 fn failed(error: io::Error) -> StreamError {
     StreamError::LastOperationFailed(error.into())
-}
-
-/// Whether the thread may sleep in the kernel. It is the runtime's only one, so
-/// it may not while a task, such as a socket's pending write, depends on it.
-fn may_block(runtime: &RuntimeMetrics) -> bool {
-    runtime.num_alive_tasks() == 0
 }
 
 pub struct Input {
@@ -42,33 +36,38 @@ impl Input {
 
     /// Another stream on the same input.
     pub fn share(&self) -> Self {
-        Self { fd: self.fd, runtime: self.runtime.clone(), poller: self.poller.clone(), buf: Vec::new() }
+        Self {
+            fd: self.fd,
+            runtime: self.runtime.clone(),
+            poller: self.poller.clone(),
+            buf: Vec::new(),
+        }
     }
 
-    fn take(&mut self, size: usize, wait: bool) -> StreamResult<Vec<u8>> {
+    #[inline]
+    pub fn take(&mut self, size: usize, wait: bool) -> StreamResult<&[u8]> {
         let size = size.min(CHUNK);
         if self.buf.len() < size {
             self.buf.resize(size, 0);
         }
         match ffi::read(&mut self.buf[..size], wait) {
             Ok(0) if size > 0 => Err(StreamError::Closed),
-            Ok(len) => Ok(self.buf[..len].to_vec()),
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(Vec::new()),
+            Ok(len) => Ok(&self.buf[..len]),
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(&[]),
             Err(error) => Err(failed(error)),
         }
     }
 
-    pub async fn wait_and_take(&mut self, size: usize) -> StreamResult<Vec<u8>> {
-        loop {
-            let wait = size > 0 && may_block(&self.runtime);
-            if !wait {
-                self.ready().await;
-            }
-            let bytes = self.take(size, wait)?;
-            if size == 0 || !bytes.is_empty() {
-                return Ok(bytes);
-            }
-        }
+    /// Whether the thread may sleep in the kernel. It is the runtime's only one, so
+    /// it may not while a task, such as a socket's pending write, depends on it.
+    pub fn may_block(&self) -> bool {
+        self.runtime.num_alive_tasks() == 0
+    }
+
+    /// Keeps `bytes` until the next read.
+    pub fn keep(&mut self, bytes: Vec<u8>) -> &[u8] {
+        self.buf = bytes;
+        &self.buf
     }
 
     fn is_readable(&self) -> bool {
@@ -83,7 +82,8 @@ impl Pollable for Input {
     async fn ready(&mut self) {
         while !self.is_readable() {
             // SAFETY: C keeps the file open for as long as the process lives.
-            let register = || Ok(unsafe { AsyncFd::register_with_interest(self.fd, Interest::READABLE) }?);
+            let register =
+                || Ok(unsafe { AsyncFd::register_with_interest(self.fd, Interest::READABLE) }?);
             let Ok(poller) = self.poller.get_or_init(register) else { return };
             let Ok(mut edge) = poller.readable().await else { return };
             edge.clear_ready();
@@ -94,18 +94,27 @@ impl Pollable for Input {
 #[async_trait]
 impl InputStream for Input {
     fn read(&mut self, size: usize) -> StreamResult<Bytes> {
-        self.take(size, false).map(Bytes::from)
+        self.take(size, false).map(Bytes::copy_from_slice)
     }
 
     async fn blocking_read(&mut self, size: usize) -> StreamResult<Bytes> {
-        preview2::reached(libc::STDIN_FILENO);
-        self.wait_and_take(size).await.map(Bytes::from)
+        canonical::reached(libc::STDIN_FILENO);
+        loop {
+            let wait = size > 0 && self.may_block();
+            if !wait {
+                self.ready().await;
+            }
+            let bytes = self.take(size, wait)?;
+            if size == 0 || !bytes.is_empty() {
+                return Ok(Bytes::copy_from_slice(bytes));
+            }
+        }
     }
 }
 
 impl Drop for Input {
     fn drop(&mut self) {
-        preview2::dropped(libc::STDIN_FILENO);
+        canonical::dropped(libc::STDIN_FILENO);
     }
 }
 
@@ -133,7 +142,7 @@ pub struct Output(pub c_int);
 
 impl Drop for Output {
     fn drop(&mut self) {
-        preview2::dropped(self.0);
+        canonical::dropped(self.0);
     }
 }
 
@@ -149,12 +158,12 @@ impl OutputStream for Output {
     }
 
     fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
-        preview2::reached(self.0);
+        canonical::reached(self.0);
         write(self.0, &bytes)
     }
 
     fn flush(&mut self) -> StreamResult<()> {
-        preview2::reached(self.0);
+        canonical::reached(self.0);
         Ok(())
     }
 
