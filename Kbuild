@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 obj-m := vyoma.o
-vyoma-y := $(addprefix module/, main.o endpoint.o ioctl.o terminal.o app.o names.o split.o \
-	route.o chunk.o inbox.o reader.o stall.o builtin.o watch.o death.o usb.o events.o sysfs.o)
+vyoma-y := $(addprefix module/, main.o endpoint.o ioctl.o control.o terminal.o app.o names.o \
+	split.o route.o chunk.o inbox.o reader.o stall.o hold.o builtin.o watch.o focus.o log.o \
+	death.o watchdog.o command.o supervisor.o usb.o events.o sysfs.o netlink.o)
 
 ccflags-y := -I$(src)/include/uapi -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'

@@ -6,6 +6,7 @@
 
 #include "app.h"
 #include "events.h"
+#include "focus.h"
 #include "names.h"
 
 static_assert(VYOMA_DROP_COUNT <= VYOMA_DROP_SLOTS);
@@ -18,13 +19,16 @@ struct vyoma_app *vyoma_app_new(void)
 		return NULL;
 	refcount_set(&app->refs, 1);
 	INIT_LIST_HEAD(&app->by_death);
+	INIT_LIST_HEAD(&app->by_focus);
+	INIT_LIST_HEAD(&app->post.node);
 	vyoma_inbox_init(app);
 	return app;
 }
 
-/* The endpoint has emptied the inbox by now, since it held a reference. */
+/* The inbox is empty by now: the endpoint or the tick that purged it held a reference. */
 void vyoma_app_free(struct vyoma_app *app)
 {
+	vyoma_app_put(app->runner);
 	put_pid(app->pid);
 	kfree_rcu(app, rcu);
 }
@@ -53,6 +57,10 @@ void vyoma_app_status(struct vyoma_app *app, struct vyoma_status *status)
 	guard(spinlock)(&vyoma_names_lock);
 	status->state = vyoma_app_state(app);
 	status->pid = app->gone ? 0 : pid_vnr(app->pid);
+	status->marks = (vyoma_focus_is_on(app) ? VYOMA_MARK_FOCUSED : 0) |
+			(READ_ONCE(app->inbox.stopping) ? VYOMA_MARK_STOPPING : 0) |
+			(READ_ONCE(app->inbox.end_seen) ? VYOMA_MARK_DRAINED : 0) |
+			(READ_ONCE(app->inbox.held) ? VYOMA_MARK_HELD : 0);
 	status->deaths = app->deaths;
 	status->death = app->death;
 }

@@ -15,6 +15,12 @@ enum vyoma_role {
 	VYOMA_ROLE_RUNNER, /* reads an app's plain output, and writes its input */
 };
 
+/* A place in the supervisor's queue, under its lock. */
+struct vyoma_post {
+	struct list_head node;
+	enum vyoma_frame_type type;
+};
+
 /*
  * One instance of an app: what others can reach of an endpoint. It outlives
  * the endpoint as the sender of its unread lines and the record of its death.
@@ -30,10 +36,13 @@ struct vyoma_app {
 	struct pid *pid;
 	u64 started_ns;
 	struct vyoma_name name;
+	struct vyoma_app *runner; /* holds a reference */
+	char reply_prefix[VYOMA_PREFIX_SIZE];
 
 	/* Written under vyoma_names_lock. */
 	struct hlist_node by_name;
 	struct list_head by_death;
+	struct list_head by_focus;
 	bool ready;
 	bool gone;
 	u32 deaths;
@@ -49,7 +58,13 @@ struct vyoma_app {
 	atomic_long_t dropped_in[VYOMA_DROP_COUNT];
 	atomic_long_t dropped_out[VYOMA_DROP_COUNT];
 	u32 last_drop;
+
+	struct vyoma_post post;
+	atomic_t passed; /* its line commands that are with the daemon */
+	bool debug; /* its messages go to its log */
 };
+
+extern struct workqueue_struct *vyoma_workqueue;
 
 struct vyoma_app *vyoma_app_new(void);
 void vyoma_app_free(struct vyoma_app *app);

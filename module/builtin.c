@@ -8,28 +8,35 @@
 #include <linux/vyoma_text.h>
 
 #include "builtin.h"
+#include "command.h"
 #include "death.h"
+#include "focus.h"
+#include "log.h"
 #include "names.h"
 #include "watch.h"
 
+#define NAME "the name of an app"
+#define LEVELS "error, warn, info or debug"
+
 struct request {
 	struct vyoma_endpoint *ep;
-	struct vyoma_name name; /* the argument, for a command that takes a name */
+	struct vyoma_name name; /* the argument, which is always a word that could be a name */
 };
 
-static __printf(2, 3) void answer(struct vyoma_endpoint *ep, const char *format, ...)
+void vyoma_builtin_answer(struct vyoma_app *app, const char *format, ...)
 {
-	char line[VYOMA_PREFIX_SIZE + VYOMA_NAME_MAX + 128];
-	size_t len = strscpy(line, ep->reply_prefix);
+	char line[VYOMA_PREFIX_SIZE + VYOMA_NAME_MAX + 256];
+	size_t len = strscpy(line, app->reply_prefix);
 	va_list args;
 
 	va_start(args, format);
 	len += vscnprintf(line + len, sizeof(line) - len, format, args);
 	va_end(args);
-	vyoma_inbox_tell(ep->app, line, len, GFP_KERNEL_ACCOUNT);
+	vyoma_inbox_tell(app, line, len, GFP_KERNEL_ACCOUNT);
 }
 
-#define fail(ep, format, ...) answer(ep, VYOMA_LINE_ERROR format, ##__VA_ARGS__)
+#define answer(ep, ...) vyoma_builtin_answer((ep)->app, __VA_ARGS__)
+#define fail(ep, ...) vyoma_builtin_fail((ep)->app, __VA_ARGS__)
 
 static int compare_names(const void *a, const void *b)
 {
@@ -52,7 +59,7 @@ static void do_list(struct request *req)
 		line = kvmalloc(len, GFP_KERNEL_ACCOUNT);
 	if (line) {
 		sort(apps, count, sizeof(*apps), compare_names, NULL);
-		len = sprintf(line, "%s", req->ep->reply_prefix);
+		len = sprintf(line, "%s", req->ep->app->reply_prefix);
 		for (i = 0; i < count; i++)
 			/* An app that restarts during the walk is met twice. */
 			if (!i || compare_names(&apps[i - 1], &apps[i]))
@@ -92,10 +99,10 @@ static void do_ready(struct request *req)
 
 static void do_kill(struct request *req)
 {
-	struct vyoma_app *victim = vyoma_names_find(&req->name), *killer = req->ep->app;
+	struct vyoma_app *victim = vyoma_names_find_app(&req->name), *killer = req->ep->app;
 
-	if (!victim || victim->role != VYOMA_ROLE_APP || READ_ONCE(victim->gone) ||
-	    vyoma_death_kill(victim, killer->role == VYOMA_ROLE_APP ? killer->name.text : NULL))
+	if (!victim || READ_ONCE(victim->gone) ||
+	    vyoma_death_signal(victim, SIGKILL, killer->role == VYOMA_ROLE_APP ? killer->name.text : NULL))
 		fail(req->ep, "%s is not running", req->name.text);
 	vyoma_app_put(victim);
 }
@@ -110,15 +117,49 @@ static void do_watch(struct request *req)
 		fail(req->ep, "out of memory");
 }
 
-static void do_daemon(struct request *req)
+static void do_loglevel(struct request *req)
 {
-	fail(req->ep, "vyomad is not running");
+	int level = vyoma_level_parse(req->name.text);
+
+	if (level < 0)
+		fail(req->ep, "loglevel needs " LEVELS);
+	else
+		vyoma_log_level(req->ep->app, level);
+}
+
+static void do_focus(struct request *req)
+{
+	struct vyoma_app *app = vyoma_names_find_app(&req->name);
+	int err = app ? vyoma_focus_set(app) : -ESRCH;
+
+	if (err)
+		fail(req->ep, "%s %s", req->name.text,
+		     err == -ESRCH ? "is not running" : "lacks the stdio grant");
+	vyoma_app_put(app);
+}
+
+static void pass(struct request *req, enum vyoma_op op)
+{
+	const char *why = vyoma_command_pass(req->ep->app, op, &req->name);
+
+	if (why)
+		fail(req->ep, "%s", why);
+}
+
+static void do_spawn(struct request *req)
+{
+	pass(req, VYOMA_OP_SPAWN);
+}
+
+static void do_restart(struct request *req)
+{
+	pass(req, VYOMA_OP_RESTART);
 }
 
 static const struct command {
 	const char *word;
 	void (*run)(struct request *req);
-	bool takes_name;
+	const char *argument;
 	bool needs_shell;
 } commands[] = {
 	{ "list", do_list },
@@ -127,10 +168,12 @@ static const struct command {
 	{ "uptime", do_uptime },
 	{ "version", do_version },
 	{ "ready", do_ready },
-	{ "watch", do_watch, .takes_name = true },
-	{ "kill", do_kill, .takes_name = true, .needs_shell = true },
-	{ "spawn", do_daemon, .takes_name = true, .needs_shell = true },
-	{ "restart", do_daemon, .takes_name = true, .needs_shell = true },
+	{ "watch", do_watch, NAME },
+	{ "loglevel", do_loglevel, LEVELS },
+	{ "focus", do_focus, NAME, .needs_shell = true },
+	{ "kill", do_kill, NAME, .needs_shell = true },
+	{ "spawn", do_spawn, NAME, .needs_shell = true },
+	{ "restart", do_restart, NAME, .needs_shell = true },
 };
 
 static const char *skip(const char *text, const char *end, bool spaces)
@@ -161,9 +204,9 @@ void vyoma_builtin(struct vyoma_endpoint *ep, const char *text, size_t len)
 			continue;
 		if (cmd->needs_shell && !(ep->app->flags & VYOMA_APP_SHELL))
 			fail(ep, "%s needs the shell grant", cmd->word);
-		else if (cmd->takes_name && !vyoma_name_parse(&req.name, arg, end - arg))
-			fail(ep, "%s needs the name of an app", cmd->word);
-		else if (!cmd->takes_name && arg != end)
+		else if (cmd->argument && !vyoma_name_parse(&req.name, arg, end - arg))
+			fail(ep, "%s needs %s", cmd->word, cmd->argument);
+		else if (!cmd->argument && arg != end)
 			fail(ep, "%s takes no argument", cmd->word);
 		else
 			cmd->run(&req);

@@ -40,6 +40,8 @@ struct vyoma_chunk {
 	refcount_t refs;
 	u8 kind;
 	bool begun; /* a reader has started on it */
+	bool torn; /* and stopped inside a line */
+	bool final; /* the last that a stopping app is to read */
 	char data[];
 };
 

@@ -79,7 +79,8 @@ static bool sent_by_task(const struct kernel_siginfo *info, struct task_struct *
 	/* To oneself this is SIGPIPE or its kin; to another, cgroup.kill or its kin. */
 	if (info == SEND_SIG_NOINFO)
 		return !same_thread_group(to, current);
-	return info->si_code == SI_USER || info->si_code == SI_TKILL || info->si_code == SI_QUEUE;
+	/* A task can give any code up to 0. A CPU timer fires in task context. */
+	return SI_FROMUSER(info) && info->si_code != SI_TIMER;
 }
 
 static bool is_fault(int sig, const struct kernel_siginfo *info)
@@ -263,15 +264,15 @@ void vyoma_death_trap(struct vyoma_app *app, enum vyoma_fault kind, u64 addr)
 							    .addr = addr };
 }
 
-/* Kills @victim in the name of @killer, or of the calling task if that is NULL. */
-int vyoma_death_kill(struct vyoma_app *victim, const char *killer)
+/* Signals @victim in the name of @killer, or of the calling task if that is NULL. */
+int vyoma_death_signal(struct vyoma_app *victim, int sig, const char *killer)
 {
 	int err;
 
 	guard(mutex)(&proxy_lock);
 	proxy_for = killer;
 	WRITE_ONCE(proxy, current);
-	err = kill_pid(victim->pid, SIGKILL, 1);
+	err = kill_pid(victim->pid, sig, 1);
 	WRITE_ONCE(proxy, NULL);
 	return err;
 }

@@ -6,7 +6,7 @@
 
 int vyoma_death_register(struct vyoma_app *app);
 void vyoma_death_trap(struct vyoma_app *app, enum vyoma_fault kind, u64 addr);
-int vyoma_death_kill(struct vyoma_app *victim, const char *killer);
+int vyoma_death_signal(struct vyoma_app *victim, int sig, const char *killer);
 
 int vyoma_death_init(void);
 void vyoma_death_exit(void);

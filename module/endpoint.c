@@ -5,12 +5,13 @@
 #include <linux/poll.h>
 #include <linux/slab.h>
 
-#include "endpoint.h"
+#include "ioctl.h"
 #include "names.h"
 #include "reader.h"
 #include "route.h"
 #include "split.h"
 #include "watch.h"
+#include "watchdog.h"
 
 struct vyoma_endpoint *vyoma_endpoint_new(void)
 {
@@ -26,6 +27,7 @@ struct vyoma_endpoint *vyoma_endpoint_new(void)
 	mutex_init(&ep->read_lock);
 	mutex_init(&ep->write_lock);
 	INIT_DELAYED_WORK(&ep->pace, vyoma_route_pace);
+	INIT_DELAYED_WORK(&ep->watchdog.tick, vyoma_watchdog_tick);
 	ep->buf = ep->small;
 	ep->capacity = sizeof(ep->small);
 	return ep;
@@ -38,6 +40,7 @@ void vyoma_endpoint_free(struct vyoma_endpoint *ep)
 
 	vyoma_split_finish(ep);
 	cancel_delayed_work_sync(&ep->pace);
+	cancel_delayed_work_sync(&ep->watchdog.tick);
 	vyoma_watch_clear(ep);
 
 	if (app->role == VYOMA_ROLE_TOOL) {
@@ -46,8 +49,7 @@ void vyoma_endpoint_free(struct vyoma_endpoint *ep)
 	} else {
 		vyoma_inbox_close(app, VYOMA_DROP_CLOSED);
 	}
-	cancel_delayed_work_sync(&app->inbox.tick);
-	vyoma_inbox_purge(app);
+	vyoma_inbox_abandon(app);
 
 	vyoma_app_put(ep->partner);
 	vyoma_app_put(app);
@@ -75,8 +77,9 @@ static int endpoint_release(struct inode *inode, struct file *file)
 static ssize_t endpoint_read(struct kiocb *iocb, struct iov_iter *to)
 {
 	struct file *file = iocb->ki_filp;
+	bool plain;
 
-	return vyoma_read(file->private_data, to, file->f_flags & O_NONBLOCK);
+	return vyoma_read(file->private_data, to, file->f_flags & O_NONBLOCK, &plain);
 }
 
 static ssize_t endpoint_write(struct kiocb *iocb, struct iov_iter *from)
@@ -99,6 +102,7 @@ static __poll_t endpoint_poll(struct file *file, poll_table *table)
 
 	if (!vyoma_endpoint_sealed(ep))
 		return EPOLLERR;
+	vyoma_watchdog_feed(ep);
 	if (wanted & (EPOLLIN | EPOLLRDNORM | EPOLLRDHUP))
 		events |= vyoma_reader_poll(ep->app);
 	if (READ_ONCE(ep->app->inbox.closed))

@@ -21,6 +21,14 @@ struct vyoma_message {
 	enum vyoma_drop flaw; /* if set, why it must not be delivered */
 };
 
+/* Only its tick touches it, apart from the store to fed. */
+struct vyoma_watchdog {
+	struct delayed_work tick;
+	unsigned long period;
+	unsigned int patience; /* ticks left; 0 until it is first fed */
+	bool fed;
+};
+
 /* One open file of /dev/vyoma, and alive for just as long. */
 struct vyoma_endpoint {
 	struct vyoma_app *app;
@@ -32,7 +40,8 @@ struct vyoma_endpoint {
 	struct vyoma_name *peers;
 	u32 peer_count;
 	u32 interval_ns; /* between messages, from the rate */
-	char reply_prefix[VYOMA_PREFIX_SIZE];
+
+	struct vyoma_watchdog watchdog;
 
 	struct mutex read_lock; /* one reader at a time in the inbox; never held asleep on it */
 
@@ -54,9 +63,6 @@ extern const struct file_operations vyoma_fops;
 
 struct vyoma_endpoint *vyoma_endpoint_new(void);
 void vyoma_endpoint_free(struct vyoma_endpoint *ep);
-
-long vyoma_ioctl(struct file *file, unsigned int cmd, unsigned long arg);
-long vyoma_terminal_ioctl(struct vyoma_endpoint *ep, unsigned int cmd, void __user *arg);
 
 static inline bool vyoma_endpoint_sealed(const struct vyoma_endpoint *ep)
 {

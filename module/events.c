@@ -12,6 +12,7 @@
 #include <linux/vyoma_text.h>
 
 #include "events.h"
+#include "netlink.h"
 
 #define MAIN_SIZE 1024
 #define NOISE_SIZE 256
@@ -83,16 +84,73 @@ static struct event *record(enum event_kind kind, const char *name)
 	return event;
 }
 
+/* Writes at most LINE_SIZE bytes. */
+static size_t format(char *out, const struct event *event, bool privileged)
+{
+	static const char *const kinds[] = {
+		[SPAWN] = "spawn",	     [DEATH] = "death", [USB_ADD] = "usb-add",
+		[USB_REMOVE] = "usb-remove", [STALL] = "stall", [DROP] = "drop",
+	};
+	u32 ns;
+	u64 secs = div_u64_rem(event->uptime_ns, NSEC_PER_SEC, &ns);
+	char *p = out;
+
+	p += sprintf(p, "%llu %llu.%03lu %s %s ", event->seq, secs, ns / NSEC_PER_MSEC,
+		     kinds[event->kind], event->name);
+	switch (event->kind) {
+	case SPAWN:
+		p += sprintf(p, "pid=%d", event->pid);
+		break;
+	case DEATH:
+		p += vyoma_death_text(p, &event->death, privileged);
+		break;
+	case USB_ADD:
+	case USB_REMOVE:
+		p += sprintf(p, "id=%04x:%04x host=%s", event->usb.vid, event->usb.pid,
+			     event->usb.host);
+		break;
+	case STALL:
+		p += sprintf(p, "to=%s", event->line.to);
+		break;
+	case DROP:
+		p += sprintf(p, "to=%s reason=%s count=%llu", event->line.to,
+			     vyoma_drop_word(event->line.reason), event->line.count);
+		break;
+	}
+	*p++ = '\n';
+	return p - out;
+}
+
+/* Multicasts an event that is now filled in. The lock keeps them in order. */
+static void publish(const struct event *event)
+{
+	static char line[LINE_SIZE];
+
+	lockdep_assert_held(&events_lock);
+	if (vyoma_netlink_wants_events())
+		vyoma_netlink_event(event->name,
+				    event->kind == DROP || event->kind == STALL ? event->line.to : NULL,
+				    line, format(line, event, false) - 1);
+}
+
 void vyoma_event_spawn(const struct vyoma_app *app)
 {
+	struct event *event;
+
 	guard(spinlock)(&events_lock);
-	record(SPAWN, app->name.text)->pid = pid_nr(app->pid);
+	event = record(SPAWN, app->name.text);
+	event->pid = pid_nr(app->pid);
+	publish(event);
 }
 
 void vyoma_event_death(const struct vyoma_app *app)
 {
+	struct event *event;
+
 	guard(spinlock)(&events_lock);
-	record(DEATH, app->name.text)->death = app->death;
+	event = record(DEATH, app->name.text);
+	event->death = app->death;
+	publish(event);
 }
 
 void vyoma_event_stall(const struct vyoma_app *from, const struct vyoma_app *to)
@@ -102,6 +160,7 @@ void vyoma_event_stall(const struct vyoma_app *from, const struct vyoma_app *to)
 	guard(spinlock)(&events_lock);
 	event = record(STALL, from->name.text);
 	strscpy(event->line.to, to->name.text);
+	publish(event);
 }
 
 /* Finds the event that a drop adds to, and counts the sender's others. */
@@ -139,13 +198,16 @@ void vyoma_event_drop(const struct vyoma_app *from, const char *to, enum vyoma_d
 		to = "*";
 		event = find_drop(sender, to, reason, &others);
 	}
-	if (!event) {
-		event = record(DROP, from ? from->name.text : "supervisor");
-		event->line.sender = sender;
-		event->line.reason = reason;
-		strscpy(event->line.to, to);
+	if (event) {
+		event->line.count += count;
+		return;
 	}
-	event->line.count += count;
+	event = record(DROP, from ? from->name.text : "supervisor");
+	event->line.sender = sender;
+	event->line.reason = reason;
+	event->line.count = count;
+	strscpy(event->line.to, to);
+	publish(event);
 }
 
 void vyoma_event_usb(bool added, const char *port, u16 vid, u16 pid, const char *host)
@@ -157,43 +219,7 @@ void vyoma_event_usb(bool added, const char *port, u16 vid, u16 pid, const char 
 	event->usb.vid = vid;
 	event->usb.pid = pid;
 	strscpy(event->usb.host, host);
-}
-
-/* Writes at most LINE_SIZE bytes. */
-static size_t format(char *out, const struct event *event, bool privileged)
-{
-	static const char *const kinds[] = {
-		[SPAWN] = "spawn",	     [DEATH] = "death", [USB_ADD] = "usb-add",
-		[USB_REMOVE] = "usb-remove", [STALL] = "stall", [DROP] = "drop",
-	};
-	u32 ns;
-	u64 secs = div_u64_rem(event->uptime_ns, NSEC_PER_SEC, &ns);
-	char *p = out;
-
-	p += sprintf(p, "%llu %llu.%03lu %s %s ", event->seq, secs, ns / NSEC_PER_MSEC,
-		     kinds[event->kind], event->name);
-	switch (event->kind) {
-	case SPAWN:
-		p += sprintf(p, "pid=%d", event->pid);
-		break;
-	case DEATH:
-		p += vyoma_death_text(p, &event->death, privileged);
-		break;
-	case USB_ADD:
-	case USB_REMOVE:
-		p += sprintf(p, "id=%04x:%04x host=%s", event->usb.vid, event->usb.pid,
-			     event->usb.host);
-		break;
-	case STALL:
-		p += sprintf(p, "to=%s", event->line.to);
-		break;
-	case DROP:
-		p += sprintf(p, "to=%s reason=%s count=%llu", event->line.to,
-			     vyoma_drop_word(event->line.reason), event->line.count);
-		break;
-	}
-	*p++ = '\n';
-	return p - out;
+	publish(event);
 }
 
 /* Merges the rings into @copy, oldest first. */

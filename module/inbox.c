@@ -38,6 +38,18 @@ static bool fits(const struct vyoma_inbox *inbox, size_t len)
 	return !inbox->used || inbox->used + VYOMA_CHUNK_COST + len <= inbox->size;
 }
 
+static bool refuses(const struct vyoma_inbox *inbox, enum vyoma_kind kind)
+{
+	return inbox->closed && !(inbox->held && kind == VYOMA_KIND_NAMED);
+}
+
+static __always_inline void wake_readers(struct vyoma_inbox *inbox)
+{
+	/* The sender most often reads next, and so gives up its CPU. */
+	if (wq_has_sleeper(&inbox->readers))
+		wake_up_interruptible_sync_poll(&inbox->readers, EPOLLIN | EPOLLRDNORM);
+}
+
 static __always_inline void enqueue(struct vyoma_inbox *inbox, struct vyoma_chunk *chunk)
 {
 	lockdep_assert_held(&inbox->lock);
@@ -84,6 +96,7 @@ void vyoma_inbox_admit(struct vyoma_app *app)
 			break;
 		unpark(app, chunk);
 		enqueue(inbox, chunk);
+		wake_readers(inbox);
 	}
 }
 
@@ -127,7 +140,7 @@ static enum vyoma_drop place(struct vyoma_app *to, struct vyoma_chunk *chunk,
 {
 	struct vyoma_inbox *inbox = &to->inbox;
 
-	if (inbox->closed)
+	if (refuses(inbox, chunk->kind))
 		return inbox->closed;
 	if (chunk->kind == VYOMA_KIND_OFFERED && inbox->stuck)
 		return VYOMA_DROP_STUCK;
@@ -139,6 +152,8 @@ static enum vyoma_drop place(struct vyoma_app *to, struct vyoma_chunk *chunk,
 	} else if (to->flags & VYOMA_APP_DROP_OLDEST && vyoma_kind_is_message(chunk->kind)) {
 		drop_oldest(to, chunk->len, trash);
 	} else if (!list_empty(&inbox->parked) || !fits(inbox, chunk->len)) {
+		if (inbox->held && inbox->stuck)
+			return VYOMA_DROP_NOT_RUNNING;
 		if (inbox->deadlocked && chunk->kind == VYOMA_KIND_NAMED &&
 		    vyoma_stall_cycle(to, chunk->sender, 0))
 			return VYOMA_DROP_DEADLOCK;
@@ -165,7 +180,7 @@ static bool append(struct vyoma_inbox *inbox, const struct vyoma_line *line, boo
 	last = empty ? inbox->spare : list_last_entry(&inbox->queue, struct vyoma_chunk, node);
 	if (!last || last->sender != line->sender || last->kind != line->kind)
 		return false;
-	if (last->room < size || inbox->used + size > inbox->size || inbox->closed ||
+	if (last->room < size || inbox->used + size > inbox->size || refuses(inbox, line->kind) ||
 	    inbox->stuck || !list_empty(&inbox->parked)) {
 		*capacity =
 			empty ? VYOMA_CHUNK_SMALL :
@@ -183,14 +198,10 @@ static bool append(struct vyoma_inbox *inbox, const struct vyoma_line *line, boo
 	return true;
 }
 
-static __always_inline void wake_readers(struct vyoma_inbox *inbox)
-{
-	/* The sender most often reads next, and so gives up its CPU. */
-	if (wq_has_sleeper(&inbox->readers))
-		wake_up_interruptible_sync_poll(&inbox->readers, EPOLLIN | EPOLLRDNORM);
-}
-
-/* Queues, parks or drops @line. Fails only for want of memory, having done none. */
+/*
+ * Queues, parks or drops @line. It does none if it fails: for want of memory, or
+ * with -ESTALE because the name that the line is for has just moved on.
+ */
 int vyoma_inbox_post(struct vyoma_app *to, const struct vyoma_line *line)
 {
 	bool show_sender = to->flags & VYOMA_APP_SHOW_SENDER && vyoma_kind_is_message(line->kind);
@@ -213,8 +224,10 @@ int vyoma_inbox_post(struct vyoma_app *to, const struct vyoma_line *line)
 	spin_unlock(&inbox->lock);
 
 	if (unlikely(reason)) {
-		vyoma_drop(line->sender, to, reason, 1);
 		vyoma_chunk_put(chunk);
+		if (line->kind == VYOMA_KIND_NAMED && READ_ONCE(inbox->moved))
+			return -ESTALE;
+		vyoma_drop(line->sender, to, reason, 1);
 		return 0;
 	}
 	wake_readers(inbox);
@@ -239,12 +252,23 @@ void vyoma_inbox_close(struct vyoma_app *app, enum vyoma_drop reason)
 
 	scoped_guard(spinlock, &inbox->lock) {
 		if (!inbox->closed)
-			mod_delayed_work(system_wq, &inbox->tick, 0);
+			vyoma_stall_now(app);
 		if (inbox->closed != VYOMA_DROP_NOT_RUNNING)
 			WRITE_ONCE(inbox->closed, reason);
 	}
 	wake_up_interruptible_all(&inbox->readers);
 	wake_up_interruptible_all(&app->outbox.writers);
+}
+
+/* Purges a closed inbox now, so that its drops are on record when the app is reaped. */
+void vyoma_inbox_abandon(struct vyoma_app *app)
+{
+	scoped_guard(spinlock, &app->inbox.lock)
+		if (app->inbox.held)
+			return;
+	if (cancel_delayed_work_sync(&app->inbox.tick))
+		vyoma_app_put(app);
+	vyoma_inbox_purge(app);
 }
 
 /* Empties a closed inbox, which ends every cycle of references through it. */
@@ -270,7 +294,8 @@ void vyoma_inbox_purge(struct vyoma_app *app)
 	vyoma_inbox_empty_trash(&trash);
 
 	list_for_each_entry_safe(chunk, next, &unread, node) {
-		if (chunk->sender)
+		/* Answers and notices to a dead app are of no loss to anyone. */
+		if (chunk->sender && chunk->len)
 			vyoma_drop(chunk->sender, app, VYOMA_DROP_UNREAD, vyoma_chunk_lines(chunk));
 		vyoma_chunk_put(chunk);
 		cond_resched();

@@ -18,7 +18,7 @@
 struct vyoma_inbox {
 	u32 size; /* fixed when the endpoint is sealed */
 	wait_queue_head_t readers;
-	struct delayed_work tick; /* queued under the lock, and never once closed */
+	struct delayed_work tick; /* queued under the lock, with a reference to the app */
 
 	spinlock_t lock; /* guards all below */
 	struct list_head queue; /* chunks to be read */
@@ -27,6 +27,8 @@ struct vyoma_inbox {
 	u32 used;
 	unsigned long lines;
 	enum vyoma_drop closed; /* if set, why it takes no more */
+	bool held; /* though closed, it keeps lines for the name's next holder */
+	bool moved; /* that holder has come */
 	struct vyoma_app __rcu *reply_to; /* holds a reference */
 
 	/* Reading clears these. */
@@ -35,7 +37,10 @@ struct vyoma_inbox {
 	bool deadlocked; /* in a cycle */
 	unsigned long full_since;
 
-	bool ending; /* the runner's stdin has ended */
+	bool stopping; /* the input ends as soon as the inbox is empty */
+	bool cut; /* or here, with what follows left for a successor */
+	bool end_seen;
+	bool ending; /* it is stopping, or the runner's stdin has ended */
 	bool idle; /* since then, a reader has found it empty */
 	unsigned long idle_since;
 };
@@ -59,10 +64,11 @@ void vyoma_inbox_init(struct vyoma_app *app);
 int vyoma_inbox_post(struct vyoma_app *to, const struct vyoma_line *line);
 void vyoma_inbox_tell(struct vyoma_app *to, const char *text, size_t len, gfp_t gfp);
 void vyoma_inbox_close(struct vyoma_app *app, enum vyoma_drop reason);
+void vyoma_inbox_abandon(struct vyoma_app *app);
 void vyoma_inbox_purge(struct vyoma_app *app);
 void vyoma_inbox_withdraw(struct vyoma_app *sender);
 
-/* For reader.c and stall.c, which hold the lock. */
+/* For reader.c, stall.c and hold.c, which hold the lock. */
 void vyoma_inbox_admit(struct vyoma_app *app);
 void vyoma_inbox_reject(struct vyoma_app *app, struct vyoma_chunk *chunk, enum vyoma_drop reason,
 			struct list_head *trash);

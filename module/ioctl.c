@@ -11,32 +11,14 @@
 #include <linux/uaccess.h>
 
 #include "death.h"
+#include "ioctl.h"
 #include "names.h"
 #include "reader.h"
 #include "route.h"
 #include "split.h"
+#include "watchdog.h"
 
 #define PLAIN_RING SZ_64K
-
-static bool is_zero(const void *bytes, size_t len)
-{
-	return !memchr_inv(bytes, 0, len);
-}
-
-/* Returns the length of a string in a fixed field, if only NULs follow it. */
-static ssize_t field_len(const char *field, size_t size)
-{
-	size_t len = strnlen(field, size);
-
-	return len < size && is_zero(field + len, size - len) ? len : -EINVAL;
-}
-
-static int get_name(struct vyoma_name *name, const char field[VYOMA_NAME_SIZE])
-{
-	ssize_t len = field_len(field, VYOMA_NAME_SIZE);
-
-	return len > 0 && vyoma_name_parse(name, field, len) ? 0 : -EINVAL;
-}
 
 static bool privileged(const struct vyoma_endpoint *ep)
 {
@@ -79,6 +61,7 @@ static long do_runner(struct vyoma_endpoint *ep, void __user *arg)
 		return fd;
 	}
 	ep->partner = end;
+	ep->app->runner = vyoma_app_get(end);
 	return fd;
 }
 
@@ -98,7 +81,7 @@ static struct vyoma_name *get_peers(const struct vyoma_register *reg)
 	for (i = 0; i < reg->peer_count && !err; i++)
 		err = copy_from_user(field, fields + i * sizeof(field), sizeof(field)) ?
 			      -EFAULT :
-			      get_name(&peers[i], field);
+			      vyoma_field_name(&peers[i], field);
 	if (err) {
 		kvfree(peers);
 		return ERR_PTR(err);
@@ -108,11 +91,11 @@ static struct vyoma_name *get_peers(const struct vyoma_register *reg)
 
 static int check_register(const struct vyoma_register *reg, struct vyoma_name *name)
 {
-	ssize_t prefix = field_len(reg->reply_prefix, sizeof(reg->reply_prefix));
+	ssize_t prefix = vyoma_field_len(reg->reply_prefix, sizeof(reg->reply_prefix));
 
 	if (reg->flags & ~VYOMA_APP_FLAGS || reg->rate > VYOMA_RATE_MAX)
 		return -EINVAL;
-	if (reg->inbox && (reg->inbox < VYOMA_INBOX_MIN || reg->inbox > VYOMA_INBOX_MAX))
+	if (!vyoma_inbox_size_valid(reg->inbox) || reg->watchdog_secs > VYOMA_WATCHDOG_MAX || reg->pad)
 		return -EINVAL;
 	if (prefix < 0 || vyoma_find_break(reg->reply_prefix, prefix) != prefix ||
 	    vyoma_text_forged(reg->reply_prefix, prefix))
@@ -122,8 +105,8 @@ static int check_register(const struct vyoma_register *reg, struct vyoma_name *n
 	if (reg->peer_count > VYOMA_PEERS_MAX)
 		return -E2BIG;
 	if (reg->flags & VYOMA_APP_TOOL)
-		return is_zero(reg->name, sizeof(reg->name)) ? 0 : -EINVAL;
-	if (get_name(name, reg->name))
+		return vyoma_is_zero(reg->name, sizeof(reg->name)) && !reg->watchdog_secs ? 0 : -EINVAL;
+	if (vyoma_field_name(name, reg->name))
 		return -EINVAL;
 	return vyoma_name_reserved(name) ? -EADDRNOTAVAIL : 0;
 }
@@ -146,6 +129,7 @@ static long do_register(struct vyoma_endpoint *ep, void __user *arg)
 
 	app->name = name;
 	app->flags = reg.flags;
+	strscpy(app->reply_prefix, reg.reply_prefix);
 	app->inbox.size = reg.inbox ?: VYOMA_INBOX_DEFAULT;
 	err = reg.flags & VYOMA_APP_TOOL ? vyoma_names_claim(app, VYOMA_ROLE_TOOL) :
 					   vyoma_death_register(app);
@@ -156,8 +140,9 @@ static long do_register(struct vyoma_endpoint *ep, void __user *arg)
 	ep->peers = peers;
 	ep->peer_count = reg.peer_count;
 	ep->interval_ns = reg.rate ? NSEC_PER_SEC / reg.rate : 0;
-	strscpy(ep->reply_prefix, reg.reply_prefix);
 	vyoma_endpoint_seal(ep);
+	if (reg.watchdog_secs)
+		vyoma_watchdog_start(ep, reg.watchdog_secs);
 	return 0;
 }
 
@@ -215,9 +200,12 @@ static long do_send(struct file *file, struct vyoma_io __user *arg)
 static long do_receive(struct file *file, struct vyoma_io __user *arg)
 {
 	struct iov_iter to;
-	int nowait = get_io(file, arg, ITER_DEST, &to);
+	long ret = get_io(file, arg, ITER_DEST, &to);
+	bool plain = false;
 
-	return nowait < 0 ? nowait : vyoma_read(file->private_data, &to, nowait);
+	if (ret >= 0)
+		ret = vyoma_read(file->private_data, &to, ret, &plain);
+	return ret > 0 && plain && put_user(ret, &arg->plain) ? -EFAULT : ret;
 }
 
 static noinline long do_end(struct vyoma_endpoint *ep, void __user *arg)
@@ -233,6 +221,7 @@ static noinline long do_end(struct vyoma_endpoint *ep, void __user *arg)
 	if (!vyoma_endpoint_sealed(ep))
 		return -ENOTCONN;
 
+	vyoma_watchdog_feed(ep);
 	if (end.flags & VYOMA_END_OUTPUT) {
 		if (mutex_lock_interruptible(&ep->write_lock))
 			return -ERESTARTSYS;
@@ -249,55 +238,6 @@ static noinline long do_end(struct vyoma_endpoint *ep, void __user *arg)
 	if (end.flags & VYOMA_END_TRAP)
 		vyoma_death_trap(ep->app, end.kind, end.addr);
 	return 0;
-}
-
-static struct vyoma_app *find_subject(const struct vyoma_status *query)
-{
-	unsigned long id = min_t(u64, query->id, U32_MAX);
-	struct vyoma_name name;
-	struct vyoma_app *app;
-
-	if (!is_zero(&query->started_ns, sizeof(*query) - offsetofend(struct vyoma_status, id)))
-		return ERR_PTR(-EINVAL);
-	if (is_zero(query->name, sizeof(query->name)))
-		return vyoma_names_next(&id, false) ?: ERR_PTR(-ESRCH);
-	if (query->id || get_name(&name, query->name))
-		return ERR_PTR(-EINVAL);
-	app = vyoma_names_find(&name);
-	if (app && app->role == VYOMA_ROLE_APP)
-		return app;
-	vyoma_app_put(app);
-	return ERR_PTR(-ESRCH);
-}
-
-static noinline long do_status(void __user *arg)
-{
-	struct vyoma_status *status __free(kfree) = memdup_user(arg, sizeof(*status));
-	struct vyoma_app *app;
-
-	if (IS_ERR(status))
-		return PTR_ERR(status);
-	app = find_subject(status);
-	if (IS_ERR(app))
-		return PTR_ERR(app);
-	vyoma_app_status(app, status);
-	vyoma_app_put(app);
-	return copy_to_user(arg, status, sizeof(*status)) ? -EFAULT : 0;
-}
-
-static noinline long do_wait(void __user *arg)
-{
-	struct vyoma_wait wait;
-	struct vyoma_name name;
-
-	if (copy_from_user(&wait, arg, sizeof(wait)))
-		return -EFAULT;
-	if (wait.state > VYOMA_STATE_READY || get_name(&name, wait.name))
-		return -EINVAL;
-	return vyoma_names_wait(&name, wait.id, wait.state,
-				wait.timeout_ms == VYOMA_WAIT_FOREVER ?
-					MAX_SCHEDULE_TIMEOUT :
-					msecs_to_jiffies(wait.timeout_ms));
 }
 
 long vyoma_ioctl(struct file *file, unsigned int cmd, unsigned long value)
@@ -319,9 +259,11 @@ long vyoma_ioctl(struct file *file, unsigned int cmd, unsigned long value)
 	case VYOMA_IOC_END:
 		return do_end(ep, arg);
 	case VYOMA_IOC_STATUS:
-		return privileged(ep) ? do_status(arg) : -EPERM;
 	case VYOMA_IOC_WAIT:
-		return privileged(ep) ? do_wait(arg) : -EPERM;
+	case VYOMA_IOC_COMMAND:
+	case VYOMA_IOC_CONTROL:
+	case VYOMA_IOC_SUPERVISE:
+		return privileged(ep) ? vyoma_control_ioctl(cmd, arg) : -EPERM;
 	default:
 		return vyoma_terminal_ioctl(ep, cmd, arg);
 	}

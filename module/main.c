@@ -8,8 +8,9 @@
  *     proxy_lock (death.c)
  *       a task's siglock, under which the signal probe takes no lock
  *     vyoma_names_lock
- *       inbox lock, never two at once
+ *       inbox lock; two only in hold.c, the old holder's first
  *         events_lock
+ *       queue_lock (supervisor.c)
  *     vigils_lock (death.c)
  *
  *   chain_lock (usb.c) > a USB device's lock > devices_lock (usb.c) > events_lock
@@ -24,13 +25,17 @@
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 
+#include "command.h"
 #include "compat.h"
 #include "death.h"
 #include "endpoint.h"
 #include "events.h"
 #include "names.h"
+#include "netlink.h"
 #include "sysfs.h"
 #include "usb.h"
+
+struct workqueue_struct *vyoma_workqueue;
 
 static struct miscdevice device = {
 	.minor = MISC_DYNAMIC_MINOR,
@@ -43,12 +48,21 @@ static int __init vyoma_init(void)
 {
 	int err;
 
-	err = vyoma_events_init();
+	vyoma_command_init();
+	err = vyoma_netlink_init();
 	if (err)
 		return err;
+	err = vyoma_events_init();
+	if (err)
+		goto undo_netlink;
+	vyoma_workqueue = alloc_workqueue("vyoma", 0, 0);
+	if (!vyoma_workqueue) {
+		err = -ENOMEM;
+		goto undo_events;
+	}
 	err = vyoma_death_init();
 	if (err)
-		goto undo_events;
+		goto undo_workqueue;
 	err = vyoma_usb_init();
 	if (err)
 		goto undo_death;
@@ -66,8 +80,12 @@ undo_usb:
 	vyoma_usb_exit();
 undo_death:
 	vyoma_death_exit();
+undo_workqueue:
+	destroy_workqueue(vyoma_workqueue);
 undo_events:
 	vyoma_events_exit();
+undo_netlink:
+	vyoma_netlink_exit();
 	return err;
 }
 
@@ -78,7 +96,9 @@ static void __exit vyoma_exit(void)
 	vyoma_usb_exit();
 	vyoma_death_exit();
 	vyoma_names_exit();
+	destroy_workqueue(vyoma_workqueue);
 	vyoma_events_exit();
+	vyoma_netlink_exit();
 }
 
 module_init(vyoma_init);

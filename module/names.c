@@ -12,7 +12,10 @@
 #include <linux/xarray.h>
 
 #include "events.h"
+#include "focus.h"
+#include "hold.h"
 #include "names.h"
+#include "supervisor.h"
 #include "watch.h"
 
 #define DEAD_MAX 4096
@@ -55,6 +58,17 @@ struct vyoma_app *vyoma_names_find(const struct vyoma_name *name)
 	return app;
 }
 
+/* The same, but never a tool. */
+struct vyoma_app *vyoma_names_find_app(const struct vyoma_name *name)
+{
+	struct vyoma_app *app = vyoma_names_find(name);
+
+	if (!app || app->role == VYOMA_ROLE_APP)
+		return app;
+	vyoma_app_put(app);
+	return NULL;
+}
+
 /* Returns a reference to the first app after *@id, and moves *@id to it. */
 struct vyoma_app *vyoma_names_next(unsigned long *id, bool running)
 {
@@ -81,6 +95,27 @@ static void unlist_dead(struct vyoma_app *app)
 	vyoma_app_put(app);
 }
 
+static void list_dead(struct vyoma_app *app)
+{
+	struct vyoma_app *oldest;
+
+	list_add_tail(&app->by_death, &dead);
+	if (++dead_count <= DEAD_MAX)
+		return;
+	oldest = list_first_entry(&dead, struct vyoma_app, by_death);
+	hash_del_rcu(&oldest->by_name);
+	vyoma_hold_end(oldest);
+	unlist_dead(oldest);
+}
+
+static void announce(struct vyoma_app *app, enum vyoma_frame_type type)
+{
+	if (type == VYOMA_FRAME_NOTICE || app->flags & VYOMA_APP_MANAGED)
+		vyoma_supervisor_tell(app, type);
+	wake_up_interruptible_all(&changes);
+}
+
+/* An @app that is gone already is a reservation: an inbox, and no process. */
 static int insert(struct vyoma_app *app, enum vyoma_role role)
 {
 	struct vyoma_app *old;
@@ -92,7 +127,6 @@ static int insert(struct vyoma_app *app, enum vyoma_role role)
 	if (live_count >= VYOMA_APPS_MAX)
 		return -ENOSPC;
 
-	WRITE_ONCE(live_count, live_count + 1);
 	app->started_ns = ktime_get_boottime_ns();
 	app->ready = !(app->flags & (VYOMA_APP_STDIO | VYOMA_APP_NOTIFY));
 	app->role = role;
@@ -100,19 +134,26 @@ static int insert(struct vyoma_app *app, enum vyoma_role role)
 	if (old) {
 		app->deaths = old->deaths;
 		app->death = old->death;
+		vyoma_hold_pass(old, app);
 		hlist_replace_rcu(&old->by_name, &app->by_name);
 		unlist_dead(old);
 	} else {
 		hash_add_rcu(table, &app->by_name, vyoma_name_hash(&app->name));
 	}
 
-	if (role == VYOMA_ROLE_APP) {
-		/* The slot is reserved, so this allocates nothing. */
+	/* The slot is reserved, so this allocates nothing. */
+	if (role == VYOMA_ROLE_APP)
 		xa_store(&by_id, app->id, app, GFP_NOWAIT);
+	if (app->gone) {
+		list_dead(app);
+		return 0;
+	}
+	WRITE_ONCE(live_count, live_count + 1);
+	if (role == VYOMA_ROLE_APP) {
 		xa_set_mark(&by_id, app->id, RUNNING);
 		vyoma_event_spawn(app);
 		vyoma_watch_announce(app);
-		wake_up_interruptible_all(&changes);
+		announce(app, VYOMA_FRAME_CHANGE);
 	}
 	return 0;
 }
@@ -133,12 +174,33 @@ int vyoma_names_claim(struct vyoma_app *app, enum vyoma_role role)
 	return err;
 }
 
+/* Lets lines wait for an app that has yet to start. */
+int vyoma_names_reserve(const struct vyoma_name *name, u32 flags, u32 inbox_size)
+{
+	struct vyoma_app *app = vyoma_app_new();
+	int err;
+
+	if (!app)
+		return -ENOMEM;
+	app->name = *name;
+	app->flags = flags;
+	app->gone = true;
+	app->inbox.size = inbox_size;
+	app->inbox.closed = VYOMA_DROP_NOT_RUNNING;
+	app->inbox.held = true;
+	err = vyoma_names_claim(app, VYOMA_ROLE_APP);
+	vyoma_app_put(app);
+	return err;
+}
+
 void vyoma_names_ready(struct vyoma_app *app)
 {
-	scoped_guard(spinlock, &vyoma_names_lock)
-		WRITE_ONCE(app->ready, true);
+	guard(spinlock)(&vyoma_names_lock);
+	if (app->ready)
+		return;
+	WRITE_ONCE(app->ready, true);
 	if (app->role == VYOMA_ROLE_APP)
-		wake_up_interruptible_all(&changes);
+		announce(app, VYOMA_FRAME_CHANGE);
 }
 
 /* Frees the name of an app that has died, or of a tool, which has no @death. */
@@ -147,6 +209,9 @@ void vyoma_names_release(struct vyoma_app *app, const struct vyoma_death *death)
 	guard(spinlock)(&vyoma_names_lock);
 	WRITE_ONCE(app->gone, true);
 	WRITE_ONCE(live_count, live_count - 1);
+	vyoma_focus_forget(app);
+	if (death && app->flags & VYOMA_APP_HOLD)
+		vyoma_hold_begin(app);
 	vyoma_inbox_close(app, VYOMA_DROP_NOT_RUNNING);
 	if (!death) {
 		xa_erase(&by_id, app->id);
@@ -160,15 +225,8 @@ void vyoma_names_release(struct vyoma_app *app, const struct vyoma_death *death)
 	app->death = *death;
 	vyoma_event_death(app);
 	vyoma_watch_announce(app);
-	wake_up_interruptible_all(&changes);
-
-	list_add_tail(&app->by_death, &dead);
-	if (++dead_count > DEAD_MAX) {
-		struct vyoma_app *oldest = list_first_entry(&dead, struct vyoma_app, by_death);
-
-		hash_del_rcu(&oldest->by_name);
-		unlist_dead(oldest);
-	}
+	announce(app, VYOMA_FRAME_NOTICE);
+	list_dead(app);
 }
 
 /* Returns 1 if the name is in @state, 0 if not, and -ESRCH if it never will be. */
@@ -208,7 +266,9 @@ void vyoma_names_exit(void)
 	struct vyoma_app *app;
 	int bucket;
 
-	hash_for_each_safe(table, bucket, next, app, by_name)
+	hash_for_each_safe(table, bucket, next, app, by_name) {
+		vyoma_hold_end(app);
 		vyoma_app_put(app);
+	}
 	xa_destroy(&by_id);
 }

@@ -9,10 +9,12 @@
 extern spinlock_t vyoma_names_lock;
 
 int vyoma_names_claim(struct vyoma_app *app, enum vyoma_role role);
+int vyoma_names_reserve(const struct vyoma_name *name, u32 flags, u32 inbox_size);
 void vyoma_names_ready(struct vyoma_app *app);
 void vyoma_names_release(struct vyoma_app *app, const struct vyoma_death *death);
 
 struct vyoma_app *vyoma_names_find(const struct vyoma_name *name);
+struct vyoma_app *vyoma_names_find_app(const struct vyoma_name *name);
 struct vyoma_app *vyoma_names_next(unsigned long *id, bool running);
 unsigned int vyoma_names_count(void);
 int vyoma_names_wait(const struct vyoma_name *name, u64 id, enum vyoma_state state, long timeout);

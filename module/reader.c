@@ -7,11 +7,13 @@
 #include "names.h"
 #include "reader.h"
 #include "stall.h"
+#include "supervisor.h"
+#include "watchdog.h"
 
 static __always_inline struct vyoma_chunk *first(struct vyoma_inbox *inbox)
 {
 	lockdep_assert_held(&inbox->lock);
-	if (inbox->closed)
+	if (inbox->closed || inbox->cut)
 		return NULL;
 	return list_first_entry_or_null(&inbox->queue, struct vyoma_chunk, node);
 }
@@ -29,7 +31,7 @@ static bool at_end(struct vyoma_app *app)
 		return true;
 	if (likely(!inbox->ending))
 		return false;
-	if (!READ_ONCE(app->lines_out) || app->role == VYOMA_ROLE_RUNNER)
+	if (inbox->stopping || !READ_ONCE(app->lines_out) || app->role == VYOMA_ROLE_RUNNER)
 		return true;
 	if (!inbox->idle || READ_ONCE(app->spoke)) {
 		WRITE_ONCE(app->spoke, false);
@@ -53,6 +55,26 @@ void vyoma_reader_end(struct vyoma_app *app)
 	scoped_guard(spinlock, &app->inbox.lock)
 		app->inbox.ending = true;
 	wake_up_interruptible_all(&app->inbox.readers);
+}
+
+/* With a successor to come, the app reads only what is there now, and so is soon done. */
+void vyoma_reader_stop(struct vyoma_app *app)
+{
+	struct vyoma_inbox *inbox = &app->inbox;
+	struct vyoma_chunk *last;
+
+	scoped_guard(spinlock, &inbox->lock) {
+		if (app->flags & VYOMA_APP_HOLD && !inbox->stopping) {
+			inbox->cut = list_empty(&inbox->queue);
+			if (!inbox->cut) {
+				last = list_last_entry(&inbox->queue, struct vyoma_chunk, node);
+				last->final = last->begun = true;
+				last->room = 0;
+			}
+		}
+		inbox->stopping = true;
+	}
+	vyoma_reader_end(app);
 }
 
 static void note_progress(struct vyoma_app *app)
@@ -81,7 +103,9 @@ static struct vyoma_chunk *consume(struct vyoma_app *app, struct vyoma_chunk *ch
 	chunk->next += len;
 	chunk->len -= len;
 	inbox->used -= len;
+	chunk->torn = chunk->len && chunk->next[-1] != '\n';
 	if (!chunk->len) {
+		inbox->cut = chunk->final;
 		list_del(&chunk->node);
 		refcount_dec(&chunk->refs);
 		inbox->used -= VYOMA_CHUNK_COST;
@@ -95,12 +119,13 @@ static struct vyoma_chunk *consume(struct vyoma_app *app, struct vyoma_chunk *ch
 }
 
 /* Returns the bytes copied, 0 at the end of input, or -EAGAIN. */
-static ssize_t take(struct vyoma_app *app, struct iov_iter *to)
+static ssize_t take(struct vyoma_app *app, struct iov_iter *to, bool *plain)
 {
 	struct vyoma_inbox *inbox = &app->inbox;
 	struct vyoma_chunk *chunk, *done = NULL;
 	const struct vyoma_app *sender;
 	size_t len, copied;
+	const char *text;
 	ssize_t total = 0;
 
 	spin_lock(&inbox->lock);
@@ -111,17 +136,19 @@ static ssize_t take(struct vyoma_app *app, struct iov_iter *to)
 		return total;
 	}
 	sender = chunk->sender;
+	*plain = chunk->kind == VYOMA_KIND_PLAIN;
 	do {
 		/* The reference is against a purge, and the mark against drop-oldest. */
 		refcount_inc(&chunk->refs);
 		chunk->begun = true;
+		text = chunk->next;
 		len = chunk->len;
 		spin_unlock(&inbox->lock);
 
 		if (unlikely(done))
 			vyoma_chunk_put(done);
 		/* Bounded by the chunk, so spared the costly look-up of hardened usercopy. */
-		copied = _copy_to_iter(chunk->next, len, to);
+		copied = _copy_to_iter(text, len, to);
 		total += copied;
 
 		spin_lock(&inbox->lock);
@@ -183,7 +210,18 @@ static int wait_readable(struct vyoma_app *app)
 	return err;
 }
 
-ssize_t vyoma_read(struct vyoma_endpoint *ep, struct iov_iter *to, bool nowait)
+static void note_end(struct vyoma_app *app)
+{
+	scoped_guard(spinlock, &app->inbox.lock) {
+		if (!app->inbox.stopping || app->inbox.end_seen)
+			return;
+		app->inbox.end_seen = true;
+	}
+	vyoma_supervisor_tell(app, VYOMA_FRAME_CHANGE);
+}
+
+/* Sets *@plain if what it read is plain output. */
+ssize_t vyoma_read(struct vyoma_endpoint *ep, struct iov_iter *to, bool nowait, bool *plain)
 {
 	struct vyoma_app *app = ep->app;
 	ssize_t ret;
@@ -195,11 +233,14 @@ ssize_t vyoma_read(struct vyoma_endpoint *ep, struct iov_iter *to, bool nowait)
 	vyoma_names_active(app);
 
 	for (;;) {
+		vyoma_watchdog_feed(ep);
 		if (!quiet(&app->inbox)) {
 			if (mutex_lock_interruptible(&ep->read_lock))
 				return -ERESTARTSYS;
-			ret = take(app, to);
+			ret = take(app, to, plain);
 			mutex_unlock(&ep->read_lock);
+			if (unlikely(!ret))
+				note_end(app);
 			if (ret != -EAGAIN)
 				return ret;
 		}

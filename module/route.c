@@ -5,7 +5,9 @@
 #include <linux/sched/signal.h>
 
 #include "builtin.h"
+#include "log.h"
 #include "names.h"
+#include "netlink.h"
 #include "route.h"
 
 /* How far a sender may run ahead of its rate; far more than a timer's jitter. */
@@ -30,7 +32,7 @@ bool vyoma_route_clear(struct vyoma_endpoint *ep, bool message)
 	early = READ_ONCE(ep->next_send_ns) - ktime_get_ns();
 	if (early <= 0)
 		return true;
-	queue_delayed_work(system_wq, &ep->pace, nsecs_to_jiffies(early) + 1);
+	queue_delayed_work(vyoma_workqueue, &ep->pace, nsecs_to_jiffies(early) + 1);
 	return false;
 }
 
@@ -65,13 +67,27 @@ static int refuse(struct vyoma_endpoint *ep, const struct vyoma_message *message
 	return 0;
 }
 
+/* Copies a message to those who monitor the box, and to the sender's log. */
+static __always_inline void copy_out(const struct vyoma_line *line, const struct vyoma_name *to)
+{
+	if (unlikely(atomic_read(&vyoma_netlink_taps)))
+		vyoma_netlink_message(line->sender->name.text, to->text, line->text, line->len);
+	vyoma_log_message(line->sender, VYOMA_NOTE_SENT, to, line->text, line->len);
+}
+
+static __always_inline int post(struct vyoma_app *to, const struct vyoma_line *line)
+{
+	vyoma_log_message(to, VYOMA_NOTE_GOT, &line->sender->name, line->text, line->len);
+	return vyoma_inbox_post(to, line);
+}
+
 /* Posts @line, and gives up the reference to @to. */
 static __always_inline int deliver(struct vyoma_app *to, const struct vyoma_line *line)
 {
 	int err = 0;
 
 	if (likely(to->flags & VYOMA_APP_STDIO))
-		err = vyoma_inbox_post(to, line);
+		err = post(to, line);
 	else
 		vyoma_drop(line->sender, to,
 			   READ_ONCE(to->gone) ? VYOMA_DROP_NOT_RUNNING : VYOMA_DROP_DENIED, 1);
@@ -90,7 +106,7 @@ static int broadcast(struct vyoma_endpoint *ep, struct vyoma_line *line)
 		return -ENOMEM;
 	while ((to = vyoma_names_next(&id, true))) {
 		if (to->flags & VYOMA_APP_STDIO && may_reach(ep, &to->name) &&
-		    vyoma_inbox_post(to, line))
+		    post(to, line))
 			vyoma_drop(ep->app, to, VYOMA_DROP_NO_MEMORY, 1);
 		vyoma_app_put(to);
 		cond_resched();
@@ -109,6 +125,7 @@ static int dispatch(struct vyoma_endpoint *ep, const struct vyoma_message *messa
 		.len = message->len,
 	};
 	struct vyoma_app *to;
+	int err;
 
 	if (unlikely(message->flaw))
 		return refuse(ep, message, message->flaw);
@@ -126,14 +143,23 @@ static int dispatch(struct vyoma_endpoint *ep, const struct vyoma_message *messa
 		if (!may_reach(ep, &message->target))
 			return refuse(ep, message, VYOMA_DROP_DENIED);
 		line.kind = VYOMA_KIND_NAMED;
-		to = vyoma_names_find(&message->target);
-		return to ? deliver(to, &line) : refuse(ep, message, VYOMA_DROP_NOT_RUNNING);
+		copy_out(&line, &message->target);
+		do {
+			to = vyoma_names_find(&message->target);
+			err = to ? deliver(to, &line) : refuse(ep, message, VYOMA_DROP_NOT_RUNNING);
+		} while (unlikely(err == -ESTALE));
+		return err;
 	case VYOMA_TO_REPLY:
 		to = vyoma_app_follow(&ep->app->inbox.reply_to);
-		return to ? deliver(to, &line) : refuse(ep, message, VYOMA_DROP_NO_SENDER);
+		if (!to)
+			return refuse(ep, message, VYOMA_DROP_NO_SENDER);
+		copy_out(&line, &to->name);
+		return deliver(to, &line);
 	case VYOMA_TO_BROADCAST:
+		copy_out(&line, &message->target);
 		return broadcast(ep, &line);
 	case VYOMA_TO_SUPERVISOR:
+		copy_out(&line, &message->target);
 		vyoma_builtin(ep, message->text, message->len);
 		return 0;
 	case VYOMA_TO_DEVICE:

@@ -7,11 +7,13 @@
  * newline. A write that has to stop takes nothing of the line it stopped at.
  */
 
+#include <linux/sched/signal.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
 #include "route.h"
 #include "split.h"
+#include "watchdog.h"
 
 /* The longest message that can still turn out legal, with its CR and LF. */
 #define MESSAGE_MAX (VYOMA_HEAD_MAX + VYOMA_TEXT_MAX + 2)
@@ -182,22 +184,48 @@ static int take_window(struct vyoma_endpoint *ep, struct iov_iter *from, struct 
 	return 0;
 }
 
+static int lock_writer(struct vyoma_endpoint *ep, bool nowait)
+{
+	if (likely(mutex_trylock(&ep->write_lock)))
+		return 0;
+	/* Its holder may be asleep until there is room. */
+	if (nowait && !vyoma_route_clear(ep, true))
+		return -EAGAIN;
+	return mutex_lock_interruptible(&ep->write_lock) ? -ERESTARTSYS : 0;
+}
+
 ssize_t vyoma_write(struct vyoma_endpoint *ep, struct iov_iter *from, struct vyoma_write *write)
 {
-	size_t taken = 0;
-	int err = 0;
+	size_t taken = 0, unfinished;
+	u32 held_crs;
+	int err;
 
 	if (unlikely(!vyoma_endpoint_sealed(ep)))
 		return -ENOTCONN;
-	if (mutex_lock_interruptible(&ep->write_lock))
-		return -ERESTARTSYS;
+	vyoma_watchdog_feed(ep);
+	err = lock_writer(ep, write->nowait);
+	if (err)
+		return err;
 
+	held_crs = ep->held_crs;
 	if (unlikely(vyoma_route_broken(ep)))
 		err = -EPIPE;
 	while (!err && iov_iter_count(from)) {
 		err = take_window(ep, from, write, &taken);
-		if (unlikely(need_resched()))
-			cond_resched();
+		if (likely(!iov_iter_count(from)) || err)
+			break;
+		/* A long write must not outlast its app, or keep it from being killed. */
+		if (vyoma_route_broken(ep) || fatal_signal_pending(current))
+			err = -EPIPE;
+		vyoma_watchdog_feed(ep);
+		cond_resched();
+	}
+	if (unlikely(err)) {
+		/* Or the next writer's line would be joined to the start of ours. */
+		unfinished = min_t(size_t, ep->held, taken);
+		ep->held -= unfinished;
+		ep->held_crs = held_crs;
+		taken -= unfinished;
 	}
 	if (unlikely(ep->buf != ep->small) && ep->held < sizeof(ep->small))
 		resize(ep, sizeof(ep->small));

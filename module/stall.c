@@ -20,8 +20,17 @@ static bool older(unsigned long since, unsigned long age)
 void vyoma_stall_arm(struct vyoma_app *app)
 {
 	lockdep_assert_held(&app->inbox.lock);
-	if (!app->inbox.closed)
-		queue_delayed_work(system_wq, &app->inbox.tick, TICK);
+	/* The tick takes the lock before it puts its reference, so this is in time. */
+	if ((!app->inbox.closed || app->inbox.held) &&
+	    queue_delayed_work(vyoma_workqueue, &app->inbox.tick, TICK))
+		vyoma_app_get(app);
+}
+
+void vyoma_stall_now(struct vyoma_app *app)
+{
+	lockdep_assert_held(&app->inbox.lock);
+	if (!mod_delayed_work(vyoma_workqueue, &app->inbox.tick, 0))
+		vyoma_app_get(app);
 }
 
 /*
@@ -66,6 +75,10 @@ static enum vyoma_drop judge(struct vyoma_app *app, struct vyoma_chunk *chunk, s
 	struct vyoma_app *sender = chunk->sender;
 	struct vyoma_outbox *outbox = &sender->outbox;
 
+	if (app->inbox.held) {
+		app->inbox.stuck = older(app->inbox.full_since, VYOMA_PATIENCE);
+		return app->inbox.stuck || chunk->kind != VYOMA_KIND_NAMED ? VYOMA_DROP_NOT_RUNNING : VYOMA_DROP_NONE;
+	}
 	if (chunk->kind == VYOMA_KIND_OFFERED && older(app->inbox.full_since, VYOMA_PATIENCE)) {
 		app->inbox.stuck = true;
 		return VYOMA_DROP_STUCK;
@@ -99,13 +112,11 @@ void vyoma_stall_tick(struct work_struct *work)
 	struct vyoma_chunk *chunk, *next;
 	size_t orphans = 0;
 	LIST_HEAD(trash);
+	bool finished;
 
-	if (READ_ONCE(inbox->closed)) {
-		vyoma_inbox_purge(app);
-		return;
-	}
-
-	scoped_guard(spinlock, &inbox->lock) {
+	spin_lock(&inbox->lock);
+	finished = inbox->closed && !inbox->held;
+	if (!finished) {
 		list_for_each_entry_safe(chunk, next, &inbox->parked, node) {
 			enum vyoma_drop reason = judge(app, chunk, &orphans);
 
@@ -117,5 +128,10 @@ void vyoma_stall_tick(struct work_struct *work)
 			vyoma_stall_arm(app);
 		vyoma_reader_tick(app);
 	}
+	spin_unlock(&inbox->lock);
+
 	vyoma_inbox_empty_trash(&trash);
+	if (finished)
+		vyoma_inbox_purge(app);
+	vyoma_app_put(app);
 }

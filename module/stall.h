@@ -6,6 +6,7 @@
 
 void vyoma_stall_begin(struct vyoma_app *app);
 void vyoma_stall_arm(struct vyoma_app *app);
+void vyoma_stall_now(struct vyoma_app *app);
 bool vyoma_stall_cycle(struct vyoma_app *to, struct vyoma_app *from, unsigned long age);
 void vyoma_stall_tick(struct work_struct *work);
 

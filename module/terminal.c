@@ -7,6 +7,7 @@
 #include <linux/termios.h>
 #include <linux/uaccess.h>
 
+#include "ioctl.h"
 #include "reader.h"
 
 #define SETTINGS                                                   \

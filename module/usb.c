@@ -63,11 +63,11 @@ static int on_usb(struct notifier_block *block, unsigned long action, void *udev
 
 static struct notifier_block usb_block = { .notifier_call = on_usb };
 
-/* The notifier fires as a device's driver binds and unbinds, so only a bound one counts. */
+/* The notifier fires as the generic driver configures a device and lets it go. */
 static int replay(struct usb_device *udev, void *data)
 {
 	usb_lock_device(udev);
-	if (udev->dev.driver)
+	if (udev->dev.driver && udev->actconfig)
 		report(udev, true);
 	usb_unlock_device(udev);
 	return 0;

@@ -19,7 +19,7 @@ struct vyoma_watch {
 static DEFINE_HASHTABLE(watches, 8);
 
 /* @app is the latest holder of the watched name, if it ever had one. */
-static void tell(const struct vyoma_watch *watch, const struct vyoma_app *app)
+static void tell(const struct vyoma_watch *watch, const struct vyoma_app *app, gfp_t gfp)
 {
 	static const struct vyoma_death never;
 	char line[sizeof(VYOMA_LINE_SYSTEM "down: ") + VYOMA_NAME_MAX + VYOMA_DEATH_TEXT_SIZE];
@@ -34,17 +34,17 @@ static void tell(const struct vyoma_watch *watch, const struct vyoma_app *app)
 		line[len++] = ' ';
 		len += vyoma_death_text(line + len, app ? &app->death : &never, false);
 	}
-	/* Not charged to the cgroup at hand, which is often that of the dying app. */
-	vyoma_inbox_tell(watch->watcher, line, len, GFP_ATOMIC);
+	vyoma_inbox_tell(watch->watcher, line, len, gfp);
 }
 
 void vyoma_watch_announce(const struct vyoma_app *app)
 {
 	struct vyoma_watch *watch;
 
+	/* Not charged to the cgroup at hand, which is often that of the dying app. */
 	hash_for_each_possible(watches, watch, by_name, vyoma_name_hash(&app->name))
 		if (vyoma_name_equal(&watch->name, &app->name))
-			tell(watch, app);
+			tell(watch, app, GFP_ATOMIC);
 }
 
 /* Watching a name again repeats its present state, and nothing more. */
@@ -74,8 +74,8 @@ int vyoma_watch_add(struct vyoma_endpoint *ep, const struct vyoma_name *name)
 	guard(spinlock)(&vyoma_names_lock);
 	if (!hash_hashed(&watch->by_name))
 		hash_add(watches, &watch->by_name, vyoma_name_hash(name));
-	app = vyoma_names_find(name);
-	tell(watch, app && app->role == VYOMA_ROLE_APP ? app : NULL);
+	app = vyoma_names_find_app(name);
+	tell(watch, app, GFP_ATOMIC | __GFP_ACCOUNT);
 	vyoma_app_put(app);
 	return 0;
 }

@@ -22,6 +22,7 @@
 #define VYOMA_PEERS_MAX 256
 #define VYOMA_WATCHES_MAX 1024
 #define VYOMA_RATE_MAX 1000000000
+#define VYOMA_WATCHDOG_MAX 86400
 #define VYOMA_INBOX_MIN (4 << 10)
 #define VYOMA_INBOX_DEFAULT (256 << 10)
 #define VYOMA_INBOX_MAX (256 << 20)
@@ -86,7 +87,9 @@ struct vyoma_version {
 #define VYOMA_APP_DROP_OLDEST (1 << 4) /* a full inbox makes nobody wait */
 #define VYOMA_APP_NOTIFY (1 << 5) /* ready only once it says so */
 #define VYOMA_APP_TOOL (1 << 6) /* unlisted, with a generated name */
-#define VYOMA_APP_FLAGS ((1 << 7) - 1)
+#define VYOMA_APP_HOLD (1 << 7) /* its inbox outlives it, for its successor */
+#define VYOMA_APP_MANAGED (1 << 8) /* the supervisor follows it, and its runner logs */
+#define VYOMA_APP_FLAGS ((1 << 9) - 1)
 
 struct vyoma_register {
 	char name[VYOMA_NAME_SIZE]; /* empty for a tool */
@@ -96,6 +99,8 @@ struct vyoma_register {
 	__u32 flags; /* VYOMA_APP_* */
 	__u32 inbox; /* bytes; 0 for the default */
 	__u32 rate; /* messages a second; 0 for any */
+	__u32 watchdog_secs; /* 0 for none */
+	__u32 pad;
 };
 
 #define VYOMA_IO_NOWAIT (1 << 0)
@@ -104,9 +109,22 @@ struct vyoma_io {
 	__aligned_u64 buf;
 	__u32 len;
 	__u32 flags; /* VYOMA_IO_* */
-	__u32 plain; /* out, SEND: bytes of plain output now with the runner */
+	__u32 plain; /* out: bytes of plain output made by SEND, or given by RECEIVE */
 	__u32 dropped; /* out, SEND: the latest enum vyoma_drop since the last SEND */
 };
+
+enum vyoma_level {
+	VYOMA_LEVEL_ERROR,
+	VYOMA_LEVEL_WARN,
+	VYOMA_LEVEL_INFO,
+	VYOMA_LEVEL_DEBUG,
+	VYOMA_LEVEL_COUNT,
+};
+
+/* What the runner of a managed app reads beside plain output: lines that begin so. */
+#define VYOMA_NOTE_LEVEL '=' /* then enum vyoma_level, as a digit */
+#define VYOMA_NOTE_SENT '>' /* then "@TARGET: text" */
+#define VYOMA_NOTE_GOT '<' /* then "@SENDER: text" */
 
 #define VYOMA_END_INPUT (1 << 0) /* the runner's own stdin has ended */
 #define VYOMA_END_OUTPUT (1 << 1) /* the app writes no more */
@@ -124,6 +142,11 @@ enum vyoma_state {
 	VYOMA_STATE_READY,
 };
 
+#define VYOMA_MARK_FOCUSED (1 << 0)
+#define VYOMA_MARK_STOPPING (1 << 1)
+#define VYOMA_MARK_DRAINED (1 << 2) /* stopping, and it has read the end of its input */
+#define VYOMA_MARK_HELD (1 << 3) /* gone, but its inbox takes lines */
+
 /* In: a name, or else the id to continue after. All the rest is out. */
 struct vyoma_status {
 	char name[VYOMA_NAME_SIZE];
@@ -139,6 +162,8 @@ struct vyoma_status {
 	__u32 deaths; /* of all that held this name */
 	__u32 inbox_used;
 	__u32 inbox_size;
+	__u32 marks; /* VYOMA_MARK_* */
+	__u32 pad;
 	char waits_for[VYOMA_NAME_SIZE];
 	struct vyoma_death death; /* the name's latest */
 };
@@ -152,14 +177,58 @@ struct vyoma_wait {
 	__aligned_u64 id; /* if not 0, only this instance counts */
 };
 
+/* The bytes are those of vyoma_supcmd.h. */
+struct vyoma_command {
+	__aligned_u64 bytes;
+	__aligned_u64 reply;
+	__u32 len;
+	__u32 reply_size;
+	__u32 timeout_ms;
+	__u32 pad;
+};
+
+enum vyoma_control_op {
+	VYOMA_CONTROL_RESERVE = 1, /* hold an inbox of value bytes, for an app with these flags */
+	VYOMA_CONTROL_RELEASE, /* stop holding it */
+	VYOMA_CONTROL_STOP, /* end its input, once it has read what is there */
+	VYOMA_CONTROL_SIGNAL, /* send it signal value */
+	VYOMA_CONTROL_LOG_LEVEL, /* value is enum vyoma_level */
+	VYOMA_CONTROL_KEY, /* name is that of a key, for the focused app */
+};
+
+struct vyoma_control {
+	char name[VYOMA_NAME_SIZE];
+	__aligned_u64 id; /* if not 0, only this instance counts */
+	__u32 op; /* enum vyoma_control_op */
+	__u32 value;
+	__u32 flags;
+	__u32 pad;
+};
+
+enum vyoma_frame_type {
+	VYOMA_FRAME_COMMAND = 1, /* or, when written, the reply to it */
+	VYOMA_FRAME_NOTICE,
+	VYOMA_FRAME_CHANGE, /* a managed app's name: it runs, is ready, or has drained */
+};
+
+/* Heads each read and write of the supervisor's file. */
+struct vyoma_frame {
+	__aligned_u64 id; /* of the command, or of the instance */
+	__u32 type; /* enum vyoma_frame_type */
+	__u32 flags; /* the instance's VYOMA_APP_* */
+};
+
 #define VYOMA_IOC_TYPE 0xb9
 #define VYOMA_IOC_VERSION _IOR(VYOMA_IOC_TYPE, 0, struct vyoma_version)
 #define VYOMA_IOC_RUNNER _IO(VYOMA_IOC_TYPE, 1)
 #define VYOMA_IOC_REGISTER _IOW(VYOMA_IOC_TYPE, 2, struct vyoma_register)
 #define VYOMA_IOC_SEND _IOWR(VYOMA_IOC_TYPE, 3, struct vyoma_io)
-#define VYOMA_IOC_RECEIVE _IOW(VYOMA_IOC_TYPE, 4, struct vyoma_io)
+#define VYOMA_IOC_RECEIVE _IOWR(VYOMA_IOC_TYPE, 4, struct vyoma_io)
 #define VYOMA_IOC_END _IOW(VYOMA_IOC_TYPE, 5, struct vyoma_end)
 #define VYOMA_IOC_STATUS _IOWR(VYOMA_IOC_TYPE, 6, struct vyoma_status)
 #define VYOMA_IOC_WAIT _IOW(VYOMA_IOC_TYPE, 7, struct vyoma_wait)
+#define VYOMA_IOC_COMMAND _IOW(VYOMA_IOC_TYPE, 8, struct vyoma_command)
+#define VYOMA_IOC_CONTROL _IOW(VYOMA_IOC_TYPE, 9, struct vyoma_control)
+#define VYOMA_IOC_SUPERVISE _IO(VYOMA_IOC_TYPE, 10)
 
 #endif

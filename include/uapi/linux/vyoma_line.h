@@ -19,6 +19,7 @@
 #define VYOMA_LINE_SYSTEM "VYOMA_SYSTEM:"
 #define VYOMA_LINE_DEVICE "VYOMA_DEVICE:"
 #define VYOMA_LINE_HANDOVER "VYOMA_HANDOVER:"
+#define VYOMA_LINE_KEY VYOMA_LINE_INPUT "key:"
 #define VYOMA_LINE_ERROR "error: "
 
 /* Killers that are neither an app nor a task. */

@@ -3,12 +3,11 @@
 #ifndef _UAPI_LINUX_VYOMA_TEXT_H
 #define _UAPI_LINUX_VYOMA_TEXT_H
 
-#include <linux/vyoma.h>
+#include <linux/vyoma_line.h>
 
 #ifdef __KERNEL__
 #include <linux/kernel.h>
 #else
-#include <stdbool.h>
 #include <stdio.h>
 #endif
 
@@ -39,6 +38,24 @@ static inline const char *vyoma_fault_word(unsigned int kind)
 	return words[kind < VYOMA_FAULT_COUNT ? kind : VYOMA_FAULT_OTHER];
 }
 
+static inline const char *vyoma_level_word(unsigned int level)
+{
+	static const char *const words[VYOMA_LEVEL_COUNT] = { "error", "warn", "info", "debug" };
+
+	return words[level < VYOMA_LEVEL_COUNT ? level : VYOMA_LEVEL_INFO];
+}
+
+/* Returns the level with this word, or -1. */
+static inline int vyoma_level_parse(const char *word)
+{
+	int level;
+
+	for (level = 0; level < VYOMA_LEVEL_COUNT; level++)
+		if (!strcmp(word, vyoma_level_word(level)))
+			return level;
+	return -1;
+}
+
 #define VYOMA_DEATH_TEXT_SIZE (VYOMA_NAME_SIZE + 32)
 
 /*
@@ -51,6 +68,8 @@ static inline int vyoma_death_text(char *out, const struct vyoma_death *death, b
 
 	switch (death->how) {
 	case VYOMA_HOW_KILLED:
+		if (!death->signal)
+			return snprintf(out, size, "how=killed by=%s", death->by);
 		return snprintf(out, size, "how=killed signal=%u by=%s", death->signal, death->by);
 	case VYOMA_HOW_FAULT:
 		if (death->signal && !privileged)

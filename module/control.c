@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The privileged ioctls that look at other apps, or act on them. */
+
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "command.h"
+#include "death.h"
+#include "focus.h"
+#include "hold.h"
+#include "ioctl.h"
+#include "log.h"
+#include "names.h"
+#include "reader.h"
+#include "supervisor.h"
+
+static long to_jiffies(u32 timeout_ms)
+{
+	return timeout_ms == VYOMA_WAIT_FOREVER ? MAX_SCHEDULE_TIMEOUT : msecs_to_jiffies(timeout_ms);
+}
+
+static struct vyoma_app *find_subject(const struct vyoma_status *query)
+{
+	unsigned long id = min_t(u64, query->id, U32_MAX);
+	struct vyoma_name name;
+
+	if (!vyoma_is_zero(&query->started_ns, sizeof(*query) - offsetofend(struct vyoma_status, id)))
+		return ERR_PTR(-EINVAL);
+	if (vyoma_is_zero(query->name, sizeof(query->name)))
+		return vyoma_names_next(&id, false) ?: ERR_PTR(-ESRCH);
+	if (query->id || vyoma_field_name(&name, query->name))
+		return ERR_PTR(-EINVAL);
+	return vyoma_names_find_app(&name) ?: ERR_PTR(-ESRCH);
+}
+
+static long do_status(void __user *arg)
+{
+	struct vyoma_status *status __free(kfree) = memdup_user(arg, sizeof(*status));
+	struct vyoma_app *app;
+
+	if (IS_ERR(status))
+		return PTR_ERR(status);
+	app = find_subject(status);
+	if (IS_ERR(app))
+		return PTR_ERR(app);
+	vyoma_app_status(app, status);
+	vyoma_app_put(app);
+	return copy_to_user(arg, status, sizeof(*status)) ? -EFAULT : 0;
+}
+
+static long do_wait(void __user *arg)
+{
+	struct vyoma_wait wait;
+	struct vyoma_name name;
+
+	if (copy_from_user(&wait, arg, sizeof(wait)))
+		return -EFAULT;
+	if (wait.state > VYOMA_STATE_READY || vyoma_field_name(&name, wait.name))
+		return -EINVAL;
+	return vyoma_names_wait(&name, wait.id, wait.state, to_jiffies(wait.timeout_ms));
+}
+
+static long do_command(void __user *arg)
+{
+	struct vyoma_command command;
+
+	if (copy_from_user(&command, arg, sizeof(command)))
+		return -EFAULT;
+	return command.pad ? -EINVAL : vyoma_command_call(&command, to_jiffies(command.timeout_ms));
+}
+
+static int act_on(struct vyoma_app *app, const struct vyoma_control *control)
+{
+	if (control->id && control->id != app->id)
+		return -ESRCH;
+	if (control->op == VYOMA_CONTROL_RELEASE) {
+		vyoma_hold_end(app);
+		return 0;
+	}
+	if (READ_ONCE(app->gone))
+		return -ESRCH;
+	if (control->op == VYOMA_CONTROL_SIGNAL)
+		return vyoma_death_signal(app, control->value, NULL);
+	if (control->op == VYOMA_CONTROL_STOP)
+		vyoma_reader_stop(app);
+	else
+		vyoma_log_level(app, control->value);
+	return 0;
+}
+
+static bool is_valid(const struct vyoma_control *control)
+{
+	if (control->pad || (control->flags && control->op != VYOMA_CONTROL_RESERVE))
+		return false;
+	switch (control->op) {
+	case VYOMA_CONTROL_RESERVE:
+		return !control->id && vyoma_inbox_size_valid(control->value) &&
+		       !(control->flags & ~(VYOMA_APP_FLAGS & ~VYOMA_APP_TOOL));
+	case VYOMA_CONTROL_RELEASE:
+	case VYOMA_CONTROL_STOP:
+		return !control->value;
+	case VYOMA_CONTROL_SIGNAL:
+		return control->value && valid_signal(control->value);
+	case VYOMA_CONTROL_LOG_LEVEL:
+		return control->value < VYOMA_LEVEL_COUNT;
+	case VYOMA_CONTROL_KEY:
+		return !control->id && !control->value &&
+		       vyoma_field_len(control->name, sizeof(control->name)) > 0;
+	default:
+		return false;
+	}
+}
+
+static long do_control(void __user *arg)
+{
+	struct vyoma_control control;
+	struct vyoma_name name;
+	struct vyoma_app *app;
+	int err;
+
+	if (copy_from_user(&control, arg, sizeof(control)))
+		return -EFAULT;
+	if (!is_valid(&control))
+		return -EINVAL;
+	if (control.op == VYOMA_CONTROL_KEY)
+		return vyoma_focus_key(control.name, strlen(control.name));
+	if (vyoma_field_name(&name, control.name) || vyoma_name_reserved(&name))
+		return -EINVAL;
+	if (control.op == VYOMA_CONTROL_RESERVE)
+		return vyoma_names_reserve(&name, control.flags, control.value ?: VYOMA_INBOX_DEFAULT);
+
+	app = vyoma_names_find_app(&name);
+	err = app ? act_on(app, &control) : -ESRCH;
+	vyoma_app_put(app);
+	return err;
+}
+
+long vyoma_control_ioctl(unsigned int cmd, void __user *arg)
+{
+	switch (cmd) {
+	case VYOMA_IOC_STATUS:
+		return do_status(arg);
+	case VYOMA_IOC_WAIT:
+		return do_wait(arg);
+	case VYOMA_IOC_COMMAND:
+		return do_command(arg);
+	case VYOMA_IOC_CONTROL:
+		return do_control(arg);
+	default:
+		return arg ? -EINVAL : vyoma_supervisor_attach();
+	}
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef VYOMA_FOCUS_H
+#define VYOMA_FOCUS_H
+
+#include "app.h"
+
+int vyoma_focus_set(struct vyoma_app *app);
+void vyoma_focus_forget(struct vyoma_app *app);
+bool vyoma_focus_is_on(const struct vyoma_app *app);
+int vyoma_focus_key(const char *key, size_t len);
+
+#endif

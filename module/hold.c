@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Inboxes with no live holder: that of a reserved name, or of an app between
+ * restarts. Such an inbox is closed to all but lines sent by name, which it
+ * keeps for the name's next holder.
+ */
+
+#include "hold.h"
+#include "names.h"
+#include "stall.h"
+
+/* Comes just before the inbox is closed. */
+void vyoma_hold_begin(struct vyoma_app *app)
+{
+	struct vyoma_inbox *inbox = &app->inbox;
+
+	guard(spinlock)(&inbox->lock);
+	if (inbox->closed)
+		return;
+	inbox->held = true;
+	inbox->stuck = false;
+	inbox->deadlocked = false;
+	WRITE_ONCE(inbox->full_since, jiffies);
+}
+
+static void let_go(struct vyoma_app *app)
+{
+	lockdep_assert_held(&app->inbox.lock);
+	app->inbox.held = false;
+	vyoma_stall_now(app);
+}
+
+/* What is in it is then dropped. */
+void vyoma_hold_end(struct vyoma_app *app)
+{
+	guard(spinlock)(&app->inbox.lock);
+	if (app->inbox.held)
+		let_go(app);
+}
+
+/* Half a line is worse than none, so the rest of one that the dead app began is skipped. */
+static void skip_torn_line(struct vyoma_app *old, struct vyoma_chunk *chunk)
+{
+	size_t rest = vyoma_find_break(chunk->next, chunk->len) + 1;
+
+	chunk->next += rest;
+	chunk->len -= rest;
+	vyoma_drop(chunk->sender, old, VYOMA_DROP_UNREAD, 1);
+}
+
+/*
+ * Moves what was sent to the name, and who waits to send more, to its new holder.
+ * Replies and Vyoma's own lines were for the old instance alone, and stay to be dropped.
+ */
+static void move_lines(struct vyoma_app *old, struct vyoma_app *new)
+{
+	struct vyoma_chunk *chunk, *next;
+
+	list_for_each_entry_safe(chunk, next, &old->inbox.queue, node) {
+		if (chunk->kind != VYOMA_KIND_NAMED && !chunk->shared)
+			continue;
+		if (chunk->torn)
+			skip_torn_line(old, chunk);
+		chunk->begun = chunk->torn = chunk->final = false;
+		if (!chunk->len)
+			continue;
+		list_move_tail(&chunk->node, &new->inbox.queue);
+		new->inbox.used += VYOMA_CHUNK_COST + chunk->len;
+		new->inbox.lines += vyoma_chunk_lines(chunk);
+	}
+	list_for_each_entry_safe(chunk, next, &old->inbox.parked, node) {
+		if (chunk->kind != VYOMA_KIND_NAMED)
+			continue;
+		list_move_tail(&chunk->node, &new->inbox.parked);
+		rcu_assign_pointer(chunk->sender->outbox.waits_for, new);
+		vyoma_stall_begin(new);
+	}
+	vyoma_inbox_admit(new);
+}
+
+/* @new is about to take the name. A sender that still finds @old looks again. */
+void vyoma_hold_pass(struct vyoma_app *old, struct vyoma_app *new)
+{
+	lockdep_assert_held(&vyoma_names_lock);
+	guard(spinlock)(&old->inbox.lock);
+	if (!old->inbox.held)
+		return;
+	/* The lines were written out for a reader with these flags. */
+	if (!((old->flags ^ new->flags) & (VYOMA_APP_STDIO | VYOMA_APP_SHOW_SENDER))) {
+		spin_lock_nested(&new->inbox.lock, SINGLE_DEPTH_NESTING);
+		move_lines(old, new);
+		spin_unlock(&new->inbox.lock);
+	}
+	old->inbox.moved = true;
+	let_go(old);
+}
