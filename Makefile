@@ -5,11 +5,15 @@ CFLAGS ?= -O2 -g
 WASM_CC ?= clang --target=wasm32-wasi
 RUSTC ?= $(firstword $(shell command -v rustc) $(HOME)/.cargo/bin/rustc)
 
-# Callbacks must take what their callers pass, so unused parameters are no fault.
-C_FLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude/uapi -Iuserspace/lib \
-	-Wall -Wextra -Werror -Wno-unused-parameter -Wmissing-prototypes -Wshadow
-HARDEN := -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fPIC
-LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--gc-sections,-z,relro,-z,now -o $@ $^ -pthread
+# Callbacks must take what their callers pass, and tables leave out what is zero.
+C_FLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -Iinclude/uapi -Iuserspace/lib \
+	-isystem /usr/include/libnl3 -isystem /usr/include/libevdev-1.0 \
+	-Wall -Wextra -Werror -Wno-unused-parameter \
+	-Wno-missing-field-initializers -Wmissing-prototypes -Wshadow
+HARDEN := -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fPIC -ffunction-sections -fdata-sections
+# libstdc++, which only the TOML parser uses, would double the memory of an idle daemon.
+LINK = $(CXX) $(CFLAGS) $(LDFLAGS) -static-libstdc++ -static-libgcc \
+	-Wl,--gc-sections,--as-needed,-z,relro,-z,now -o $@ $^ -pthread -ljansson -lnl-genl-3 -lnl-3
 
 objects = $(patsubst %.c,build/%.o,$(wildcard $(1)/*.c))
 wasm = $(patsubst %,build/%.wasm,$(basename $(wildcard $(1)/*.c $(1)/*.rs)))
@@ -24,7 +28,7 @@ module: ## build vyoma.ko alone
 	@scripts/build-module '$(KDIR)' build/module/host
 	cp build/module/host/vyoma.ko vyoma.ko
 
-programs: build/bin/vyoma-run build/bin/vyomactl ## build the programs alone
+programs: build/bin/vyoma-run build/bin/vyomactl build/bin/vyomad ## build the programs alone
 
 examples: $(call wasm,examples) ## build the example apps into build/examples/
 
@@ -53,7 +57,12 @@ build/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(C_FLAGS) $(HARDEN) $(CPPFLAGS) $(CFLAGS) -MMD -c -o $@ $<
 
-build/libvyoma.a: $(call objects,userspace/lib)
+build/%.o: %.cpp
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 -Wall -Wextra -Werror -fno-exceptions $(HARDEN) $(CPPFLAGS) $(CFLAGS) \
+		-MMD -c -o $@ $<
+
+build/libvyoma.a: $(call objects,userspace/lib) build/userspace/lib/toml.o
 	rm -f $@
 	$(AR) rcs $@ $^
 
@@ -63,11 +72,15 @@ build/libvyoma_wasmtime.a: $(wildcard userspace/run/wasmtime/*.* userspace/run/w
 
 build/bin/vyoma-run: $(call objects,userspace/run) build/libvyoma_wasmtime.a build/libvyoma.a
 	@mkdir -p $(@D)
-	$(LINK) -lsodium -lm
+	$(LINK) -lsodium -lseccomp -lm
 
 build/bin/vyomactl: $(call objects,userspace/ctl) build/libvyoma.a
 	@mkdir -p $(@D)
-	$(LINK) -ljansson
+	$(LINK) -ltermkey -lsodium
+
+build/bin/vyomad: $(call objects,userspace/daemon) build/libvyoma.a
+	@mkdir -p $(@D)
+	$(LINK) -levdev -lxkbcommon
 
 # C apps are Preview 1 modules, and Rust apps Preview 2 components.
 build/%.wasm: %.c

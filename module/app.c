@@ -60,7 +60,8 @@ void vyoma_app_status(struct vyoma_app *app, struct vyoma_status *status)
 	status->marks = (vyoma_focus_is_on(app) ? VYOMA_MARK_FOCUSED : 0) |
 			(READ_ONCE(app->inbox.stopping) ? VYOMA_MARK_STOPPING : 0) |
 			(READ_ONCE(app->inbox.end_seen) ? VYOMA_MARK_DRAINED : 0) |
-			(READ_ONCE(app->inbox.held) ? VYOMA_MARK_HELD : 0);
+			(READ_ONCE(app->inbox.held) ? VYOMA_MARK_HELD : 0) |
+			(app->ready ? VYOMA_MARK_WAS_READY : 0);
 	status->deaths = app->deaths;
 	status->death = app->death;
 }

@@ -13,13 +13,20 @@ $(TESTING)/bench/bench: $(addprefix $(TESTING)/bench/,bench.o relay.o) build/lib
 UNIT_TESTS := $(patsubst %.c,build/%,$(wildcard tools/testing/unit/*_test.c))
 SELFTESTS := $(patsubst %.c,build/%,$(wildcard tools/testing/selftests/vyoma/*_test.c))
 
-test-programs: $(UNIT_TESTS) $(SELFTESTS) $(call wasm,tools/testing/apps) $(TESTING)/apps/probe1
+test-programs: $(UNIT_TESTS) $(SELFTESTS) $(call wasm,tools/testing/apps) $(TESTING)/apps/probe1 \
+	$(TESTING)/apps/uploader.wasm $(TESTING)/e2e/library
 
 # The harness compares values of any two types, and shadows its own variables.
 $(TESTING)/%_test.o: CPPFLAGS += -isystem $(KERNEL_TOOLS)/tools/testing/selftests \
 	-Wno-sign-compare -Wno-shadow
 
-$(UNIT_TESTS): build/libvyoma.a
+$(TESTING)/apps/uploader.wasm: $(wildcard tools/testing/apps/uploader/*.* tools/testing/apps/uploader/src/*)
+	MAKEFLAGS= $(dir $(RUSTC))cargo build --quiet --release --locked --target wasm32-wasip2 \
+		--manifest-path tools/testing/apps/uploader/Cargo.toml --target-dir build/cargo/uploader
+	cp build/cargo/uploader/wasm32-wasip2/release/uploader.wasm $@
+
+$(TESTING)/unit/life_test: build/userspace/daemon/life.o
+$(UNIT_TESTS) $(TESTING)/e2e/library: build/libvyoma.a
 $(SELFTESTS): $(TESTING)/selftests/vyoma/helpers.o
 
 $(TESTING)/%: $(TESTING)/%.o

@@ -4,6 +4,7 @@
 
 #include <err.h>
 #include <jansson.h>
+#include <linux/vyoma_supcmd.h>
 
 #include "spec.h"
 
@@ -16,6 +17,12 @@ enum option_bit {
 	OPT_TIMEOUT = 1 << 1,
 	OPT_READY = 1 << 2,
 	OPT_GONE = 1 << 3,
+	OPT_FOLLOW = 1 << 4,
+	OPT_AUDIT = 1 << 5,
+	OPT_EVENTS = 1 << 6,
+	OPT_CORE = 1 << 7,
+	OPT_PEER = 1 << 8,
+	OPT_CONFIG = 1 << 9,
 };
 
 /* One command line, parsed. */
@@ -24,6 +31,8 @@ struct request {
 	int arg_count;
 	unsigned int options; /* enum option_bit */
 	int64_t deadline;
+	struct vyoma_cmd launch; /* the core and the peers */
+	const char *config;
 };
 
 /* Any failure of the library is the end of the command. */
@@ -35,6 +44,11 @@ static inline int must(int result)
 }
 
 struct vyoma_name name_arg(const struct request *req, int index);
+struct vyoma_strings name_args(const struct request *req);
+char *text_args(const struct request *req, int first);
+
+bool is_known(const char *name);
+int wait_for_daemon(const struct request *req);
 
 /* Each returns the exit status. */
 int ctl_list(const struct request *req);
@@ -43,5 +57,20 @@ int ctl_send(const struct request *req);
 int ctl_call(const struct request *req);
 int ctl_wait(const struct request *req);
 int ctl_kill(const struct request *req);
+int ctl_focus(const struct request *req);
+int ctl_loglevel(const struct request *req);
+int ctl_start(const struct request *req);
+int ctl_stop(const struct request *req);
+int ctl_restart(const struct request *req);
+int ctl_reload(const struct request *req);
+int ctl_shutdown(const struct request *req);
+int ctl_managed(const struct request *req);
+int ctl_why(const struct request *req);
+int ctl_death(const struct request *req);
+int ctl_raw(const struct request *req);
+int ctl_check(const struct request *req);
+int ctl_logs(const struct request *req);
+int ctl_monitor(const struct request *req);
+int ctl_attach(const struct request *req);
 
 #endif

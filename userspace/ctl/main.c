@@ -28,27 +28,57 @@ static const struct command {
 	{ "call", ctl_call, "NAME TEXT", 2, ANY, OPT_JSON | OPT_TIMEOUT, 10,
 	  "send a line, and print the one reply", "call supervisor uptime" },
 	{ "wait", ctl_wait, "NAME", 1, 1, OPT_TIMEOUT | OPT_READY | OPT_GONE, 0,
-	  "wait until an app runs", "wait pong --ready --timeout 5" },
-	{ "kill", ctl_kill, "NAME", 1, 1, OPT_TIMEOUT, 10, "kill an app, and wait until it is gone",
-	  "kill pong" },
+	  "wait until an app runs; or, for 'supervisor', until vyomad has started its apps", "wait pong --ready --timeout 5" },
+	{ "kill", ctl_kill, "NAME", 1, 1, OPT_TIMEOUT, 10, "kill an app, and wait until it is gone", "kill pong" },
+	{ "death", ctl_death, "NAME", 1, 1, OPT_JSON, 0, "how an app last died", "death pong" },
+	{ "monitor", ctl_monitor, "[NAME...]", 0, ANY, OPT_JSON | OPT_TIMEOUT | OPT_EVENTS, 0, "events and messages as they happen, of these apps or all", "monitor ping pong" },
+	{ "logs", ctl_logs, "[NAME...]", 0, ANY, OPT_JSON | OPT_TIMEOUT | OPT_FOLLOW | OPT_AUDIT, 0, "the logs of these apps or all, merged by time", "logs -f" },
+	{ "loglevel", ctl_loglevel, "NAME LEVEL", 2, 2, 0, 0, "log up to error, warn, info or debug", "loglevel pong debug" },
+	{ "focus", ctl_focus, "NAME", 1, 1, 0, 0, "give an app the keys", "focus menu" },
+	{ "attach", ctl_attach, "NAME", 1, 1, 0, 0, "give it this terminal's keys, and show its log", "attach menu" },
+	{ "start", ctl_start, "NAME", 1, 1, OPT_TIMEOUT | OPT_CORE | OPT_PEER, 0, "start an app of boot.toml, and wait until it is ready", "start pong" },
+	{ "stop", ctl_stop, "NAME", 1, 1, OPT_TIMEOUT, 0, "stop an app, until it is started again", "stop pong" },
+	{ "restart", ctl_restart, "NAME", 1, 1, OPT_TIMEOUT | OPT_CORE | OPT_PEER, 0, "stop it if it runs, then start it", "restart pong --core 1" },
+	{ "managed", ctl_managed, "", 0, 0, OPT_JSON | OPT_TIMEOUT, 10, "the apps that should be running now", "managed" },
+	{ "why", ctl_why, "NAME", 1, 1, OPT_JSON | OPT_TIMEOUT, 10, "the reason that its row gives for an app", "why pong" },
+	{ "check", ctl_check, "[PATH]", 0, 1, OPT_JSON | OPT_CONFIG, 0, "check a config folder or a manifest", "check /etc/vyoma" },
+	{ "reload", ctl_reload, "", 0, 0, OPT_TIMEOUT, 0, "read the config again, and act on what has changed", "reload" },
+	{ "shutdown", ctl_shutdown, "", 0, 0, OPT_TIMEOUT, 0, "stop all apps in reverse order, then vyomad", "shutdown" },
+	{ "raw", ctl_raw, "HEX", 1, ANY, OPT_TIMEOUT, 0, "send the bytes of a command, and print the reply's", "raw 014d" },
 };
+
+/* Beyond any bit, and any character. */
+#define HELP 0x10001
+#define VERSION 0x10002
 
 static const struct option options[] = {
 	{ "json", no_argument, NULL, OPT_JSON },
 	{ "timeout", required_argument, NULL, OPT_TIMEOUT },
 	{ "ready", no_argument, NULL, OPT_READY },
 	{ "gone", no_argument, NULL, OPT_GONE },
-	{ "help", no_argument, NULL, 'h' },
-	{ "version", no_argument, NULL, 'V' },
+	{ "follow", no_argument, NULL, OPT_FOLLOW },
+	{ "audit", no_argument, NULL, OPT_AUDIT },
+	{ "events", no_argument, NULL, OPT_EVENTS },
+	{ "core", required_argument, NULL, OPT_CORE },
+	{ "peer", required_argument, NULL, OPT_PEER },
+	{ "config", required_argument, NULL, OPT_CONFIG },
+	{ "help", no_argument, NULL, HELP },
+	{ "version", no_argument, NULL, VERSION },
 	{},
 };
 
 /* In the order of the options. */
 static const char *const option_help[] = {
 	"--json             print JSON",
-	"--timeout SECONDS  give up after this long",
+	"--timeout SECONDS  wait no longer than this",
 	"--ready            wait until it is ready, too",
 	"--gone             wait until it is not running instead",
+	"--follow, -f       go on printing what is added",
+	"--audit            the log of every message",
+	"--events           only events, which needs no privilege",
+	"--core N           keep this instance on that CPU",
+	"--peer NAME        let this instance reach only the apps named so (up to 6)",
+	"--config DIR       the same as PATH",
 };
 
 static void help_all(void)
@@ -93,46 +123,84 @@ struct vyoma_name name_arg(const struct request *req, int index)
 	return name;
 }
 
+struct vyoma_strings name_args(const struct request *req)
+{
+	struct vyoma_strings names = {};
+
+	for (int i = 0; i < req->arg_count; i++)
+		if (!vyoma_strings_has(&names, name_arg(req, i).text))
+			vyoma_strings_add(&names, name_arg(req, i).text);
+	return names;
+}
+
+/* The arguments from @first on, with a space between each two. */
+char *text_args(const struct request *req, int first)
+{
+	char *text = NULL;
+	size_t len;
+	FILE *out = vyoma_need(open_memstream(&text, &len));
+
+	for (int i = first; i < req->arg_count; i++)
+		fprintf(out, i > first ? " %s" : "%s", req->args[i]);
+	fclose(out);
+	return vyoma_need(text);
+}
+
+static int apply(struct request *req, int option, const char *value)
+{
+	struct vyoma_cmd *launch = &req->launch;
+	uint64_t core = 0;
+	int64_t ms = 0;
+	int error = 0;
+
+	req->options |= option;
+	if (option == OPT_TIMEOUT) {
+		error = vyoma_parse_seconds(&ms, value);
+		req->deadline = vyoma_now_ms() + ms;
+	} else if (option == OPT_CORE) {
+		error = vyoma_parse_number(&core, value, UINT16_MAX);
+		launch->core = core;
+	} else if (option == OPT_PEER) {
+		if (launch->peer_count == VYOMA_CMD_PEERS_MAX)
+			return vyoma_fail(E2BIG, "give at most %d", VYOMA_CMD_PEERS_MAX);
+		error = vyoma_parse_name(&launch->peers[launch->peer_count++], value);
+	} else if (option == OPT_CONFIG) {
+		req->config = value;
+	}
+	return error;
+}
+
 /* Options may stand anywhere. A word with one dash is an argument, as in "send motor -5". */
 static bool parse(struct request *req, int argc, char **argv)
 {
 	bool help = false, only_args = false;
-	int64_t ms;
 
 	req->args = vyoma_need(calloc(argc, sizeof(char *)));
 	while (optind < argc) {
+		bool is_text = req->arg_count > 1 && find_command(req->args[0])->min_args > 1;
 		char *word = argv[optind];
-		int option;
+		int option, index;
 
-		if (only_args || (strncmp(word, "--", 2) != 0 && strcmp(word, "-h") != 0)) {
+		if (only_args || (strncmp(word, "--", 2) != 0 &&
+				  (is_text || (strcmp(word, "-h") != 0 && strcmp(word, "-f") != 0)))) {
 			req->args[req->arg_count++] = argv[optind++];
 			continue;
 		}
-		option = getopt_long(argc, argv, "+:h", options, NULL);
-		switch (option) {
-		case -1:
-			only_args = true;
-			break;
-		case 'h':
-			help = true;
-			break;
-		case 'V':
+		option = getopt_long(argc, argv, "+:hf", options, &index);
+		if (option == VERSION) {
 			puts("vyomactl " VYOMA_RELEASE);
 			exit(0);
-		case '?':
-			errx(EXIT_USAGE, "unknown option %s: if it is text, put '--' before it",
-			     word);
-		case ':':
-			errx(EXIT_USAGE, "%s needs a value", word);
-		case OPT_TIMEOUT:
-			if (vyoma_parse_seconds(&ms, optarg))
-				errx(EXIT_USAGE, "--timeout: %s", vyoma_error());
-			req->deadline = vyoma_now_ms() + ms;
-			req->options |= option;
-			break;
-		default:
-			req->options |= option;
 		}
+		if (option == '?')
+			errx(EXIT_USAGE, "unknown option %s: if it is text, put '--' before it", word);
+		if (option == ':')
+			errx(EXIT_USAGE, "%s needs a value", word);
+		if (option == -1)
+			only_args = true;
+		else if (option == HELP || option == 'h')
+			help = true;
+		else if (apply(req, option == 'f' ? OPT_FOLLOW : option, optarg))
+			errx(EXIT_USAGE, "--%s: %s", options[index].name, vyoma_error());
 	}
 	return help;
 }
@@ -150,7 +218,7 @@ static void check(const struct command *cmd, const struct request *req)
 
 int main(int argc, char **argv)
 {
-	static struct request req = { .deadline = VYOMA_NEVER };
+	static struct request req = { .deadline = VYOMA_NEVER, .launch.core = VYOMA_CMD_ANY_CORE };
 	bool help = parse(&req, argc, argv);
 	const struct command *cmd;
 	int status;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Tables for people, and JSON for scripts. */
 
+#include <linux/vyoma_text.h>
 #include <stdarg.h>
 
 #include "print.h"
@@ -58,10 +59,54 @@ json_t *json_text(const char *text, size_t len)
 	return json_string(escaped);
 }
 
-/* Prints @value, and frees it. Only ASCII comes out, so it is safe on a terminal too. */
-void json_print(json_t *value)
+json_t *json_strings(const struct vyoma_strings *list)
 {
-	json_dumpf(vyoma_need(value), stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_ENCODE_ANY);
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < list->count; i++)
+		json_array_append_new(array, json_text(list->items[i], strlen(list->items[i])));
+	return array;
+}
+
+uint32_t secs_since(uint64_t uptime_ns)
+{
+	return (vyoma_now_ms() - (int64_t)(uptime_ns / 1000000)) / 1000;
+}
+
+json_t *json_death(const struct vyoma_death *death)
+{
+	json_int_t ago = secs_since(death->uptime_ns);
+	char addr[24];
+
+	switch (death->how) {
+	case VYOMA_HOW_KILLED:
+		return json_pack("{s:s,s:o*,s:s,s:I}", "how", "killed", "signal",
+				 death->signal ? json_integer(death->signal) : NULL, "by", death->by, "secs_ago", ago);
+	case VYOMA_HOW_FAULT:
+		snprintf(addr, sizeof(addr), "0x%llx", death->addr);
+		return json_pack("{s:s,s:s,s:s,s:I}", "how", "fault", "kind",
+				 vyoma_fault_word(death->kind), "addr", addr, "secs_ago", ago);
+	case VYOMA_HOW_EXITED:
+		return json_pack("{s:s,s:i,s:I}", "how", "exited", "status", death->status, "secs_ago", ago);
+	default:
+		return json_null();
+	}
+}
+
+/* Only ASCII comes out, so it is safe on a terminal too. */
+static void print_and_free(json_t *value, size_t layout)
+{
+	json_dumpf(vyoma_need(value), stdout, layout | JSON_ENSURE_ASCII);
 	putchar('\n');
 	json_decref(value);
+}
+
+void json_print(json_t *value)
+{
+	print_and_free(value, JSON_INDENT(2));
+}
+
+void json_print_line(json_t *value)
+{
+	print_and_free(value, JSON_COMPACT);
 }

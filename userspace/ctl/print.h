@@ -9,6 +9,11 @@ __printf(2, 3) void table_row(struct vyoma_strings *table, const char *format, .
 void table_print(struct vyoma_strings *table);
 
 json_t *json_text(const char *text, size_t len);
+json_t *json_strings(const struct vyoma_strings *list);
+json_t *json_death(const struct vyoma_death *death);
 void json_print(json_t *value);
+void json_print_line(json_t *value);
+
+uint32_t secs_since(uint64_t uptime_ns);
 
 #endif

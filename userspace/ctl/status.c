@@ -1,26 +1,86 @@
 // SPDX-License-Identifier: MIT
-/* list and status. */
+/* list and status: what the kernel knows of an app, and what the daemon adds. */
 
-#include <errno.h>
 #include <linux/vyoma_text.h>
 
+#include "boot.h"
+#include "command.h"
 #include "endpoint.h"
+#include "logs.h"
 #include "print.h"
 #include "text.h"
 
-static const char *state_word(const struct vyoma_status *app)
+#define LOG_LINES 5
+
+/* A daemon that hangs must not hide what the kernel knows. */
+#define DAEMON_PATIENCE_MS 2000
+
+struct report {
+	struct vyoma_status app;
+	json_t *unit; /* the daemon's description, if it has one */
+	struct vyoma_strings log;
+};
+
+static bool daemon_answers = true;
+
+static void report_clear(struct report *report)
 {
-	return app->state == VYOMA_STATE_GONE ? "dead" : "running";
+	json_decref(report->unit);
+	vyoma_strings_clear(&report->log);
 }
 
-static uint32_t secs_since(uint64_t uptime_ns)
+/* Returns whether either of the two knows the name. */
+static bool report_load(struct report *report, const char *name)
 {
-	return (vyoma_now_ms() - (int64_t)(uptime_ns / 1000000)) / 1000;
+	__cleanup(closep) int endpoint = must(vyoma_endpoint_open());
+	struct vyoma_cmd cmd = { .op = VYOMA_OP_DESCRIBE };
+	static struct vyoma_reply reply;
+	int error = vyoma_endpoint_status(endpoint, name, &report->app);
+	bool known = error != -ESRCH && !must(error);
+
+	if (daemon_answers && !vyoma_parse_name(&cmd.name, name)) {
+		error = vyoma_ask(&cmd, &reply, vyoma_deadline(DAEMON_PATIENCE_MS));
+		daemon_answers = !error || error == -ENOENT;
+		report->unit = error ? NULL : json_loads((char *)reply.body.data, 0, NULL);
+	}
+	if (report->unit || report->app.flags & VYOMA_APP_MANAGED)
+		logs_tail(name, LOG_LINES, &report->log);
+	return known || report->unit;
 }
 
-static uint64_t resident_bytes(uint32_t pid)
+bool is_known(const char *name)
 {
-	__cleanup(freep) char *path = vyoma_format("/proc/%u/statm", pid);
+	__cleanup(report_clear) struct report report = {};
+
+	return report_load(&report, name);
+}
+
+static bool runs(const struct vyoma_status *app)
+{
+	return app->state != VYOMA_STATE_GONE;
+}
+
+static const char *state_word(const struct report *report)
+{
+	const char *word = json_string_value(json_object_get(report->unit, "state"));
+
+	if (runs(&report->app))
+		return report->app.marks & VYOMA_MARK_STOPPING ? "stopping" : "running";
+	/* The daemon may not have heard of the death yet. */
+	return word && strcmp(word, "running") != 0 ? word : "dead";
+}
+
+static unsigned int restarts(const struct vyoma_status *app)
+{
+	return app->deaths - (app->deaths && !runs(app));
+}
+
+/* A managed app's cgroup counts its children too. */
+static uint64_t memory_bytes(const struct vyoma_status *app)
+{
+	bool managed = app->flags & VYOMA_APP_MANAGED;
+	__cleanup(freep) char *path = managed ? vyoma_name_path(VYOMA_CGROUP_DIR, app->name, "/memory.current") :
+						vyoma_format("/proc/%u/statm", app->pid);
 	FILE *file = fopen(path, "re");
 	char text[128] = "";
 
@@ -29,6 +89,8 @@ static uint64_t resident_bytes(uint32_t pid)
 	if (!fgets(text, sizeof(text), file))
 		text[0] = '\0';
 	fclose(file);
+	if (managed)
+		return strtoull(text, NULL, 10);
 	return strtoull(text + strcspn(text, " "), NULL, 10) * sysconf(_SC_PAGESIZE);
 }
 
@@ -58,30 +120,8 @@ static json_t *drops_json(const __u64 *drops)
 
 	for (int reason = 0; reason < VYOMA_DROP_SLOTS; reason++)
 		if (drops[reason])
-			json_object_set_new(counts, vyoma_drop_word(reason),
-					    json_integer((json_int_t)drops[reason]));
+			json_object_set_new(counts, vyoma_drop_word(reason), json_integer((json_int_t)drops[reason]));
 	return counts;
-}
-
-static json_t *death_json(const struct vyoma_death *death)
-{
-	json_int_t ago = secs_since(death->uptime_ns);
-	char addr[24];
-
-	switch (death->how) {
-	case VYOMA_HOW_KILLED:
-		return json_pack("{s:s,s:i,s:s,s:I}", "how", "killed", "signal", death->signal,
-				 "by", death->by, "secs_ago", ago);
-	case VYOMA_HOW_FAULT:
-		snprintf(addr, sizeof(addr), "0x%llx", death->addr);
-		return json_pack("{s:s,s:s,s:s,s:I}", "how", "fault", "kind",
-				 vyoma_fault_word(death->kind), "addr", addr, "secs_ago", ago);
-	case VYOMA_HOW_EXITED:
-		return json_pack("{s:s,s:i,s:I}", "how", "exited", "status", death->status,
-				 "secs_ago", ago);
-	default:
-		return json_null();
-	}
 }
 
 static json_t *number_if(bool known, uint64_t number)
@@ -89,19 +129,21 @@ static json_t *number_if(bool known, uint64_t number)
 	return known ? json_integer((json_int_t)number) : json_null();
 }
 
-static json_t *app_json(const struct vyoma_status *app)
+static json_t *report_json(const struct report *report)
 {
-	bool running = app->state != VYOMA_STATE_GONE;
+	const struct vyoma_status *app = &report->app;
 	const struct {
 		const char *key;
 		json_t *value;
 	} fields[] = {
 		{ "name", json_string(app->name) },
-		{ "state", json_string(state_word(app)) },
+		{ "state", json_string(state_word(report)) },
 		{ "ready", json_boolean(app->state == VYOMA_STATE_READY) },
-		{ "pid", number_if(running, app->pid) },
-		{ "uptime_secs", number_if(running, secs_since(app->started_ns)) },
-		{ "memory", number_if(running, resident_bytes(app->pid)) },
+		{ "focused", json_boolean(app->marks & VYOMA_MARK_FOCUSED) },
+		{ "pid", number_if(runs(app), app->pid) },
+		{ "uptime_secs", number_if(runs(app), secs_since(app->started_ns)) },
+		{ "restarts", json_integer(restarts(app)) },
+		{ "memory", number_if(runs(app), memory_bytes(app)) },
 		{ "lines_in", number_if(true, app->lines_in) },
 		{ "lines_out", number_if(true, app->lines_out) },
 		{ "dropped_in", drops_json(app->dropped_in) },
@@ -110,44 +152,64 @@ static json_t *app_json(const struct vyoma_status *app)
 		{ "inbox_size", json_integer(app->inbox_size) },
 		{ "waits_for", app->waits_for[0] ? json_string(app->waits_for) : json_null() },
 		{ "deaths", json_integer(app->deaths) },
-		{ "last_death", death_json(&app->death) },
+		{ "last_death", json_death(&app->death) },
+		{ "log", json_strings(&report->log) },
 	};
 	json_t *object = json_object();
 
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		json_object_set_new(object, fields[i].key, fields[i].value);
+	json_object_update_missing(object, report->unit);
 	return object;
 }
 
-static void print_app(const struct vyoma_status *app)
+static void print_heading(const struct report *report)
 {
-	__cleanup(freep) char *in = drops_text(app->dropped_in),
-			      *out = drops_text(app->dropped_out);
+	const json_t *retry = json_object_get(report->unit, "retry_in_ms");
+	const struct vyoma_status *app = &report->app;
+	char time[VYOMA_DURATION_SIZE];
+
+	printf("%s: %s", app->name, state_word(report));
+	vyoma_duration_text(time, secs_since(app->started_ns));
+	if (runs(app))
+		printf(", up %s, %s%s", time, app->state == VYOMA_STATE_READY ? "ready" : "not ready yet",
+		       app->marks & VYOMA_MARK_FOCUSED ? ", has the focus" : "");
+	else if (retry)
+		printf(", starts again in %.1fs", json_number_value(retry) / 1000);
+	putchar('\n');
+}
+
+static void print_report(const struct report *report)
+{
+	const struct vyoma_status *app = &report->app;
+	const char *policy = json_string_value(json_object_get(report->unit, "restart"));
+	__cleanup(freep) char *in = drops_text(app->dropped_in), *out = drops_text(app->dropped_out);
 	char time[VYOMA_DURATION_SIZE], death[VYOMA_DEATH_TEXT_SIZE];
 	char used[VYOMA_SIZE_TEXT], size[VYOMA_SIZE_TEXT];
 	struct vyoma_strings table = {};
 
-	if (app->state == VYOMA_STATE_GONE) {
-		printf("%s: dead\n", app->name);
-	} else {
-		vyoma_duration_text(time, secs_since(app->started_ns));
-		printf("%s: running for %s, %s\n", app->name, time,
-		       app->state == VYOMA_STATE_READY ? "ready" : "not ready yet");
+	print_heading(report);
+	if (runs(app)) {
 		table_row(&table, "  pid\t%u", app->pid);
-		table_row(&table, "  memory\t%s", vyoma_size_text(size, resident_bytes(app->pid)));
-		table_row(&table, "  inbox\t%s of %s", vyoma_size_text(used, app->inbox_used),
-			  vyoma_size_text(size, app->inbox_size));
+		table_row(&table, "  memory\t%s", vyoma_size_text(size, memory_bytes(app)));
 	}
-	table_row(&table, "  lines in\t%llu, dropped %s", app->lines_in, in);
-	table_row(&table, "  lines out\t%llu, dropped %s", app->lines_out, out);
-	if (app->waits_for[0])
-		table_row(&table, "  waits for\t%s", app->waits_for);
+	if (policy)
+		table_row(&table, "  restarts\t%u (%s)", restarts(app), policy);
 	if (app->deaths) {
 		vyoma_duration_text(time, secs_since(app->death.uptime_ns));
 		vyoma_death_text(death, &app->death, true);
 		table_row(&table, "  last death\t%s, %s ago (%u in all)", death, time, app->deaths);
 	}
+	if (runs(app) || app->marks & VYOMA_MARK_HELD)
+		table_row(&table, "  inbox\t%s of %s%s", vyoma_size_text(used, app->inbox_used),
+			  vyoma_size_text(size, app->inbox_size), runs(app) ? "" : ", held");
+	table_row(&table, "  lines in\t%llu, dropped %s", app->lines_in, in);
+	table_row(&table, "  lines out\t%llu, dropped %s", app->lines_out, out);
+	if (app->waits_for[0])
+		table_row(&table, "  waits for\t%s", app->waits_for);
 	table_print(&table);
+	for (size_t i = 0; i < report->log.count; i++)
+		printf("%s  %s\n", i ? "" : "\n", report->log.items[i]);
 }
 
 static void add_row(struct vyoma_strings *table, const struct vyoma_status *app)
@@ -155,57 +217,53 @@ static void add_row(struct vyoma_strings *table, const struct vyoma_status *app)
 	char time[VYOMA_DURATION_SIZE];
 
 	vyoma_duration_text(time, secs_since(app->started_ns));
-	table_row(table, "%s\t%u\t%s\t%s\t%llu\t%llu\t%llu", app->name, app->pid,
-		  app->state == VYOMA_STATE_READY ? "yes" : "no", time, app->lines_in,
+	table_row(table, "%s\t%u\t%s\t%s\t%u\t%llu\t%llu\t%llu", app->name, app->pid,
+		  app->state == VYOMA_STATE_READY ? "yes" : "no", time, restarts(app), app->lines_in,
 		  app->lines_out, total(app->dropped_in) + total(app->dropped_out));
 }
 
-static int by_name(const void *a, const void *b)
-{
-	return strcmp(((const struct vyoma_status *)a)->name,
-		      ((const struct vyoma_status *)b)->name);
-}
-
-/* Returns the apps in the order of their names, to be freed. */
-static struct vyoma_status *collect(bool dead_too, size_t *count)
+/* Sorted. A name that both the kernel and the daemon know is there twice. */
+static void collect(struct vyoma_strings *names, bool running_only)
 {
 	__cleanup(closep) int endpoint = must(vyoma_endpoint_open());
-	struct vyoma_status app = {}, *apps = NULL;
-	FILE *out = vyoma_need(open_memstream((char **)&apps, count));
+	struct vyoma_status app = {};
 
 	while (must(vyoma_endpoint_next(endpoint, &app)))
-		if (dead_too || app.state != VYOMA_STATE_GONE)
-			fwrite(&app, sizeof(app), 1, out);
-	fclose(out);
-	*count /= sizeof(app);
-	qsort(vyoma_need(apps), *count, sizeof(app), by_name);
-	return apps;
+		if (!running_only || runs(&app))
+			vyoma_strings_add(names, app.name);
+	if (!running_only)
+		daemon_answers = !vyoma_ask_list(VYOMA_OP_CONFIGURED, names, vyoma_deadline(DAEMON_PATIENCE_MS));
+	vyoma_strings_sort(names);
 }
 
 static int report_all(const struct request *req, bool in_full)
 {
-	size_t count;
-	__cleanup(freep) struct vyoma_status *apps = collect(in_full, &count);
-	struct vyoma_strings table = {};
+	__cleanup(vyoma_strings_clear) struct vyoma_strings names = {}, table = {};
+	json_auto_t *list = json_array();
+	bool json = req->options & OPT_JSON;
 
-	if (req->options & OPT_JSON) {
-		json_t *list = json_array();
+	daemon_answers = json;
+	collect(&names, !in_full);
+	table_row(&table, "NAME\tPID\tREADY\tUPTIME\tRESTARTS\tIN\tOUT\tDROPPED");
+	for (size_t i = 0; i < names.count; i++) {
+		__cleanup(report_clear) struct report report = {};
 
-		for (size_t i = 0; i < count; i++)
-			json_array_append_new(list, app_json(&apps[i]));
-		json_print(list);
-	} else if (in_full) {
-		for (size_t i = 0; i < count; i++) {
-			if (i)
-				putchar('\n');
-			print_app(&apps[i]);
+		if ((i && !strcmp(names.items[i - 1], names.items[i])) ||
+		    !report_load(&report, names.items[i]) || !(in_full || runs(&report.app)))
+			continue;
+		if (json) {
+			json_array_append_new(list, report_json(&report));
+		} else if (in_full) {
+			fputs(i ? "\n" : "", stdout);
+			print_report(&report);
+		} else {
+			add_row(&table, &report.app);
 		}
-	} else {
-		table_row(&table, "NAME\tPID\tREADY\tUPTIME\tIN\tOUT\tDROPPED");
-		for (size_t i = 0; i < count; i++)
-			add_row(&table, &apps[i]);
-		table_print(&table);
 	}
+	if (json)
+		json_print(json_incref(list));
+	else if (!in_full)
+		table_print(&table);
 	return 0;
 }
 
@@ -216,20 +274,17 @@ int ctl_list(const struct request *req)
 
 int ctl_status(const struct request *req)
 {
-	struct vyoma_status app;
+	__cleanup(report_clear) struct report report = {};
 	struct vyoma_name name;
-	int error;
 
 	if (!req->arg_count)
 		return report_all(req, true);
 	name = name_arg(req, 0);
-	error = vyoma_endpoint_status(must(vyoma_endpoint_open()), name.text, &app);
-	if (error == -ESRCH)
-		errx(EXIT_UNKNOWN, "%s", vyoma_error());
-	must(error);
+	if (!report_load(&report, name.text))
+		errx(EXIT_UNKNOWN, "no app is called %s: see 'vyomactl status'", name.text);
 	if (req->options & OPT_JSON)
-		json_print(app_json(&app));
+		json_print(report_json(&report));
 	else
-		print_app(&app);
-	return app.state == VYOMA_STATE_GONE ? EXIT_NOT_RUNNING : 0;
+		print_report(&report);
+	return runs(&report.app) ? 0 : EXIT_NOT_RUNNING;
 }

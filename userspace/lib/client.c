@@ -9,7 +9,6 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 
-#include "client.h"
 #include "endpoint.h"
 #include "text.h"
 
@@ -41,7 +40,7 @@ static int exchange_begin(struct exchange *ex, const char *name, const char *tex
 	if (strlen(text) > VYOMA_TEXT_MAX)
 		return vyoma_fail(EMSGSIZE, "a message holds at most %d bytes: split it",
 				  VYOMA_TEXT_MAX);
-	ex->deadline = timeout_ms < 0 ? VYOMA_NEVER : vyoma_now_ms() + timeout_ms;
+	ex->deadline = vyoma_deadline(timeout_ms);
 	ex->fd = vyoma_endpoint_open();
 	return ex->fd < 0 ? ex->fd : vyoma_endpoint_register(ex->fd, &tool);
 }
@@ -91,18 +90,18 @@ static int post(const struct exchange *ex, const char *name, const char *verb, c
 /* Reads the first line of the next run; the rest of the run is of no interest. */
 static int receive(struct exchange *ex)
 {
-	char *end = NULL;
-	int waiting;
+	int waiting = 0;
+	char *end;
 
 	if (!await(ex, POLLIN))
 		return vyoma_fail(ETIMEDOUT, "%s has not answered: see 'vyomactl status %s'",
 				  ex->to.text, ex->to.text);
 	free(ex->line);
-	ex->line = ioctl(ex->fd, FIONREAD, &waiting) ? NULL : malloc(waiting);
-	if (ex->line && read(ex->fd, ex->line, waiting) == waiting)
-		end = memchr(ex->line, '\n', waiting);
-	if (!end)
-		return vyoma_fail(errno, "cannot read the answer: %m");
+	ioctl(ex->fd, FIONREAD, &waiting);
+	ex->line = calloc(1, waiting + 1);
+	if (!ex->line || read(ex->fd, ex->line, waiting) != waiting)
+		return vyoma_fail(EIO, "cannot read the answer: %m");
+	end = memchr(ex->line, '\n', waiting) ?: ex->line;
 	*end = '\0';
 	ex->len = end - ex->line;
 	return 0;
@@ -117,7 +116,7 @@ static int command(struct exchange *ex, const char *text)
 	if (err || !await(ex, POLLIN))
 		return err;
 	err = receive(ex);
-	if (!err && VYOMA_STARTS(ex->line, ex->len, VYOMA_LINE_ERROR))
+	if (!err && ex->line && VYOMA_STARTS(ex->line, ex->len, VYOMA_LINE_ERROR))
 		return vyoma_fail(EBADMSG, "%s", ex->line + strlen(VYOMA_LINE_ERROR));
 	return err;
 }
@@ -127,7 +126,7 @@ static int receive_watching(struct exchange *ex, const char *how)
 {
 	int err = receive(ex);
 
-	if (!err && VYOMA_STARTS(ex->line, ex->len, VYOMA_LINE_SYSTEM "down:"))
+	if (!err && ex->line && VYOMA_STARTS(ex->line, ex->len, VYOMA_LINE_SYSTEM "down:"))
 		return how ? vyoma_fail(ECONNRESET, "%s %s:%s", ex->to.text, how,
 					strchr(ex->line, ' ')) :
 			     dropped(ex->to.text, VYOMA_DROP_NOT_RUNNING);

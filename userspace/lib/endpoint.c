@@ -8,7 +8,8 @@
 
 #define DEVICE "/dev/vyoma"
 
-static int refused(void)
+/* Puts errno into words. */
+int vyoma_endpoint_refused(void)
 {
 	if (errno == EPERM || errno == EACCES)
 		return vyoma_fail(errno, "no permission to use " DEVICE ": run as root");
@@ -24,7 +25,7 @@ int vyoma_endpoint_open(void)
 		return vyoma_fail(errno,
 				  DEVICE " is missing: load the module with 'insmod vyoma.ko'");
 	if (fd < 0)
-		return refused();
+		return vyoma_endpoint_refused();
 	if (ioctl(fd, VYOMA_IOC_VERSION, &version) || version.abi != VYOMA_ABI) {
 		close(fd);
 		return vyoma_fail(EPROTO, "the loaded module is not that of Vyoma " VYOMA_RELEASE
@@ -38,7 +39,7 @@ int vyoma_endpoint_runner(int endpoint)
 {
 	int fd = ioctl(endpoint, VYOMA_IOC_RUNNER, 0);
 
-	return fd < 0 ? refused() : fd;
+	return fd < 0 ? vyoma_endpoint_refused() : fd;
 }
 
 /* Seals @endpoint with the name and grants of @spec, for the calling process. */
@@ -51,6 +52,7 @@ int vyoma_endpoint_register(int endpoint, const struct vyoma_spec *spec)
 		.flags = spec->flags,
 		.inbox = spec->inbox,
 		.rate = spec->rate,
+		.watchdog_secs = spec->watchdog_secs,
 	};
 
 	if (!peers)
@@ -58,7 +60,7 @@ int vyoma_endpoint_register(int endpoint, const struct vyoma_spec *spec)
 	for (size_t i = 0; i < spec->peers.count; i++)
 		snprintf(peers + i * VYOMA_NAME_SIZE, VYOMA_NAME_SIZE, "%s", spec->peers.items[i]);
 	memcpy(reg.name, spec->name.text, spec->name.len);
-	memcpy(reg.reply_prefix, spec->reply_prefix, strlen(spec->reply_prefix));
+	snprintf(reg.reply_prefix, sizeof(reg.reply_prefix), "%s", spec->reply_prefix ?: "");
 
 	if (!ioctl(endpoint, VYOMA_IOC_REGISTER, &reg))
 		return 0;
@@ -70,14 +72,14 @@ int vyoma_endpoint_register(int endpoint, const struct vyoma_spec *spec)
 	if (errno == ENOSPC)
 		return vyoma_fail(errno, "%d apps are running, which is the limit: stop one first",
 				  VYOMA_APPS_MAX);
-	return refused();
+	return vyoma_endpoint_refused();
 }
 
 int vyoma_endpoint_end(int endpoint, uint32_t flags)
 {
 	struct vyoma_end end = { .flags = flags };
 
-	return TEMP_FAILURE_RETRY(ioctl(endpoint, VYOMA_IOC_END, &end)) ? refused() : 0;
+	return TEMP_FAILURE_RETRY(ioctl(endpoint, VYOMA_IOC_END, &end)) ? vyoma_endpoint_refused() : 0;
 }
 
 /* Fails with -ESRCH if the kernel knows of no app, running or dead, with this name. */
@@ -89,7 +91,7 @@ int vyoma_endpoint_status(int endpoint, const char *name, struct vyoma_status *s
 		return 0;
 	if (errno == ESRCH)
 		return vyoma_fail(errno, "no app is called %s: see 'vyomactl list'", name);
-	return refused();
+	return vyoma_endpoint_refused();
 }
 
 /* Moves @status, which starts as zeroes, to the next app. Returns 1, or 0 after the last. */
@@ -98,7 +100,18 @@ int vyoma_endpoint_next(int endpoint, struct vyoma_status *status)
 	*status = (struct vyoma_status){ .id = status->id };
 	if (!ioctl(endpoint, VYOMA_IOC_STATUS, status))
 		return 1;
-	return errno == ESRCH ? 0 : refused();
+	return errno == ESRCH ? 0 : vyoma_endpoint_refused();
+}
+
+/* Fails with -ESRCH if the app, or the instance, is not running. */
+int vyoma_endpoint_control(int endpoint, const char *name, struct vyoma_control control)
+{
+	snprintf(control.name, sizeof(control.name), "%s", name);
+	if (!ioctl(endpoint, VYOMA_IOC_CONTROL, &control))
+		return 0;
+	if (errno == ESRCH)
+		return vyoma_fail(errno, "%s is not running: see 'vyomactl list'", name);
+	return vyoma_endpoint_refused();
 }
 
 /* Fails with -ETIMEDOUT, or with -ESRCH if instance @id has died on the way. */
@@ -119,5 +132,5 @@ int vyoma_endpoint_wait(int endpoint, const char *name, uint64_t id, enum vyoma_
 				  states[state], name);
 	if (errno == ESRCH)
 		return vyoma_fail(errno, "%s died before it was %s", name, states[state]);
-	return refused();
+	return vyoma_endpoint_refused();
 }

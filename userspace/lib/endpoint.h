@@ -5,6 +5,7 @@
 
 #include "spec.h"
 
+int vyoma_endpoint_refused(void);
 int vyoma_endpoint_open(void);
 int vyoma_endpoint_runner(int endpoint);
 int vyoma_endpoint_register(int endpoint, const struct vyoma_spec *spec);
@@ -13,6 +14,7 @@ int vyoma_endpoint_end(int endpoint, uint32_t flags);
 /* These need an endpoint that is not sealed. */
 int vyoma_endpoint_status(int endpoint, const char *name, struct vyoma_status *status);
 int vyoma_endpoint_next(int endpoint, struct vyoma_status *status);
+int vyoma_endpoint_control(int endpoint, const char *name, struct vyoma_control control);
 int vyoma_endpoint_wait(int endpoint, const char *name, uint64_t id, enum vyoma_state state,
 			int64_t deadline);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 
-#include <errno.h>
+#include <jansson.h>
 
 #include "spec.h"
 #include "text.h"
@@ -37,21 +37,53 @@ int vyoma_spec_add_env(struct vyoma_spec *spec, const char *text)
 	return 0;
 }
 
+/* A later folder replaces an earlier one in the same place. */
+void vyoma_spec_mount(struct vyoma_spec *spec, const char *host, const char *guest, bool read_only)
+{
+	struct vyoma_dir dir = { vyoma_need(strdup(host)), vyoma_need(strdup(guest)), read_only };
+	size_t i = 0;
+
+	while (i < spec->dir_count && strcmp(spec->dirs[i].guest, guest) != 0)
+		i++;
+	if (i < spec->dir_count) {
+		free(spec->dirs[i].host);
+		free(spec->dirs[i].guest);
+	} else {
+		spec->dirs = vyoma_need(reallocarray(spec->dirs, ++spec->dir_count, sizeof(dir)));
+	}
+	spec->dirs[i] = dir;
+}
+
 /* Takes HOST or HOST::GUEST. */
 int vyoma_spec_add_dir(struct vyoma_spec *spec, const char *text)
 {
 	const char *colons = strstr(text, "::");
-	size_t host_len = colons ? (size_t)(colons - text) : strlen(text);
+	__cleanup(freep) char *host = vyoma_need(strndup(text, colons ? (size_t)(colons - text) : strlen(text)));
 
-	if (!host_len || (colons && !colons[2]))
+	if (!host[0] || (colons && !colons[2]))
 		return vyoma_fail(EINVAL, "'%s' is not a folder: write HOST or HOST::GUEST", text);
-	spec->dirs = vyoma_need(reallocarray(spec->dirs, spec->dir_count + 1, sizeof(*spec->dirs)));
-	spec->dirs[spec->dir_count++] = (struct vyoma_dir){
-		.host = vyoma_need(strndup(text, host_len)),
-		.guest = vyoma_need(strdup(colons ? colons + 2 : text)),
-	};
+	vyoma_spec_mount(spec, host, colons ? colons + 2 : host, false);
 	return 0;
 }
+
+enum field_type { STRING, STRINGS, BOOL, U32, U64 };
+
+#define FIELD(type, name) { #name, type, offsetof(struct vyoma_spec, name) }
+
+/* All but the name and the folders. */
+static const struct field {
+	const char *key;
+	enum field_type type;
+	size_t offset;
+} fields[] = {
+	FIELD(STRING, folder), FIELD(STRING, program), FIELD(STRING, sha256), FIELD(BOOL, native),
+	FIELD(STRINGS, args), FIELD(STRINGS, env), FIELD(U32, flags), FIELD(STRINGS, peers),
+	FIELD(STRING, reply_prefix), FIELD(BOOL, filesystem), FIELD(BOOL, network),
+	FIELD(BOOL, only_hosts), FIELD(STRINGS, hosts), FIELD(U32, port), FIELD(U32, watchdog_secs),
+	FIELD(U64, memory), FIELD(U64, inbox), FIELD(U32, rate), FIELD(U32, cpu_percent),
+	FIELD(BOOL, pinned), FIELD(U32, core), FIELD(U32, uid), FIELD(STRING, cgroup),
+	FIELD(STRING, log), FIELD(U64, log_size),
+};
 
 void vyoma_spec_clear(struct vyoma_spec *spec)
 {
@@ -60,9 +92,89 @@ void vyoma_spec_clear(struct vyoma_spec *spec)
 		free(spec->dirs[i].guest);
 	}
 	free(spec->dirs);
-	free(spec->program);
-	vyoma_strings_clear(&spec->args);
-	vyoma_strings_clear(&spec->env);
-	vyoma_strings_clear(&spec->peers);
-	*spec = (struct vyoma_spec){ .core = VYOMA_ANY_CORE };
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
+		void *field = (char *)spec + fields[i].offset;
+
+		if (fields[i].type == STRING)
+			freep(field);
+		else if (fields[i].type == STRINGS)
+			vyoma_strings_clear(field);
+	}
+	*spec = (struct vyoma_spec){};
+}
+
+static json_t *pack(enum field_type type, const void *field)
+{
+	const struct vyoma_strings *list = field;
+	json_t *array;
+
+	switch (type) {
+	case STRING:
+		return *(char *const *)field ? json_string(*(char *const *)field) : json_null();
+	case STRINGS:
+		array = json_array();
+		for (size_t i = 0; i < list->count; i++)
+			json_array_append_new(array, json_string(list->items[i]));
+		return array;
+	case BOOL:
+		return json_boolean(*(const bool *)field);
+	case U32:
+		return json_integer(*(const uint32_t *)field);
+	default:
+		return json_integer(*(const int64_t *)field);
+	}
+}
+
+static void unpack(enum field_type type, void *field, const json_t *value)
+{
+	switch (type) {
+	case STRING:
+		*(char **)field = json_is_string(value) ? vyoma_need(strdup(json_string_value(value))) : NULL;
+		break;
+	case STRINGS:
+		for (size_t i = 0; i < json_array_size(value); i++)
+			vyoma_strings_add(field, json_string_value(json_array_get(value, i)) ?: "");
+		break;
+	case BOOL:
+		*(bool *)field = json_is_true(value);
+		break;
+	case U32:
+		*(uint32_t *)field = json_integer_value(value);
+		break;
+	default:
+		*(uint64_t *)field = json_integer_value(value);
+	}
+}
+
+/* Returns JSON, to be freed; or NULL, if a path is not UTF-8. */
+char *vyoma_spec_write(const struct vyoma_spec *spec)
+{
+	json_auto_t *object = json_pack("{s:s,s:[]}", "name", spec->name.text, "dirs");
+	int err = 0;
+
+	for (const struct vyoma_dir *dir = spec->dirs; dir < spec->dirs + spec->dir_count; dir++)
+		err |= json_array_append_new(json_object_get(object, "dirs"),
+					     json_pack("[s,s,b]", dir->host, dir->guest, dir->read_only));
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		err |= json_object_set_new(object, fields[i].key,
+					   pack(fields[i].type, (const char *)spec + fields[i].offset));
+	return err ? NULL : vyoma_need(json_dumps(object, JSON_COMPACT));
+}
+
+/* Fills an empty @spec. */
+int vyoma_spec_read(struct vyoma_spec *spec, const char *text)
+{
+	json_auto_t *object = json_loads(text ?: "", 0, NULL);
+	const char *name, *host, *guest;
+	json_t *dirs;
+	int read_only;
+
+	if (json_unpack(object, "{s:s,s:o}", "name", &name, "dirs", &dirs))
+		return vyoma_fail(EINVAL, "a path of the app is not UTF-8: rename it");
+	for (size_t i = 0; i < json_array_size(dirs); i++)
+		if (!json_unpack(json_array_get(dirs, i), "[s,s,b]", &host, &guest, &read_only))
+			vyoma_spec_mount(spec, host, guest, read_only);
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		unpack(fields[i].type, (char *)spec + fields[i].offset, json_object_get(object, fields[i].key));
+	return vyoma_parse_app_name(&spec->name, name);
 }

@@ -13,12 +13,12 @@ struct vyoma_dir {
 	bool read_only;
 };
 
-#define VYOMA_ANY_CORE UINT32_MAX
-
 /* All that there is to say about how one app runs. It owns its strings. */
 struct vyoma_spec {
 	struct vyoma_name name;
+	char *folder; /* of its manifest, if it has one */
 	char *program;
+	char *sha256;
 	bool native;
 	struct vyoma_strings args;
 	struct vyoma_strings env; /* KEY=VALUE */
@@ -27,18 +27,37 @@ struct vyoma_spec {
 
 	uint32_t flags; /* VYOMA_APP_* */
 	struct vyoma_strings peers; /* folded */
-	char reply_prefix[VYOMA_PREFIX_SIZE];
+	char *reply_prefix;
+	bool filesystem;
 	bool network;
+	bool only_hosts;
+	struct vyoma_strings hosts;
+	uint32_t port;
+	uint32_t watchdog_secs;
 
-	uint64_t memory; /* 0 for any */
-	uint32_t inbox;
+	/* For each of these, 0 is no limit or the default. */
+	uint64_t memory;
+	uint64_t inbox;
 	uint32_t rate;
+	uint32_t cpu_percent;
+	bool pinned;
 	uint32_t core;
+
+	/* What the daemon has prepared for it. */
+	uint32_t uid;
+	char *cgroup;
+	char *log;
+	uint64_t log_size;
 };
 
 int vyoma_spec_add_peer(struct vyoma_spec *spec, const char *text);
 int vyoma_spec_add_env(struct vyoma_spec *spec, const char *text);
 int vyoma_spec_add_dir(struct vyoma_spec *spec, const char *text);
+void vyoma_spec_mount(struct vyoma_spec *spec, const char *host, const char *guest, bool read_only);
 void vyoma_spec_clear(struct vyoma_spec *spec);
+
+/* How the daemon hands a spec to a runner. It is never stored. */
+char *vyoma_spec_write(const struct vyoma_spec *spec);
+int vyoma_spec_read(struct vyoma_spec *spec, const char *text);
 
 #endif

@@ -106,6 +106,20 @@ static bool reorders(wchar_t c)
 	return (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
 }
 
+/* Returns the length of the run of ASCII, or the one other character, that is safe to show. */
+static size_t printable(const char *text, size_t len)
+{
+	size_t size = 0;
+	wchar_t c;
+
+	while (size < len && ((text[size] >= ' ' && text[size] <= '~') || text[size] == '\t'))
+		size++;
+	if (size)
+		return size;
+	size = mbrtowc(&c, text, len, &(mbstate_t){});
+	return size && size <= len && iswprint(c) && !reorders(c) ? size : 0;
+}
+
 /* Returns @text with all but tabs and printable UTF-8 as \xNN, to be freed. */
 char *vyoma_escape(const char *text, size_t len)
 {
@@ -117,10 +131,9 @@ char *vyoma_escape(const char *text, size_t len)
 		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
 	before = uselocale(utf8);
 	while (len) {
-		wchar_t c;
-		size_t size = mbrtowc(&c, text, len, &(mbstate_t){});
+		size_t size = printable(text, len);
 
-		if (size && size <= len && (c == L'\t' || iswprint(c)) && !reorders(c)) {
+		if (size) {
 			out = mempcpy(out, text, size);
 		} else {
 			out += sprintf(out, "\\x%02x", (unsigned char)*text);

@@ -2,10 +2,12 @@
 
 #include <err.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #include "util.h"
@@ -55,6 +57,25 @@ void vyoma_strings_add(struct vyoma_strings *list, const char *text)
 	list->items[list->count] = NULL;
 }
 
+bool vyoma_strings_has(const struct vyoma_strings *list, const char *text)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (!strcmp(list->items[i], text))
+			return true;
+	return false;
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void vyoma_strings_sort(struct vyoma_strings *list)
+{
+	if (list->count)
+		qsort(list->items, list->count, sizeof(char *), compare_strings);
+}
+
 void vyoma_strings_clear(struct vyoma_strings *list)
 {
 	while (list->count)
@@ -80,12 +101,53 @@ int vyoma_write_all(int fd, const void *data, size_t len)
 	return 0;
 }
 
+/* Writes to a file that exists, such as one of a cgroup. */
+int vyoma_write_file(const char *folder, const char *file, const char *text)
+{
+	__cleanup(freep) char *path = vyoma_format("%s/%s", folder, file);
+	__cleanup(closep) int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+	if (fd < 0 || write(fd, text, strlen(text)) < 0)
+		return vyoma_fail(errno, "cannot write '%s' to %s: %m", text, path);
+	return 0;
+}
+
+/* As "mkdir -p". Only the last gets @mode. */
+int vyoma_make_folders(const char *path, mode_t mode)
+{
+	__cleanup(freep) char *copy = vyoma_need(strdup(path));
+
+	for (char *slash = copy; *slash && (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+		mkdir(copy, 0755);
+		*slash = '/';
+	}
+	if (mkdir(path, mode) && errno != EEXIST)
+		return vyoma_fail(errno, "cannot make %s: %m", path);
+	return 0;
+}
+
+char *vyoma_name_path(const char *folder, const char *name, const char *suffix)
+{
+	char *path = vyoma_format("%s/%s%s", folder, name, suffix);
+	char *slash = strchr(path + strlen(folder) + 1, '/');
+
+	if (slash)
+		*slash = '+';
+	return path;
+}
+
 int64_t vyoma_now_ms(void)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_BOOTTIME, &now);
 	return now.tv_sec * INT64_C(1000) + now.tv_nsec / 1000000;
+}
+
+int64_t vyoma_deadline(int timeout_ms)
+{
+	return timeout_ms < 0 ? VYOMA_NEVER : vyoma_now_ms() + timeout_ms;
 }
 
 int vyoma_ms_until(int64_t deadline)

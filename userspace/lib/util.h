@@ -4,10 +4,13 @@
 #define VYOMA_UTIL_H
 
 #include <errno.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
+#include <vyoma.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define __printf(string, first) __attribute__((format(printf, string, first)))
@@ -36,7 +39,6 @@ static inline void closep(const int *fd)
 	})
 
 __printf(1, 2) void vyoma_set_error(const char *format, ...);
-const char *vyoma_error(void);
 
 /* For the programs, which cannot go on without memory: these exit if there is none. */
 void *vyoma_need(void *allocation);
@@ -49,14 +51,24 @@ struct vyoma_strings {
 };
 
 void vyoma_strings_add(struct vyoma_strings *list, const char *text);
+bool vyoma_strings_has(const struct vyoma_strings *list, const char *text);
+void vyoma_strings_sort(struct vyoma_strings *list);
 void vyoma_strings_clear(struct vyoma_strings *list);
 
 int vyoma_write_all(int fd, const void *data, size_t len);
+int vyoma_write_file(const char *folder, const char *file, const char *text);
+int vyoma_make_folders(const char *path, mode_t mode);
+
+/* Returns @folder/@name@suffix, to be freed, with the '/' of a name as '+'. */
+char *vyoma_name_path(const char *folder, const char *name, const char *suffix);
 
 /* Milliseconds since boot: the clock of deadlines, whatever the date is. */
 int64_t vyoma_now_ms(void);
 
 #define VYOMA_NEVER INT64_MAX
+
+/* The deadline of a timeout, which is negative for none. */
+int64_t vyoma_deadline(int timeout_ms);
 
 /* What is left until @deadline, as poll() takes it. */
 int vyoma_ms_until(int64_t deadline);

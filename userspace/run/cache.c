@@ -105,12 +105,11 @@ int cache_put(const char *key, int code)
 	if (linkat(AT_FDCWD, path, folder, key, AT_SYMLINK_FOLLOW) && errno != EEXIST)
 		return vyoma_fail(errno, "cannot write to the cache: %m");
 
-	listing = fdopendir(folder);
+	listing = fdopendir(dup(folder));
 	if (listing) {
 		while (evict_one(listing, key))
 			;
 		closedir(listing);
-		folder = -1;
 	}
 	return 0;
 }

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sodium.h>
+#include <strings.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -46,8 +48,9 @@ static void check_header(const struct code *code)
 }
 
 /* Reads only enough to tell that the file is WebAssembly. */
-void code_open(struct code *code, const char *path)
+void code_open(struct code *code, const struct vyoma_spec *spec)
 {
+	const char *path = spec->program;
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	struct stat st;
 
@@ -58,16 +61,29 @@ void code_open(struct code *code, const char *path)
 	if (st.st_size > WASM_MAX)
 		errx(EXIT_RUNNER, "%s is larger than 1 GiB, which is the limit for an app", path);
 
-	*code = (struct code){ .path = path, .fd = fd, .size = st.st_size };
+	*code = (struct code){ .path = path, .sha256 = spec->sha256, .fd = fd, .size = st.st_size };
 	code->wasm = vyoma_need(calloc(1, code->size + HEADER_SIZE));
 	read_upto(code, HEADER_SIZE);
 	check_header(code);
+}
+
+static void check_digest(const struct code *code)
+{
+	unsigned char digest[crypto_hash_sha256_BYTES];
+	char hex[2 * sizeof(digest) + 1];
+
+	crypto_hash_sha256(digest, code->wasm, code->len);
+	if (strcasecmp(sodium_bin2hex(hex, sizeof(hex), digest, sizeof(digest)), code->sha256) != 0)
+		errx(EXIT_RUNNER, "%s does not match wasm_sha256, but is %s: restore the file, or mend the manifest",
+		     code->path, hex);
 }
 
 static void read_rest(struct code *code, char key[CACHE_KEY_SIZE])
 {
 	read_upto(code, code->size);
 	close(code->fd);
+	if (code->sha256)
+		check_digest(code);
 	cache_key(key, code->wasm, code->len);
 }
 

@@ -7,12 +7,13 @@
 /* A WebAssembly file, in memory. These functions exit on any error. */
 struct code {
 	const char *path;
+	const char *sha256; /* what it must be, if that is given */
 	int fd;
 	unsigned char *wasm;
 	size_t len, size; /* read so far, and in all */
 };
 
-void code_open(struct code *code, const char *path);
+void code_open(struct code *code, const struct vyoma_spec *spec);
 struct wasm_app *code_load(struct code *code);
 void code_precompile(struct code *code);
 

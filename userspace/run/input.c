@@ -67,6 +67,9 @@ static void *carry(void *data)
 	bool first = true;
 	ssize_t len;
 
+	/* A native app takes its name in its own process, and may fail to. */
+	while (vyoma_endpoint_end(run->endpoint, 0))
+		usleep(1000);
 	while ((len = read_stdin(buf, sizeof(buf)))) {
 		size_t skip = first && VYOMA_STARTS(buf, (size_t)len, BOM) ? strlen(BOM) : 0;
 

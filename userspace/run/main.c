@@ -26,20 +26,26 @@ static void pin(uint32_t core)
 		     sysconf(_SC_NPROCESSORS_ONLN) - 1);
 }
 
+void watchdog_feed(const struct run *run)
+{
+	if (run->spec.watchdog_secs)
+		vyoma_endpoint_end(run->endpoint, 0);
+}
+
 int main(int argc, char **argv)
 {
-	static struct run run = { .spec.core = VYOMA_ANY_CORE };
+	static struct run run;
 
 	fill_stdio();
 	options_parse(&run, argc, argv);
 	if (run.precompile)
 		return wasi_precompile(&run);
-	if (run.spec.core != VYOMA_ANY_CORE)
+	if (run.spec.pinned)
 		pin(run.spec.core);
 
 	run.endpoint = must(vyoma_endpoint_open());
 	run.runner = must(vyoma_endpoint_runner(run.endpoint));
 
 	/* Not exit(): the thread that reads our stdin may be in the midst of stdio. */
-	_exit(run.spec.native ? native_run(&run) : wasi_run(&run));
+	_exit(run.spec.native || run.spec.log ? parent_run(&run) : wasi_run(&run));
 }

@@ -4,14 +4,21 @@
 #include <getopt.h>
 #include <sched.h>
 #include <strings.h>
+#include <sys/stat.h>
 
+#include "boot.h"
+#include "manifest.h"
 #include "run.h"
 #include "text.h"
 
+#define BY_HAND_DIR VYOMA_STATE_DIR "/by-hand"
+#define NOBODY 65534
+
 static const char help[] =
 	"Usage: vyoma-run [OPTION...] APP [ARG...]\n"
-	"Runs APP, a WASI module or component. What it prints as '@name: text' reaches\n"
-	"that app's stdin. It gets nothing else of this machine unless you grant it.\n"
+	"Runs APP: a WASI module or component, a manifest, or a folder with a vyoma.toml.\n"
+	"What it prints as '@name: text' reaches that app's stdin. It gets nothing else\n"
+	"of this machine unless its manifest or an option grants it.\n"
 	"\n"
 	"  --name NAME          its name (default: that of the file)\n"
 	"  --peer NAME          let it reach only the apps named so (repeats)\n"
@@ -38,7 +45,8 @@ static const struct option options[] = {
 	{ "env", required_argument, NULL, 'e' },   { "net", no_argument, NULL, 'N' },
 	{ "show-sender", no_argument, NULL, 'S' }, { "memory", required_argument, NULL, 'm' },
 	{ "core", required_argument, NULL, 'c' },  { "native", no_argument, NULL, 'x' },
-	{ "precompile", no_argument, NULL, 'P' },  { "help", no_argument, NULL, 'h' },
+	{ "precompile", no_argument, NULL, 'P' },  { "managed", no_argument, NULL, 'M' }, /* the daemon's: the spec is on stdin */
+	{ "help", no_argument, NULL, 'h' },
 	{ "version", no_argument, NULL, 'V' },	   {},
 };
 
@@ -61,6 +69,7 @@ static int apply(struct run *run, int option, const char *value)
 		return vyoma_parse_size(&spec->memory, value);
 	case 'c':
 		err = vyoma_parse_number(&core, value, CPU_SETSIZE - 1);
+		spec->pinned = true;
 		spec->core = core;
 		break;
 	case 's':
@@ -78,9 +87,6 @@ static int apply(struct run *run, int option, const char *value)
 	case 'P':
 		run->precompile = true;
 		break;
-	default:
-		fputs(option == 'V' ? "vyoma-run " VYOMA_RELEASE "\n" : help, stdout);
-		exit(0);
 	}
 	return err;
 }
@@ -96,30 +102,104 @@ static void name_after_file(struct vyoma_spec *spec)
 		spec->name.len = 0;
 }
 
-void options_parse(struct run *run, int argc, char **argv)
+static void read_managed(struct vyoma_spec *spec)
 {
-	struct vyoma_spec *spec = &run->spec;
-	int option, index, at;
+	__cleanup(freep) char *text = NULL;
 
-	while (at = optind, (option = getopt_long(argc, argv, "+:h", options, &index)) != -1) {
+	if (getdelim(&text, &(size_t){ 0 }, '\0', stdin) < 0 || !freopen("/dev/null", "r", stdin))
+		err(EXIT_RUNNER, "cannot read the spec");
+	must(vyoma_spec_read(spec, text));
+}
+
+static void read_manifest(struct vyoma_spec *spec, const char *path)
+{
+	__cleanup(freep) char *notice = NULL;
+
+	must(vyoma_manifest_load(spec, path, &notice));
+	if (notice)
+		warnx("%s", notice);
+}
+
+static bool is_manifest(const char *path)
+{
+	const char *dot = strrchr(path, '.');
+	struct stat st;
+
+	return (dot && !strcasecmp(dot, ".toml")) || (!stat(path, &st) && S_ISDIR(st.st_mode));
+}
+
+/* What the daemon would see to, for a manifest that is run by hand. */
+static void stand_in_for_daemon(struct vyoma_spec *spec)
+{
+	__cleanup(freep) char *name = vyoma_format("VYOMA_NAME=%s", spec->name.text);
+	__cleanup(freep) char *data = vyoma_name_path(BY_HAND_DIR, spec->name.text, "");
+	bool given = false;
+
+	vyoma_spec_add_env(spec, name);
+	spec->uid = spec->native ? NOBODY : 0;
+	if (spec->cpu_percent)
+		warnx("the cpu limit of %s holds only under vyomad", spec->name.text);
+	for (size_t i = 0; i < spec->dir_count; i++)
+		given |= !strcmp(spec->dirs[i].guest, "/data");
+	if (!spec->filesystem || given)
+		return;
+	if (vyoma_make_folders(BY_HAND_DIR, 0700) || vyoma_make_folders(data, 0700) ||
+	    chown(data, spec->uid, spec->uid))
+		errx(EXIT_RUNNER, "cannot make %s: give the app a folder with --dir HOST::/data", data);
+	vyoma_spec_mount(spec, data, "/data", false);
+}
+
+/* Leaves optind at APP. Returns whether the daemon has sent the spec instead. */
+static bool check_options(int argc, char **argv)
+{
+	int option, at;
+
+	while (at = optind, (option = getopt_long(argc, argv, "+:h", options, NULL)) != -1) {
 		if (option == '?')
 			errx(EXIT_RUNNER, "unknown option %s: see 'vyoma-run --help'", argv[at]);
 		if (option == ':')
 			errx(EXIT_RUNNER, "%s needs a value: see 'vyoma-run --help'", argv[at]);
-		if (apply(run, option, optarg))
-			errx(EXIT_RUNNER, "--%s: %s", options[index].name, vyoma_error());
+		if (option == 'M')
+			return true;
+		if (option == 'h' || option == 'V') {
+			fputs(option == 'V' ? "vyoma-run " VYOMA_RELEASE "\n" : help, stdout);
+			exit(0);
+		}
 	}
 	if (optind == argc)
 		errx(EXIT_RUNNER, "no app given: try 'vyoma-run app.wasm' or 'vyoma-run --help'");
+	return false;
+}
 
-	spec->flags |= VYOMA_APP_STDIO;
-	spec->program = vyoma_need(strdup(argv[optind]));
+void options_parse(struct run *run, int argc, char **argv)
+{
+	struct vyoma_spec *spec = &run->spec;
+	int option, index;
+
+	if (check_options(argc, argv)) {
+		read_managed(spec);
+		return;
+	}
+	if (is_manifest(argv[optind])) {
+		read_manifest(spec, argv[optind]);
+	} else {
+		spec->flags = VYOMA_APP_STDIO;
+		spec->program = vyoma_need(strdup(argv[optind]));
+	}
+
+	/* A second pass, so that the options are laid over the manifest. */
+	optind = 0;
+	while ((option = getopt_long(argc, argv, "+", options, &index)) != -1)
+		if (apply(run, option, optarg))
+			errx(EXIT_RUNNER, "--%s: %s", options[index].name, vyoma_error());
 	while (++optind < argc)
 		vyoma_strings_add(&spec->args, argv[optind]);
-	if (!spec->name.len)
+	if (spec->folder && !run->precompile)
+		stand_in_for_daemon(spec);
+	else if (!spec->name.len)
 		name_after_file(spec);
-	if (spec->native && spec->dir_count)
-		errx(EXIT_RUNNER, "--dir does not confine a native app: leave it out");
+	if (spec->native && spec->dir_count && !spec->folder)
+		errx(EXIT_RUNNER, "--dir does not confine a native app: leave it out, or use a manifest");
 }
 
 /* Asked only once the file is known to be an app, which is the likelier mistake. */

@@ -13,7 +13,7 @@ struct run {
 	struct vyoma_spec spec;
 	bool precompile;
 	int endpoint; /* the app's */
-	int runner; /* our end of it: plain output out, input in */
+	int runner; /* our end of it: plain output out, input in; -1 where a parent has it */
 };
 
 /* Any failure of the library is the end of the runner. */
@@ -29,6 +29,13 @@ void options_need_name(const struct run *run);
 
 void input_start(const struct run *run);
 
+/* Tells the watchdog, if there is one, that the app has begun or has written to stderr. */
+void watchdog_feed(const struct run *run);
+
+void parent_bind(void);
+
+/* Each returns the exit status. */
+int parent_run(struct run *run);
 int native_run(struct run *run);
 int wasi_run(struct run *run);
 int wasi_precompile(const struct run *run);

@@ -7,12 +7,13 @@
 #include <errno.h>
 #include <limits.h>
 #include <linux/vyoma_text.h>
+#include <strings.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 
 #include "code.h"
 #include "endpoint.h"
 #include "run.h"
+#include "sandbox.h"
 #include "text.h"
 
 static const struct run *current;
@@ -35,7 +36,7 @@ static int pass_plain(size_t len)
 	char buf[16384];
 	int err = 0;
 
-	while (len) {
+	while (len && current->runner >= 0) {
 		struct vyoma_io io = { .buf = (uintptr_t)buf,
 				       .len = sizeof(buf),
 				       .flags = VYOMA_IO_NOWAIT };
@@ -53,8 +54,10 @@ int app_write(int fd, const void *buf, size_t len)
 {
 	int err = 0;
 
-	if (fd == STDERR_FILENO)
+	if (fd == STDERR_FILENO) {
+		watchdog_feed(current);
 		return vyoma_write_all(fd, buf, len);
+	}
 	while (len) {
 		struct vyoma_io io = { .buf = (uintptr_t)buf,
 				       .len = len < INT_MAX ? len : INT_MAX };
@@ -73,12 +76,19 @@ int app_write(int fd, const void *buf, size_t len)
 
 bool app_may_reach(const char *host)
 {
-	return current->spec.network;
+	const struct vyoma_spec *spec = &current->spec;
+	size_t len = strlen(host);
+
+	len -= len && host[len - 1] == '.';
+	for (size_t i = 0; i < spec->hosts.count; i++)
+		if (!strncasecmp(spec->hosts.items[i], host, len) && !spec->hosts.items[i][len])
+			return true;
+	return spec->network && !spec->only_hosts;
 }
 
 bool app_may_bind(uint16_t port)
 {
-	return current->spec.network && !port;
+	return port ? port == current->spec.port : current->spec.network;
 }
 
 static const char *shown(const char *text)
@@ -106,16 +116,6 @@ static int report_trap(const struct run *run, const struct wasm_outcome *outcome
 	return EXIT_TRAP;
 }
 
-static void check_dirs(const struct vyoma_spec *spec)
-{
-	for (size_t i = 0; i < spec->dir_count; i++) {
-		struct stat st;
-
-		if (stat(spec->dirs[i].host, &st) || !S_ISDIR(st.st_mode))
-			errx(EXIT_RUNNER, "%s is not a folder: make it first", spec->dirs[i].host);
-	}
-}
-
 int wasi_run(struct run *run)
 {
 	const struct vyoma_spec *spec = &run->spec;
@@ -124,18 +124,21 @@ int wasi_run(struct run *run)
 	struct wasm_app *app;
 	struct code code;
 
-	code_open(&code, spec->program);
+	code_open(&code, spec);
 	options_need_name(run);
-	check_dirs(spec);
+	sandbox_check(spec);
 	/* Before the compiler runs, so that lines for the app can wait in its inbox. */
 	must(vyoma_endpoint_register(run->endpoint, spec));
 	app = code_load(&code);
+	sandbox_enter(&run->spec);
+	watchdog_feed(run);
 
 	vyoma_strings_add(&args, basename(spec->program));
 	for (size_t i = 0; i < spec->args.count; i++)
 		vyoma_strings_add(&args, spec->args.items[i]);
 	current = run;
-	input_start(run);
+	if (run->runner >= 0)
+		input_start(run);
 	wasm_run(app,
 		 &(struct wasm_options){
 			 .args = args.items,
@@ -144,7 +147,7 @@ int wasi_run(struct run *run)
 			 .env_count = spec->env.count,
 			 .dirs = spec->dirs,
 			 .dir_count = spec->dir_count,
-			 .memory = spec->memory,
+			 .memory = spec->cgroup ? 0 : spec->memory,
 			 .input = run->endpoint,
 		 },
 		 &outcome);
@@ -171,7 +174,7 @@ int wasi_precompile(const struct run *run)
 {
 	struct code code;
 
-	code_open(&code, run->spec.program);
+	code_open(&code, &run->spec);
 	code_precompile(&code);
 	return 0;
 }

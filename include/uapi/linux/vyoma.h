@@ -146,6 +146,7 @@ enum vyoma_state {
 #define VYOMA_MARK_STOPPING (1 << 1)
 #define VYOMA_MARK_DRAINED (1 << 2) /* stopping, and it has read the end of its input */
 #define VYOMA_MARK_HELD (1 << 3) /* gone, but its inbox takes lines */
+#define VYOMA_MARK_WAS_READY (1 << 4) /* whether or not it is gone since */
 
 /* In: a name, or else the id to continue after. All the rest is out. */
 struct vyoma_status {

@@ -140,11 +140,11 @@ static inline enum vyoma_cmd_shape vyoma_cmd_shape(enum vyoma_op op)
 	switch (op) {
 	case VYOMA_OP_SPAWN:
 	case VYOMA_OP_RESTART:
+	case VYOMA_OP_START_READY:
+	case VYOMA_OP_RESTART_READY:
 		return VYOMA_SHAPE_LAUNCH;
 	case VYOMA_OP_DEATH:
 	case VYOMA_OP_WHY:
-	case VYOMA_OP_START_READY:
-	case VYOMA_OP_RESTART_READY:
 	case VYOMA_OP_STOP:
 	case VYOMA_OP_DESCRIBE:
 		return VYOMA_SHAPE_NAME;

@@ -85,3 +85,59 @@ field() {
 says() {
 	[ "$("${@:2}")" = "$1" ]
 }
+
+# manifest NAME PROGRAM ARGS [LINE...]: an app with stdio; the lines follow that.
+# PROGRAM is a .wasm file or a Linux program, and ARGS the inside of a TOML list.
+manifest() {
+	local key=exec
+
+	[[ $2 != *.wasm ]] || key=wasm
+	mkdir -p "etc/$1"
+	printf '%s\n' '[app]' "name = \"$1\"" "$key = \"$2\"" "args = [$3]" \
+		'[capabilities]' 'stdio = true' "${@:4}" >"etc/$1/vyoma.toml"
+}
+
+# shell_app NAME SCRIPT [LINE...]
+shell_app() {
+	manifest "$1" /bin/sh '"app.sh"' "${@:3}"
+	echo "$2" >"etc/$1/app.sh"
+}
+
+# row NAME [LINE...]
+row() {
+	printf '%s\n' '[[apps]]' "manifest = \"$1/vyoma.toml\"" "${@:2}" >>etc/boot.toml
+}
+
+# Starts vyomad, and leaves its pid in $daemon.
+boot() {
+	vyomad --config etc --state state --logs logs 2>>daemon.err &
+	daemon=$!
+	vyomactl wait supervisor --timeout 120 || fail "vyomad did not boot: $(<daemon.err)"
+}
+
+kill_daemon() {
+	kill -KILL "$daemon"
+	wait "$daemon" || true
+}
+
+ready() {
+	local name
+
+	for name; do
+		vyomactl wait "$name" --ready --timeout 60
+	done
+}
+
+# logged NAME PATTERN: waits for a line of the app's log that matches.
+logged() {
+	eventually grep -E -- "$2" "logs/$1.log"
+}
+
+# The text of an app's log, without what Vyoma says in it.
+output() {
+	vyomactl logs "$1" --json | jq -r 'select(.level != "vyoma").text'
+}
+
+hex() {
+	printf %s "$1" | od -An -v -tx1 | tr -d ' \n'
+}

@@ -3,6 +3,7 @@
 
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 
 #include <kselftest_harness.h>
 
@@ -251,6 +252,44 @@ TEST(a_waiting_line_outlives_its_sender)
 	reap(pid);
 	usleep(500000);
 	EXPECT_EQ((int)status_of("a").lines_out, drain(b));
+}
+
+TEST(a_writer_that_is_killed_leaves_no_half_line)
+{
+	int a = app("a"), c = app("c"), b = small_app("b");
+	pid_t pid;
+
+	fill(a, "b");
+	pid = fork();
+	if (!pid)
+		say(a, "@b: %0600d\n", 0);
+	usleep(500000);
+	kill(pid, SIGKILL);
+	reap(pid);
+	drain(b);
+	say(a, "@c: hello\n");
+	EXPECT_STREQ("hello\n", heard(c));
+}
+
+TEST(a_long_write_does_not_put_off_a_kill)
+{
+	static char lines[1 << 20];
+	struct iovec parts[1000];
+	int fd;
+	pid_t pid = child_app("a", &fd);
+
+	if (!pid) {
+		for (size_t at = 0; at < sizeof(lines); at += 4)
+			memcpy(lines + at, "@b:\n", 4);
+		for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+			parts[i] = (struct iovec){ lines, sizeof(lines) };
+		_exit(writev(fd, parts, ARRAY_SIZE(parts)) < 0);
+	}
+	while (!status_of("a").lines_out)
+		usleep(10000);
+	kill(pid, SIGKILL);
+	reap(pid);
+	EXPECT_LT(status_of("a").lines_out, 100000000);
 }
 
 TEST(the_lines_of_dead_senders_are_bounded)

@@ -3,7 +3,7 @@
 
 use std::ffi::c_int;
 use std::io;
-use std::sync::{Arc, OnceLock};
+use std::os::fd::BorrowedFd;
 
 use bytes::Bytes;
 use tokio::io::unix::AsyncFd;
@@ -24,14 +24,12 @@ fn failed(error: io::Error) -> StreamError {
 pub struct Input {
     fd: c_int,
     runtime: RuntimeMetrics,
-    /// Made on first use, as it adds to the cost of every message from then on.
-    poller: Arc<OnceLock<io::Result<AsyncFd<c_int>>>>,
     buf: Vec<u8>,
 }
 
 impl Input {
     pub fn new(fd: c_int, runtime: RuntimeMetrics) -> Self {
-        Self { fd, runtime, poller: Arc::default(), buf: Vec::new() }
+        Self { fd, runtime, buf: Vec::new() }
     }
 
     /// Another stream on the same input.
@@ -39,7 +37,6 @@ impl Input {
         Self {
             fd: self.fd,
             runtime: self.runtime.clone(),
-            poller: self.poller.clone(),
             buf: Vec::new(),
         }
     }
@@ -79,14 +76,16 @@ impl Input {
 
 #[async_trait]
 impl Pollable for Input {
+    /// Is registered only while it waits, since that is what the watchdog looks at.
     async fn ready(&mut self) {
-        while !self.is_readable() {
-            // SAFETY: C keeps the file open for as long as the process lives.
-            let register =
-                || Ok(unsafe { AsyncFd::register_with_interest(self.fd, Interest::READABLE) }?);
-            let Ok(poller) = self.poller.get_or_init(register) else { return };
-            let Ok(mut edge) = poller.readable().await else { return };
-            edge.clear_ready();
+        if self.is_readable() {
+            return;
+        }
+        // SAFETY: C keeps the file open for as long as the process lives.
+        let Ok(own) = unsafe { BorrowedFd::borrow_raw(self.fd) }.try_clone_to_owned() else { return };
+        // SAFETY: the descriptor is ours, and goes with its registration.
+        if let Ok(poller) = unsafe { AsyncFd::register_with_interest(own, Interest::READABLE) } {
+            drop(poller.readable().await);
         }
     }
 }

@@ -1,0 +1,125 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash disable=SC2154,SC2016 # harness.sh sets the variables
+# Logs, the audit and the monitor.
+
+test_levels() {
+	shell_app a 'say() { echo "error: e$1"; echo "[WARN] w$1"; echo "errors i$1"; echo "[debug] d$1"; }
+		say 1; echo "@supervisor: loglevel warn"; say 2
+		echo "@supervisor: loglevel debug"; say 3
+		while read -r line; do say 4; echo "@reply: answer"; done'
+	row a
+	boot
+	logged a d3
+	is 'e1 w1 i1 e2 w2 e3 w3 i3 d3 ' "$(output a | awk '{ printf "%s ", $2 }')"
+	is 'error warn info ' "$(vyomactl logs a --json | jq -j '.level + " "' | cut -c 1-16)"
+	vyomactl call a question
+	logged a 'debug <@vyomactl/[0-9]+: question$'
+	logged a 'debug >@vyomactl/[0-9]+: answer$'
+	vyomactl loglevel a ERROR
+	vyomactl call a again
+	eventually says 2 grep -c e4 logs/a.log
+	is 1 "$(grep -c w4 logs/a.log)"
+}
+
+test_output_stays_text_and_a_last_line_is_kept() {
+	manifest a "$apps/probe1.wasm" '"print", "\u001b[2Jone\r\n@last", "on stderr"'
+	row a
+	boot
+	logged a ended
+	is $'@last\n\\x1b[2Jone\non stderr' "$(output a | LC_ALL=C sort)"
+	refuses 1 'no log of nobody' vyomactl logs nobody
+}
+
+test_a_log_is_capped_and_rotated() {
+	mkdir etc
+	echo 'log_size = "16K"' >etc/boot.toml
+	shell_app a 'seq 5000; printf "%030000d\n" 0; seq 100'
+	row a
+	boot
+	logged a ended
+	(($(cat logs/* | wc -c) <= 16384)) || fail "the log is too large"
+	is "$(seq 100)" "$(output a | tail -n 100)"
+}
+
+test_follow_merges_and_goes_on_through_rotation() {
+	mkdir etc
+	echo 'log_size = "8K"' >etc/boot.toml
+	shell_app a cat
+	shell_app bb cat
+	row a
+	row bb
+	boot
+	vyomactl send a first
+	vyomactl logs -f >followed &
+	eventually grep first followed
+	for i in {1..12}; do
+		vyomactl send a "$i $(printf '%0900d' 0)"
+		eventually grep "info  $i 0" followed
+	done
+	vyomactl send bb last
+	eventually grep -E '^[0-9-]{10}T[0-9:.]{12}Z bb info  last$' followed
+	is 14 "$(wc -l <followed)"
+	has $'\e[' "$(script -qec 'vyomactl logs' /dev/null </dev/null)"
+}
+
+test_a_full_disk_stops_no_app_and_the_gap_is_marked() {
+	mkdir logs
+	mount -t tmpfs -o size=64k full logs
+	trap 'umount -l logs' EXIT
+	shell_app a 'while read -r line; do seq "$line"; echo "@reply: done"; done'
+	row a
+	boot
+	head -c 1M /dev/zero >logs/ballast || true
+	prints 'done' vyomactl call a 20000
+	sleep 1
+	rm logs/ballast
+	prints 'done' vyomactl call a 3
+	logged a 'info 3$'
+	is 20003 "$(awk '$3 == "gap:" { n += $4; next } { n++ } END { print n }' logs/a.log)"
+}
+
+test_the_audit_has_every_message_or_marks_a_gap() {
+	mkdir etc
+	printf '%s\n' 'audit = true' 'log_size = "64M"' >etc/boot.toml
+	shell_app a 'echo "@supervisor: loglevel error"; read -r line; seq -f "@nobody: %g" 500; cat >/dev/null'
+	row a
+	boot
+	vyomactl send a go
+	logged @audit 'a -> nobody: 500$'
+	is 500 "$(vyomactl logs --audit | grep -c 'a -> nobody')"
+	has '-> a: go' "$(<logs/@audit.log)"
+
+	kill -STOP "$daemon"
+	vyoma-run --native --name flood sh -c 'yes "@a: $(printf %060000d 0)" | head -n 400'
+	kill -CONT "$daemon"
+	logged @audit 'gap: messages came faster'
+	kill_daemon
+	boot
+	is 2 "$(grep -c 'gap: the audit begins' logs/@audit.log)"
+}
+
+test_monitor_shows_events_and_messages_by_app() {
+	start pong "$examples/pong.wasm"
+	vyomactl monitor >all &
+	vyomactl monitor --json Other >other &
+	cp "$top/build/bin/vyomactl" .
+	refuses 1 'run as root' setpriv --reuid 1000 ./vyomactl monitor
+	setpriv --reuid 1000 ./vyomactl monitor --events >public &
+	until [[ -s all && -s other && -s public ]]; do
+		vyoma-run --name other --native sh -c 'printf "@pong: \033hi\n"; read -r line'
+	done
+	vyoma-run "$examples/ping.wasm"
+	vyoma-run --name other --native sh -c 'printf "@nobody: %065536d\n" 0'
+	eventually grep -x 'pong -> ping: pong to ping 3' all
+	has 'other -> pong: \x1bhi' "$(<all)"
+	eventually grep -F "$(grep 'death ping' /sys/kernel/vyoma/events)" public
+	eventually grep nobody other
+	is 65536 "$(jq 'select(.type == "message" and .to == "nobody").text | length' other)"
+	lacks ping "$(<other)"
+	lacks '->' "$(<public)"
+}
+
+test_the_library() {
+	start pong "$examples/pong.wasm"
+	exits 0 "$top/build/tools/testing/e2e/library"
+}

@@ -1,0 +1,172 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash disable=SC2154,SC2016 # harness.sh sets the variables
+# What an app of the daemon is refused, and what its grants allow.
+
+# An app that runs each line that it is sent, and answers with the output.
+agent() {
+	shell_app "$1" 'while read -r line; do echo "@reply: $(eval "$line" 2>&1 </dev/null | tr "\n" " ")"; done' "${@:2}"
+}
+
+ask() {
+	vyomactl call "$1" --timeout 120 -- "$2"
+}
+
+# attempt APP STATEMENT: in Python, with the socket module as s.
+attempt() {
+	ask "$1" "python3 -S -c 'import _socket as s; t = s.socket; $2; print(\"allowed\")' 2>&1 | tail -n 1"
+}
+
+test_each_app_has_its_own_user_cgroup_and_filter() {
+	agent native '[limits]' 'memory = "64M"' 'cpu = "25%"'
+	manifest wasi "$examples/pong.wasm" ''
+	row native
+	row wasi
+	boot
+	ready native wasi
+	for name in native wasi; do
+		status=$(<"/proc/$(field $name .pid)/status")
+		has "Uid:	$(field $name .uid)	" "$status"
+		has $'CapEff:\t0000000000000000' "$status"
+		has $'NoNewPrivs:\t1\nSeccomp:\t2' "$status"
+		is "0::/vyoma/$name" "$(<"/proc/$(field $name .pid)/cgroup")"
+	done
+	[ "$(field native .uid)" != "$(field wasi .uid)" ] || fail "they share a user"
+	is '67108864 25000 100000 536870912' \
+		"$(cd /sys/fs/cgroup/vyoma && cat native/{memory,cpu}.max wasi/memory.max | xargs)"
+}
+
+test_a_native_app_cannot_step_outside() {
+	agent a 'filesystem = true'
+	agent b 'filesystem = true'
+	agent bare
+	row a
+	row b
+	row bare
+	mkdir -m 777 open
+	boot
+	is 'secret ' "$(ask b 'echo secret | tee /data/file /tmp/file')"
+	has 'No such file' "$(ask a 'cat /data/file')"
+	has 'No such file' "$(ask a 'cat /tmp/file')"
+	has 'No such file' "$(ask bare 'ls /data')"
+	has 'denied' "$(ask a "cat $PWD/state/data/b/file")"
+	has 'denied' "$(ask a "ls $PWD/logs")"
+	has 'Read-only' "$(ask a "touch $PWD/open/x")"
+	has 'No such file' "$(ask a 'ls /dev/vyoma')"
+	has 'not permitted' "$(ask a "/bin/kill $(field b .pid)")"
+	has 'No such file' "$(ask a "ls /proc/$(field b .pid)")"
+	has 'not permitted' "$(ask a 'unshare -U true')"
+	has 'PermissionError' "$(attempt a 't()')"
+	has 'PermissionError' "$(attempt a 't(s.AF_UNIX)')"
+
+	vyomactl restart b
+	is 'secret ' "$(ask b 'cat /data/file')"
+}
+
+test_ordinary_programs_run_from_a_private_folder() {
+	manifest py /usr/bin/python3 '"-S", "app.py"' 'filesystem = true'
+	cat >etc/py/app.py <<-'EOF'
+		import os, sys, _thread
+		_thread.start_new_thread(os.getpid, ())
+		open("/tmp/scratch", "w").close()
+		for line in sys.stdin:
+		    open("/data/last", "w").write(line)
+		    print("@reply:", os.popen("cat /data/last").read().strip(), os.environ["VYOMA_NAME"])
+	EOF
+	shell_app sh 'echo fine >/dev/stderr; cat'
+	row py
+	row sh
+	chmod 700 . etc/py
+	boot
+	is 'hello py' "$(ask py hello)"
+	logged sh fine
+}
+
+test_folders_of_the_site_and_private_data() {
+	mkdir ro rw closed
+	echo given >ro/in
+	chgrp 1234 rw
+	chmod g+w rw
+	manifest wasi "$apps/probe1.wasm" '"copy", "/ro/in", "/data/out"' 'filesystem = true'
+	dirs='dirs = ["../rw::/rw", { host = "../ro", guest = "/ro", read_only = true }]'
+	row wasi "$dirs"
+	row wasi "$dirs" 'name = "writer"' 'args = ["copy", "/ro/in", "/rw/out"]'
+	row wasi "$dirs" 'name = "vandal"' 'args = ["copy", "/ro/in", "/ro/out"]' 'restart = "never"'
+	row wasi 'name = "shut-out"' 'dirs = ["../closed::/closed"]' 'restart = "never"'
+	chmod 777 ro
+	boot
+	event 'death wasi how=exited status=0'
+	event 'death writer how=exited status=0'
+	event 'death vandal how=exited status=1'
+	is $'given\ngiven' "$(cat state/data/wasi/out rw/out)"
+	logged shut-out "may not write to the folder that it sees as /closed: run 'chown"
+}
+
+test_the_kernel_enforces_a_manifests_grants() {
+	shell_app mute 'echo "@sink: mute"; echo tried; sleep 1000'
+	sed -i '/stdio/d' etc/mute/vyoma.toml
+	shell_app narrow 'echo "@sink: narrow"; echo "@supervisor: kill sink"; cat' 'peers = []'
+	shell_app paced 'date +%s; seq -f "@sink: %g" 40; date +%s; cat' '[limits]' 'rate = 10'
+	shell_app sink cat
+	for name in sink mute narrow paced; do
+		row $name
+	done
+	boot
+	event 'drop mute to=sink reason=denied count=1'
+	event 'drop narrow to=sink reason=denied count=1'
+	logged narrow 'kill needs the shell grant'
+	eventually says "$(seq 40)" output sink
+	eventually says 2 grep -c info logs/paced.log
+	(($(output paced | tail -n 1) - $(output paced | head -n 1) >= 3)) || fail "it was not slowed"
+}
+
+test_a_native_app_gets_only_the_network_that_it_is_granted() {
+	busybox nc -ll -p 7000 -e echo hello &
+	agent client 'network = true'
+	agent server 'network_port = 80'
+	row client
+	row server
+	boot
+	is 'allowed ' "$(attempt client 't().connect(("localhost", 7000))')"
+	has PermissionError "$(attempt client 'x = t(); x.bind(("", 7001)); x.listen()')"
+	is 'allowed ' "$(attempt server 'x = t(); x.bind(("", 80)); x.listen()')"
+	has PermissionError "$(attempt server 't().bind(("", 7001))')"
+	has PermissionError "$(attempt server 't().connect(("127.0.0.1", 7000))')"
+}
+
+test_a_component_listens_on_its_port_alone() {
+	manifest server "$apps/probe2.wasm" '"listen", "0.0.0.0:8080"' 'network_port = 8080'
+	row server
+	row server 'name = "stray"' 'args = ["listen", "0.0.0.0:8081"]' 'restart = "never"'
+	row server 'name = "caller"' 'args = ["connect", "127.0.0.1:8080"]' 'restart = "never"' \
+		'after = ["server"]'
+	boot
+	logged stray PermissionDenied
+	logged caller PermissionDenied
+	prints served busybox nc 127.0.0.1 8080
+}
+
+test_a_component_uploads_over_https_by_host_name() {
+	for name in trusted stranger; do
+		openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -subj /CN=localhost \
+			-addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE \
+			-keyout $name.key -out $name.pem 2>/dev/null
+	done
+	mount --bind trusted.pem /etc/ssl/certs/ca-certificates.crt
+	trap 'umount /etc/ssl/certs/ca-certificates.crt' EXIT
+	"$top/tools/testing/e2e/https-server" trusted 8443 stranger 8444 >uploads &
+	eventually grep listening uploads
+
+	manifest up "$apps/uploader.wasm" '' 'network = true' 'hosts = ["LocalHost"]'
+	manifest offline "$apps/uploader.wasm" ''
+	manifest raw "$apps/probe2.wasm" '"connect", "127.0.0.1:8443"' 'network = true' 'hosts = ["localhost"]'
+	row up
+	row offline
+	row raw 'restart = "never"'
+	boot
+	is '201 stored' "$(ask up 'localhost:8443 21.5 degrees')"
+	has 'PUT /readings 21.5 degrees' "$(<uploads)"
+	has 'Tls' "$(ask up 'localhost:8444 x')"
+	has 'HttpRequestDenied' "$(ask up '127.0.0.1:8443 x')"
+	has 'HttpRequestDenied' "$(ask offline 'localhost:8443 x')"
+	logged raw PermissionDenied
+}

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: MIT
+/* Manifests and boot.toml: whole, and damaged at random. */
+
+#include <kselftest_harness.h>
+
+#include "../random.h"
+#include "boot.h"
+#include "manifest.h"
+
+static const char manifest[] = "[app]\nname = \"My_App\"\nwasm = \"boot.toml\"\nargs = [\"a\", 2]\n"
+			       "env = { K = \"v\" }\nready = \"notify\"\nshow_sender = true\n"
+			       "[capabilities]\nstdio = true\npeers = [\"b\"]\nnetwork = true\n"
+			       "hosts = [\"example.org\"]\nwatchdog_secs = 5\n"
+			       "[limits]\nmemory = \"64M\"\ncpu = 0.5\non_full = \"drop-oldest\"\n";
+static const char rows[] = "log_size = \"1M\"\n[[apps]]\nmanifest = \".\"\nafter = [\"b\"]\n"
+			   "limits = { rate = 7 }\nenv = [\"K=site\"]\nstop_secs = 0.5\n"
+			   "[[apps]]\nmanifest = \"vyoma.toml\"\nname = \"b\"\nhold = true\n"
+			   "dirs = [\"x::/x\", { host = \"/y\", read_only = true }]\n";
+
+FIXTURE(folder)
+{
+	char path[32];
+};
+
+static void save(const char *name, const char *text)
+{
+	FILE *file = vyoma_need(fopen(name, "we"));
+
+	fputs(text, file);
+	fclose(file);
+}
+
+FIXTURE_SETUP(folder)
+{
+	snprintf(self->path, sizeof(self->path), "/tmp/vyoma-test-XXXXXX");
+	ASSERT_EQ(0, chdir(vyoma_need(mkdtemp(self->path))));
+	save("vyoma.toml", manifest);
+	save("boot.toml", rows);
+}
+
+FIXTURE_TEARDOWN(folder)
+{
+	unlink("vyoma.toml");
+	unlink("boot.toml");
+	rmdir(self->path);
+}
+
+TEST_F(folder, a_row_is_laid_over_its_manifest)
+{
+	struct vyoma_spec *spec, copy = {};
+	struct vyoma_boot boot;
+
+	ASSERT_EQ(0, vyoma_boot_load(&boot, "."));
+	ASSERT_EQ(2, boot.row_count);
+	EXPECT_STREQ("b", boot.rows[0]->spec.name.text);
+	EXPECT_TRUE(boot.rows[0]->spec.dirs[1].read_only);
+	EXPECT_EQ(500, boot.rows[1]->stop_ms);
+	spec = &boot.rows[1]->spec;
+	EXPECT_STREQ("my-app", spec->name.text);
+	EXPECT_STREQ("2", spec->args.items[1]);
+	EXPECT_STREQ("K=site", spec->env.items[0]);
+	EXPECT_EQ(VYOMA_APP_STDIO | VYOMA_APP_PEERS | VYOMA_APP_NOTIFY | VYOMA_APP_SHOW_SENDER | VYOMA_APP_DROP_OLDEST, spec->flags);
+	EXPECT_TRUE(spec->memory == 64 << 20 && spec->rate == 7 && spec->cpu_percent == 50);
+
+	ASSERT_EQ(0, vyoma_spec_read(&copy, vyoma_spec_write(&boot.rows[0]->spec)));
+	EXPECT_TRUE(copy.flags & VYOMA_APP_HOLD && copy.dir_count == 2 && copy.watchdog_secs == 5);
+	EXPECT_STREQ("example.org", copy.hosts.items[0]);
+}
+
+static void save_damaged(const char *name, const char *text)
+{
+	char damaged[sizeof(manifest)];
+
+	snprintf(damaged, sizeof(damaged), "%s", text);
+	for (unsigned int n = below(3); n; n--)
+		damaged[below(strlen(damaged))] = PICK("ax0-.=\"[]{},\n \033\xff");
+	save(name, damaged);
+}
+
+static bool says_where(const char *sentence)
+{
+	const char *place = strstr(sentence, ".toml:");
+
+	return place && strtol(place + 6, NULL, 10) > 0 && !strpbrk(sentence, "\n\033\xff");
+}
+
+TEST_F(folder, damage_gets_a_sentence_with_file_and_line)
+{
+	int refused = 0;
+
+	for (int round = 0; round < 4000; round++) {
+		struct vyoma_boot boot;
+
+		save_damaged("vyoma.toml", manifest);
+		save_damaged("boot.toml", rows);
+		if (vyoma_boot_load(&boot, "."))
+			vyoma_strings_add(&boot.problems, vyoma_error());
+		for (size_t i = 0; i < boot.problems.count; i++) {
+			ASSERT_TRUE(says_where(boot.problems.items[i]))
+			TH_LOG("%s", boot.problems.items[i]);
+		}
+		refused += !!boot.problems.count;
+		vyoma_boot_clear(&boot);
+	}
+	EXPECT_TRUE(refused > 1000 && refused < 3900);
+}
+
+TEST_HARNESS_MAIN

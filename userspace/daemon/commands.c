@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: MIT
+/* Answers commands: at once, or when what they ask for has happened. */
+
+#include <jansson.h>
+#include <linux/vyoma_text.h>
+#include <sched.h>
+#include <stdarg.h>
+
+#include "daemon.h"
+#include "endpoint.h"
+
+/* A command whose reply has to wait. */
+struct waiter {
+	struct waiter *next;
+	uint64_t id;
+	enum vyoma_op op;
+	struct unit *unit;
+	unsigned long launch; /* the one that it waits for */
+};
+
+static struct waiter *waiters;
+
+/* The client may have given up, and that is no matter. */
+static void reply(uint64_t id, enum vyoma_verdict verdict, const void *body, size_t len)
+{
+	struct vyoma_frame frame = { .id = id, .type = VYOMA_FRAME_COMMAND };
+	size_t size = sizeof(frame) + 1 + (len < VYOMA_REPLY_MAX ? len : VYOMA_REPLY_MAX - 1);
+	__cleanup(freep) __u8 *bytes = vyoma_need(malloc(size));
+	struct vyoma_bytes out = { .data = bytes, .size = size };
+
+	vyoma_put(&out, &frame, sizeof(frame));
+	vyoma_put_int(&out, verdict, 1);
+	vyoma_put(&out, body, size - out.at);
+	vyoma_write_all(vyomad.supervisor, bytes, size);
+}
+
+static void reply_text(uint64_t id, enum vyoma_verdict verdict, const char *text)
+{
+	reply(id, verdict, text, strlen(text));
+}
+
+/* For a result in the library's convention. */
+static void reply_result(uint64_t id, int err)
+{
+	reply_text(id, err ? VYOMA_REPLY_FAILED : VYOMA_REPLY_OK, err ? vyoma_error() : "");
+}
+
+static void reply_later(uint64_t id, enum vyoma_op op, struct unit *unit, unsigned long launch)
+{
+	struct waiter *waiter = vyoma_need(malloc(sizeof(*waiter)));
+
+	*waiter = (struct waiter){ waiters, id, op, unit, launch };
+	waiters = waiter;
+}
+
+static void reply_list(uint64_t id, const struct vyoma_cmd *cmd)
+{
+	__cleanup(freep) __u8 *bytes = vyoma_need(calloc(1, VYOMA_REPLY_MAX));
+	struct vyoma_bytes out = { .data = bytes, .size = VYOMA_REPLY_MAX, .at = 1 };
+	struct unit *unit;
+	size_t index = 0;
+
+	for_each_unit(unit) {
+		if (unit->removed || (cmd->op == VYOMA_OP_MANAGED && !unit->wanted))
+			continue;
+		if (index++ >= cmd->index && bytes[0] < VYOMA_CMD_LIST_MAX) {
+			vyoma_put_str(&out, unit->name);
+			bytes[0]++;
+		}
+	}
+	reply(id, VYOMA_REPLY_OK, bytes, out.at);
+}
+
+static void reply_description(uint64_t id, const struct unit *unit)
+{
+	json_auto_t *object = json_pack("{s:s,s:s,s:I}", "state", life_state_word(unit->state),
+					"restart", vyoma_restart_words[unit->row->restart],
+					"uid", (json_int_t)state_uid(unit->name));
+	__cleanup(freep) char *text = NULL;
+
+	if (unit->state == BACKOFF)
+		json_object_set_new(object, "retry_in_ms", json_integer(vyoma_ms_until(unit->deadline)));
+	text = vyoma_need(json_dumps(object, JSON_COMPACT));
+	reply_text(id, VYOMA_REPLY_OK, text);
+}
+
+static int check_launch(const struct unit *unit, const struct vyoma_cmd *cmd, bool restart)
+{
+	struct vyoma_status status;
+	cpu_set_t cpus;
+
+	if (!restart && unit_runs(unit))
+		return vyoma_fail(EBUSY, "%s is running already: restart it instead", unit->name);
+	if (!vyoma_endpoint_status(vyomad.endpoint, unit->name, &status) &&
+	    status.state != VYOMA_STATE_GONE && !(status.flags & VYOMA_APP_MANAGED))
+		return vyoma_fail(EBUSY, "%s is running, started by hand: kill it first", unit->name);
+	if (cmd->core != VYOMA_CMD_ANY_CORE &&
+	    (sched_getaffinity(0, sizeof(cpus), &cpus) || !CPU_ISSET(cmd->core, &cpus)))
+		return vyoma_fail(EINVAL, "there is no CPU %u: choose another", cmd->core);
+	return 0;
+}
+
+/* An order that cannot be saved is still carried out: a full disk must not keep an app down. */
+static void record(const struct unit *unit, enum order order)
+{
+	state_set_order(unit->name, order);
+	if (state_save())
+		warnx("%s", vyoma_error());
+}
+
+static void start(uint64_t id, struct unit *unit, const struct vyoma_cmd *cmd)
+{
+	int err = check_launch(unit, cmd, cmd->op == VYOMA_OP_RESTART || cmd->op == VYOMA_OP_RESTART_READY);
+
+	if (err) {
+		reply_result(id, err);
+		return;
+	}
+	record(unit, unit->row->autostart ? ORDER_NONE : ORDER_STARTED);
+	free(unit->once);
+	unit->once = memcpy(vyoma_need(malloc(sizeof(*cmd))), cmd, sizeof(*cmd));
+	reply_later(id, cmd->op, unit, unit->launched + 1);
+	unit_restart(unit);
+}
+
+static void take_for_unit(uint64_t id, struct unit *unit, const struct vyoma_cmd *cmd)
+{
+	if (!unit || unit->removed || (cmd->op == VYOMA_OP_WHY && !unit->row->why)) {
+		reply_text(id, VYOMA_REPLY_UNKNOWN, "");
+	} else if (cmd->op == VYOMA_OP_WHY) {
+		reply_text(id, VYOMA_REPLY_OK, unit->row->why);
+	} else if (cmd->op == VYOMA_OP_DESCRIBE) {
+		reply_description(id, unit);
+	} else if (vyomad.shutting_down) {
+		reply_text(id, VYOMA_REPLY_FAILED, "vyomad is shutting down");
+	} else if (cmd->op == VYOMA_OP_STOP) {
+		record(unit, ORDER_STOPPED);
+		reply_later(id, cmd->op, unit, unit->launched);
+		unit_stop(unit);
+	} else {
+		start(id, unit, cmd);
+	}
+}
+
+void commands_take(uint64_t id, const void *bytes, size_t len)
+{
+	struct vyoma_cmd cmd;
+
+	if (!vyoma_cmd_decode(&cmd, bytes, len)) {
+		reply_text(id, VYOMA_REPLY_UNKNOWN, "");
+		return;
+	}
+	switch (cmd.op) {
+	case VYOMA_OP_MANAGED:
+	case VYOMA_OP_CONFIGURED:
+		reply_list(id, &cmd);
+		break;
+	case VYOMA_OP_RELOAD:
+		if (vyomad.shutting_down)
+			reply_text(id, VYOMA_REPLY_FAILED, "vyomad is shutting down");
+		else if (site_reload())
+			reply_text(id, VYOMA_REPLY_FAILED, vyoma_error());
+		else
+			reply_later(id, cmd.op, NULL, 0);
+		break;
+	case VYOMA_OP_SHUTDOWN:
+		site_shut_down();
+		reply_later(id, cmd.op, NULL, 0);
+		break;
+	case VYOMA_OP_BOOTED:
+		reply_later(id, cmd.op, NULL, 0);
+		break;
+	default:
+		take_for_unit(id, site_find(cmd.name.text), &cmd);
+	}
+}
+
+#define NOT_YET 1
+
+static int launch_outcome(const struct waiter *waiter)
+{
+	bool until_ready = waiter->op == VYOMA_OP_START_READY || waiter->op == VYOMA_OP_RESTART_READY;
+	const struct unit *unit = waiter->unit;
+	char how[VYOMA_DEATH_TEXT_SIZE];
+
+	if ((until_ready ? unit->readied : unit->named) >= waiter->launch)
+		return 0;
+	vyoma_death_text(how, &unit->death, true);
+	if (unit->ended >= waiter->launch)
+		return vyoma_fail(ESRCH, "%s %s: %s", unit->name,
+				  unit->named >= waiter->launch ? "died before it was ready" : "could not be started", how);
+	if (!unit->wanted && unit->state != CLEARING)
+		return vyoma_fail(ECANCELED, "%s has been told to stop meanwhile", unit->name);
+	if (unit->late && unit->launched >= waiter->launch)
+		return vyoma_fail(ETIMEDOUT, "%s is not ready after %g s: see 'vyomactl logs %s'",
+				  unit->name, (double)unit->row->ready_ms / 1000, unit->name);
+	return NOT_YET;
+}
+
+static int outcome(const struct waiter *waiter)
+{
+	switch (waiter->op) {
+	case VYOMA_OP_BOOTED:
+	case VYOMA_OP_RELOAD:
+		return site_booted() ? 0 : NOT_YET;
+	case VYOMA_OP_SHUTDOWN:
+		return site_stopped() ? 0 : NOT_YET;
+	case VYOMA_OP_STOP:
+		return !waiter->unit || waiter->unit->ended >= waiter->launch ? 0 : NOT_YET;
+	default:
+		return waiter->unit ? launch_outcome(waiter) : vyoma_fail(ESRCH, "the app has left boot.toml");
+	}
+}
+
+void commands_settle(void)
+{
+	for (struct waiter **link = &waiters; *link;) {
+		struct waiter *waiter = *link;
+		int result = outcome(waiter);
+
+		if (result == NOT_YET) {
+			link = &waiter->next;
+			continue;
+		}
+		reply_result(waiter->id, result);
+		*link = waiter->next;
+		free(waiter);
+	}
+}
+
+void commands_forget(const struct unit *unit)
+{
+	for (struct waiter *waiter = waiters; waiter; waiter = waiter->next)
+		if (waiter->unit == unit)
+			waiter->unit = NULL;
+}

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef VYOMAD_DAEMON_H
+#define VYOMAD_DAEMON_H
+
+#include <err.h>
+#include <linux/vyoma_supcmd.h>
+
+#include "life.h"
+
+/* One row of boot.toml, and how its app is doing. */
+struct unit {
+	struct vyoma_row *row;
+	const char *name;
+	enum life_state state;
+	int64_t deadline; /* of ON_TIMEOUT */
+
+	bool wanted; /* it should be running */
+	bool again; /* it is being stopped only to be started anew */
+	bool removed; /* from boot.toml, and goes once it has stopped */
+	struct vyoma_cmd *once; /* the core and peers of its next instance alone */
+
+	uint64_t id; /* the instance, while there is one */
+	uint64_t former_id; /* none up to this can be the one being launched */
+	pid_t runner; /* if it is our child, and not yet reaped */
+	int64_t began, stop_began, died;
+	int64_t ready_by; /* after which nobody waits for it any longer */
+	bool late;
+	unsigned int failures;
+	struct vyoma_death death;
+
+	/* Launches are numbered; these are the latest to have got so far. */
+	unsigned long launched, named, readied, ended;
+};
+
+struct daemon {
+	char *config, *state, *logs, *runner;
+	uint64_t log_size;
+	int endpoint; /* not sealed, and so privileged */
+	int supervisor;
+	struct unit **units; /* in the order of starting */
+	size_t unit_count;
+	bool shutting_down;
+};
+
+extern struct daemon vyomad;
+
+#define for_each_unit(unit) \
+	for (size_t unit##_index = 0; unit##_index < vyomad.unit_count && (unit = vyomad.units[unit##_index]); unit##_index++)
+
+/* Any failure of the library is the end of the daemon, while it starts. */
+static inline int must(int result)
+{
+	if (result < 0)
+		errx(EXIT_FAILURE, "%s", vyoma_error());
+	return result;
+}
+
+/* unit.c: one app. */
+void unit_event(struct unit *unit, enum life_event event);
+void unit_start(struct unit *unit, enum life_event how);
+void unit_stop(struct unit *unit);
+void unit_restart(struct unit *unit);
+void unit_changed(struct unit *unit);
+void unit_died(struct unit *unit, const struct vyoma_death *death);
+void unit_runner_ended(struct unit *unit, int status);
+bool unit_runs(const struct unit *unit);
+
+/* site.c: all of them. */
+struct unit *site_find(const char *name);
+void site_boot(void);
+int site_reload(void);
+void site_shut_down(void);
+int64_t site_advance(void);
+bool site_booted(void);
+bool site_stopped(void);
+
+/* launch.c */
+int launch(struct unit *unit);
+
+/* cgroup.c */
+void cgroup_init(void);
+char *cgroup_path(const char *name);
+int cgroup_prepare(const char *path, const struct vyoma_spec *spec);
+bool cgroup_clear(const char *name);
+
+/* state.c: what outlives the daemon. */
+enum order { ORDER_NONE, ORDER_STARTED, ORDER_STOPPED };
+
+void state_load(void);
+int state_save(void);
+uint32_t state_uid(const char *name);
+enum order state_order(const char *name);
+void state_set_order(const char *name, enum order order);
+bool state_is_ours(const struct vyoma_death *death);
+void state_end_run(void);
+
+/* commands.c */
+void commands_take(uint64_t id, const void *bytes, size_t len);
+void commands_settle(void);
+void commands_forget(const struct unit *unit);
+
+/* audit.c and keyboard.c. Each has a descriptor, which is -1 while it is off. */
+int audit_set(bool on);
+int audit_fd(void);
+bool audit_read(void);
+
+struct xkb_keymap;
+
+int keyboard_prepare(struct xkb_keymap **keymap, const struct vyoma_boot *boot);
+void keyboard_set(struct xkb_keymap *keymap);
+int keyboard_fd(void);
+void keyboard_read(void);
+
+#endif

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: MIT
+/* Starts a runner, with the spec that the daemon holds and not whatever is on disk now. */
+
+#include <fcntl.h>
+#include <ftw.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "daemon.h"
+#include "log.h"
+
+static uid_t new_owner;
+
+static int give(const char *path, const struct stat *st, int type, struct FTW *place)
+{
+	return lchown(path, new_owner, new_owner);
+}
+
+/* The folder may have come back from a backup, or from another box. */
+static int prepare_data(struct vyoma_spec *spec)
+{
+	__cleanup(freep) char *all = vyoma_format("%s/data", vyomad.state);
+	__cleanup(freep) char *path = vyoma_name_path(all, spec->name.text, "");
+	int err = vyoma_make_folders(all, 0700) ?: vyoma_make_folders(path, 0700);
+	struct stat st;
+
+	new_owner = spec->uid;
+	if (!err && (stat(path, &st) ||
+		     (st.st_uid != spec->uid && nftw(path, give, 16, FTW_PHYS | FTW_MOUNT | FTW_DEPTH))))
+		return vyoma_fail(errno, "cannot give %s to its app: %m", path);
+	vyoma_spec_mount(spec, path, "/data", false);
+	return err;
+}
+
+/* The peers of a command can only narrow those of the manifest. */
+static void apply_once(struct vyoma_spec *spec, const struct vyoma_cmd *once)
+{
+	struct vyoma_strings granted = spec->peers;
+	bool listed = spec->flags & VYOMA_APP_PEERS;
+
+	spec->pinned = once->core != VYOMA_CMD_ANY_CORE;
+	spec->core = once->core;
+	if (!once->peer_count)
+		return;
+	spec->flags |= VYOMA_APP_PEERS;
+	spec->peers = (struct vyoma_strings){};
+	for (unsigned int i = 0; i < once->peer_count; i++)
+		if (!listed || vyoma_strings_has(&granted, once->peers[i].text))
+			vyoma_strings_add(&spec->peers, once->peers[i].text);
+	vyoma_strings_clear(&granted);
+}
+
+static int complete(struct vyoma_spec *spec, const struct unit *unit)
+{
+	__cleanup(freep) char *copy = vyoma_spec_write(&unit->row->spec);
+	__cleanup(freep) char *name = vyoma_format("VYOMA_NAME=%s", unit->name);
+	int err = vyoma_spec_read(spec, copy);
+
+	if (err)
+		return err;
+	vyoma_spec_add_env(spec, name);
+	spec->flags |= VYOMA_APP_MANAGED;
+	spec->uid = state_uid(unit->name);
+	spec->cgroup = cgroup_path(unit->name);
+	spec->log = vyoma_name_path(vyomad.logs, unit->name, VYOMA_LOG_SUFFIX);
+	spec->log_size = vyomad.log_size;
+	if (unit->once)
+		apply_once(spec, unit->once);
+	return cgroup_prepare(spec->cgroup, spec) ?: spec->filesystem ? prepare_data(spec) : 0;
+}
+
+/* In a session of its own, with none of our files, so that nothing ties it to us. */
+static int spawn(pid_t *pid, int spec_file)
+{
+	char *argv[] = { "vyoma-run", "--managed", NULL };
+	posix_spawn_file_actions_t files;
+	posix_spawnattr_t attr;
+	sigset_t none, all;
+	int err;
+
+	sigemptyset(&none);
+	sigfillset(&all);
+	posix_spawnattr_init(&attr);
+	posix_spawnattr_setflags(&attr, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+	posix_spawnattr_setsigmask(&attr, &none);
+	posix_spawnattr_setsigdefault(&attr, &all);
+	posix_spawn_file_actions_init(&files);
+	posix_spawn_file_actions_adddup2(&files, spec_file, STDIN_FILENO);
+	posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+	posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+	posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+	posix_spawn_file_actions_addchdir_np(&files, "/");
+	err = posix_spawn(pid, vyomad.runner, &files, &attr, argv, environ);
+	posix_spawn_file_actions_destroy(&files);
+	posix_spawnattr_destroy(&attr);
+	return err ? vyoma_fail(err, "cannot run %s: %s", vyomad.runner, strerror(err)) : 0;
+}
+
+int launch(struct unit *unit)
+{
+	__cleanup(vyoma_spec_clear) struct vyoma_spec spec = {};
+	__cleanup(closep) int file = memfd_create("vyoma-spec", MFD_CLOEXEC);
+	__cleanup(freep) char *text = NULL;
+	int err = complete(&spec, unit);
+
+	free(unit->once);
+	unit->once = NULL;
+	if (err)
+		return err;
+	text = vyoma_spec_write(&spec);
+	if (!text)
+		return vyoma_fail(EINVAL, "a folder of the daemon is not UTF-8: rename it");
+	if (file < 0 || pwrite(file, text, strlen(text), 0) < 0)
+		return vyoma_fail(errno, "cannot write the spec: %m");
+	return spawn(&unit->runner, file);
+}

@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: MIT
+/* vyomad: its command line, and its one event loop. */
+
+#include <fcntl.h>
+#include <getopt.h>
+#include <libgen.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "daemon.h"
+#include "endpoint.h"
+
+struct daemon vyomad = { .config = VYOMA_CONFIG_DIR, .state = VYOMA_STATE_DIR, .logs = VYOMA_LOGS_DIR };
+
+static const char help[] =
+	"Usage: vyomad [--config DIR] [--state DIR] [--logs DIR]\n"
+	"Starts the apps of boot.toml in order, and keeps them running. It stays in the\n"
+	"foreground. When it ends or is killed the apps run on, and the next one adopts\n"
+	"them; 'vyomactl shutdown' stops them. SIGHUP reloads.\n"
+	"\n"
+	"  --config DIR  where boot.toml is (default " VYOMA_CONFIG_DIR ")\n"
+	"  --state DIR   for its state and the apps' data (default " VYOMA_STATE_DIR ")\n"
+	"  --logs DIR    for the logs (default " VYOMA_LOGS_DIR ")\n";
+
+static void parse_options(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "config", required_argument, NULL, 'c' },
+		{ "state", required_argument, NULL, 's' },
+		{ "logs", required_argument, NULL, 'l' },
+		{ "help", no_argument, NULL, 'h' },
+		{ "version", no_argument, NULL, 'V' },
+		{},
+	};
+	int option;
+
+	while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1) {
+		if (option == 'c') {
+			vyomad.config = optarg;
+		} else if (option == 's') {
+			vyomad.state = optarg;
+		} else if (option == 'l') {
+			vyomad.logs = optarg;
+		} else if (option == '?') {
+			errx(2, "see 'vyomad --help'");
+		} else {
+			fputs(option == 'V' ? "vyomad " VYOMA_RELEASE "\n" : help, stdout);
+			exit(0);
+		}
+	}
+	if (optind < argc)
+		errx(2, "it takes no argument like '%s': see 'vyomad --help'", argv[optind]);
+}
+
+/* Returns the folder's absolute path. */
+static char *find_folder(const char *path, const char *option, bool make)
+{
+	char *absolute = make && vyoma_make_folders(path, 0700) ? NULL : realpath(path, NULL);
+
+	if (!absolute || (make && access(absolute, W_OK)))
+		errx(EXIT_FAILURE, "cannot use %s: %s: name another folder with --%s", path, strerror(errno), option);
+	return absolute;
+}
+
+/* So that vyomactl finds the folders, with or without us. */
+static void leave_link(const char *link, const char *folder)
+{
+	unlink(link);
+	if (vyoma_make_folders(VYOMA_RUN_DIR, 0755) || symlink(folder, link))
+		warn("cannot make %s, so vyomactl will not find %s", link, folder);
+}
+
+static void set_up(void)
+{
+	__cleanup(freep) char *self = vyoma_need(realpath("/proc/self/exe", NULL));
+
+	umask(022);
+	vyomad.runner = vyoma_format("%s/vyoma-run", dirname(self));
+	vyomad.endpoint = must(vyoma_endpoint_open());
+	vyomad.supervisor = ioctl(vyomad.endpoint, VYOMA_IOC_SUPERVISE, 0);
+	if (vyomad.supervisor < 0 && errno == EBUSY)
+		errx(EXIT_FAILURE, "another vyomad is running: end it first, which disturbs no app");
+	if (vyomad.supervisor < 0)
+		must(vyoma_endpoint_refused());
+	fcntl(vyomad.supervisor, F_SETFL, O_NONBLOCK);
+
+	vyomad.config = find_folder(vyomad.config, "config", false);
+	vyomad.state = find_folder(vyomad.state, "state", true);
+	vyomad.logs = find_folder(vyomad.logs, "logs", true);
+	leave_link(VYOMA_RUN_DIR "/config", vyomad.config);
+	leave_link(VYOMA_RUN_DIR "/logs", vyomad.logs);
+	cgroup_init();
+	state_load();
+}
+
+static void take_notice(const struct vyoma_frame *frame, struct vyoma_bytes *in)
+{
+	struct vyoma_status status;
+	struct vyoma_death death;
+	struct vyoma_name name;
+	struct unit *unit = vyoma_get_notice(in, &name, &death) ? site_find(name.text) : NULL;
+
+	if (!unit || !(frame->flags & VYOMA_APP_MANAGED))
+		return;
+	/* One that lived too briefly to be seen has no id with us yet. */
+	if (unit->id ? unit->id != frame->id : (unit->state != LAUNCHING && unit->state != CANCELLING) || frame->id <= unit->former_id)
+		return;
+	/* The kernel's record knows the signal, and whether it got ready. */
+	if (!vyoma_endpoint_status(vyomad.endpoint, name.text, &status) && status.id == frame->id) {
+		death = status.death;
+		if (status.marks & VYOMA_MARK_WAS_READY)
+			unit->readied = unit->launched;
+	}
+	unit->named = unit->launched;
+	unit_died(unit, &death);
+}
+
+static void read_queue(void)
+{
+	struct {
+		struct vyoma_frame frame;
+		__u8 bytes[VYOMA_CMD_MAX + 1];
+	} item;
+	ssize_t len;
+
+	while ((len = read(vyomad.supervisor, &item, sizeof(item))) > 0) {
+		struct vyoma_bytes in = { .data = item.bytes, .size = len - sizeof(item.frame) };
+		struct unit *unit;
+
+		item.bytes[in.size] = '\0';
+		if (item.frame.type == VYOMA_FRAME_COMMAND) {
+			commands_take(item.frame.id, in.data, in.size);
+		} else if (item.frame.type == VYOMA_FRAME_NOTICE) {
+			take_notice(&item.frame, &in);
+		} else {
+			unit = site_find((char *)item.bytes);
+			if (unit)
+				unit_changed(unit);
+		}
+	}
+}
+
+static void reap(void)
+{
+	struct unit *unit;
+	int status;
+	pid_t pid;
+
+	while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+		/* The notice of its app, if it had one, is in the queue by now. */
+		read_queue();
+		for_each_unit(unit)
+			if (unit->runner == pid)
+				unit_runner_ended(unit, status);
+	}
+}
+
+/* Returns whether to go on. */
+static bool read_signals(int fd)
+{
+	struct signalfd_siginfo info;
+
+	while (read(fd, &info, sizeof(info)) > 0) {
+		if (info.ssi_signo == SIGCHLD)
+			reap();
+		else if (info.ssi_signo != SIGHUP)
+			return false;
+		else if (!vyomad.shutting_down && site_reload())
+			warnx("%s", vyoma_error());
+	}
+	return true;
+}
+
+static int catch_signals(void)
+{
+	sigset_t set;
+	int fd;
+
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGCHLD, SIG_DFL);
+	sigemptyset(&set);
+	sigaddset(&set, SIGCHLD);
+	sigaddset(&set, SIGHUP);
+	sigaddset(&set, SIGINT);
+	sigaddset(&set, SIGTERM);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	fd = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
+	if (fd < 0)
+		err(EXIT_FAILURE, "cannot catch signals");
+	return fd;
+}
+
+static void loop(int signals)
+{
+	for (;;) {
+		int64_t next = site_advance();
+		struct pollfd fds[] = {
+			{ .fd = vyomad.supervisor, .events = POLLIN },
+			{ .fd = signals, .events = POLLIN },
+			{ .fd = audit_fd(), .events = POLLIN },
+			{ .fd = keyboard_fd(), .events = POLLIN },
+		};
+
+		if (vyomad.shutting_down && site_stopped()) {
+			state_end_run();
+			if (state_save())
+				warnx("%s", vyoma_error());
+			return;
+		}
+		commands_settle();
+		poll(fds, ARRAY_SIZE(fds), vyoma_ms_until(next));
+		if (fds[3].revents)
+			keyboard_read();
+		if (fds[2].revents)
+			audit_read();
+		if (fds[1].revents && !read_signals(signals))
+			return;
+		read_queue();
+	}
+}
+
+int main(int argc, char **argv)
+{
+	int signals;
+
+	parse_options(argc, argv);
+	signals = catch_signals();
+	set_up();
+	site_boot();
+	loop(signals);
+	audit_set(false);
+	commands_settle();
+	return 0;
+}

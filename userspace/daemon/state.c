@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: MIT
+/*
+ * state.json: each app's user id, and what an operator has told it to do. All else
+ * that a new daemon needs it learns from the kernel, so a restart writes nothing.
+ *
+ * A "run" lasts from the first daemon of a boot to a shutdown, through any number
+ * of daemons. Deaths from before it are not ours to sweep up.
+ */
+
+#include <fcntl.h>
+#include <jansson.h>
+
+#include "daemon.h"
+
+#define VERSION 1
+
+/* Far above people, and the ranges that containers are given. */
+#define FIRST_UID 1900000000
+
+static json_t *state, *apps;
+static bool dirty;
+
+static char *boot_id(void)
+{
+	FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
+	static char id[40];
+
+	if (!file || !fgets(id, 37, file))
+		err(EXIT_FAILURE, "cannot read the id of this boot: mount /proc");
+	fclose(file);
+	return id;
+}
+
+static json_t *run_field(const char *key)
+{
+	return json_object_get(json_object_get(state, "run"), key);
+}
+
+void state_end_run(void)
+{
+	const char *name;
+	json_t *app;
+
+	json_object_del(state, "run");
+	json_object_foreach(apps, name, app)
+		json_object_del(app, "started");
+	dirty = true;
+}
+
+void state_load(void)
+{
+	__cleanup(freep) char *path = vyoma_format("%s/state.json", vyomad.state);
+	const char *boot = boot_id();
+	json_error_t error;
+	int version = 0;
+
+	state = access(path, F_OK) ? json_pack("{s:i,s:{}}", "version", VERSION, "apps") :
+				     json_load_file(path, 0, &error);
+	if (!state)
+		errx(EXIT_FAILURE, "%s:%d: %s: restore it, or remove it to begin afresh", path, error.line, error.text);
+	if (json_unpack(state, "{s:i,s:o}", "version", &version, "apps", &apps) || version != VERSION ||
+	    !json_is_object(apps))
+		errx(EXIT_FAILURE, "%s is not of format %d: use the vyomad that wrote it", path, VERSION);
+	if (strcmp(json_string_value(run_field("boot")) ?: "", boot) != 0) {
+		state_end_run();
+		json_object_set_new(state, "run",
+				    json_pack("{s:s,s:I}", "boot", boot, "began_ms", (json_int_t)vyoma_now_ms()));
+	}
+}
+
+/* A power cut leaves the old file or the new. */
+int state_save(void)
+{
+	__cleanup(closep) int folder = -1, file = -1;
+
+	if (!dirty)
+		return 0;
+	folder = open(vyomad.state, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	file = openat(folder, "state.new", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	if (file < 0 || json_dumpfd(state, file, JSON_INDENT(1)) || fsync(file) ||
+	    renameat(folder, "state.new", folder, "state.json") || fsync(folder))
+		return vyoma_fail(errno, "cannot write to %s: %m", vyomad.state);
+	dirty = false;
+	return 0;
+}
+
+/* An app is never forgotten, so no other ever gets its id, and with that its files. */
+static json_t *app_of(const char *name)
+{
+	json_int_t uid = FIRST_UID;
+	const char *other;
+	json_t *app = json_object_get(apps, name);
+
+	if (json_integer_value(json_object_get(app, "uid")) > 0)
+		return app;
+	json_object_foreach(apps, other, app)
+		if (json_integer_value(json_object_get(app, "uid")) >= uid)
+			uid = json_integer_value(json_object_get(app, "uid")) + 1;
+	app = vyoma_need(json_pack("{s:I}", "uid", uid));
+	json_object_set_new(apps, name, app);
+	dirty = true;
+	return app;
+}
+
+uint32_t state_uid(const char *name)
+{
+	return json_integer_value(json_object_get(app_of(name), "uid"));
+}
+
+enum order state_order(const char *name)
+{
+	if (json_is_true(json_object_get(app_of(name), "stopped")))
+		return ORDER_STOPPED;
+	return json_is_true(json_object_get(app_of(name), "started")) ? ORDER_STARTED : ORDER_NONE;
+}
+
+void state_set_order(const char *name, enum order order)
+{
+	if (order == state_order(name))
+		return;
+	json_object_del(app_of(name), "stopped");
+	json_object_del(app_of(name), "started");
+	if (order != ORDER_NONE)
+		json_object_set_new(app_of(name), order == ORDER_STOPPED ? "stopped" : "started", json_true());
+	dirty = true;
+}
+
+bool state_is_ours(const struct vyoma_death *death)
+{
+	return death->how &&
+	       (json_int_t)(death->uptime_ns / 1000000) > json_integer_value(run_field("began_ms"));
+}

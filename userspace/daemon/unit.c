@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: MIT
+/* The actions of the life cycle. They may raise events, but only life.c sets a state. */
+
+#include <linux/vyoma_text.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <sys/wait.h>
+
+#include "daemon.h"
+#include "endpoint.h"
+#include "log.h"
+
+/* How long a native app that has read the end of its input has before SIGTERM. */
+#define GRACE_MS 250
+
+/* How long a restart waits for the old runner to finish the log. */
+#define RUNNER_PATIENCE_MS 1000
+
+/* Says it in the app's log, where its own last words are. */
+static __printf(2, 3) void note(const struct unit *unit, const char *format, ...)
+{
+	__cleanup(freep) char *path = vyoma_name_path(vyomad.logs, unit->name, VYOMA_LOG_SUFFIX);
+	struct vyoma_log *log = vyoma_log_new(path, vyomad.log_size);
+	char text[1024];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	vyoma_log_note(log, "%s", text);
+	vyoma_log_free(log);
+}
+
+/* An instance that has just died makes these fail, and its notice is on the way. */
+static void control(const struct unit *unit, enum vyoma_control_op op, uint32_t value)
+{
+	vyoma_endpoint_control(vyomad.endpoint, unit->name,
+			       (struct vyoma_control){ .id = unit->id, .op = op, .value = value });
+}
+
+static void wait_ms(struct unit *unit, int64_t ms)
+{
+	unit->deadline = vyoma_now_ms() + ms;
+}
+
+static void do_reserve(struct unit *unit)
+{
+	const struct vyoma_spec *spec = &unit->row->spec;
+	struct vyoma_control reserve = { .op = VYOMA_CONTROL_RESERVE, .value = spec->inbox, .flags = spec->flags };
+
+	vyoma_endpoint_control(vyomad.endpoint, unit->name, reserve);
+}
+
+static void do_release(struct unit *unit)
+{
+	control(unit, VYOMA_CONTROL_RELEASE, 0);
+}
+
+static void expect_ready(struct unit *unit)
+{
+	if (unit->ready_by == VYOMA_NEVER && !unit->late)
+		unit->ready_by = vyoma_now_ms() + unit->row->ready_ms;
+}
+
+static void do_launch(struct unit *unit)
+{
+	struct vyoma_status status;
+
+	vyoma_endpoint_status(vyomad.endpoint, unit->name, &status);
+	unit->former_id = status.id;
+	unit->launched++;
+	unit->began = vyoma_now_ms();
+	expect_ready(unit);
+	if (launch(unit)) {
+		note(unit, "cannot start: %s", vyoma_error());
+		unit_died(unit, &(struct vyoma_death){ .how = VYOMA_HOW_EXITED, .status = 125 });
+	}
+}
+
+static void do_cancel(struct unit *unit)
+{
+	wait_ms(unit, unit->row->stop_ms);
+}
+
+static void do_abort(struct unit *unit)
+{
+	if (unit->runner)
+		kill(unit->runner, SIGKILL);
+}
+
+static void do_run(struct unit *unit)
+{
+	__cleanup(freep) char *focus = vyoma_format("focus %s", unit->name);
+
+	/* An instance that we adopt counts as a launch too. */
+	unit->launched += unit->launched == unit->ended;
+	unit->named = unit->launched;
+	expect_ready(unit);
+	if (unit->row->focus && unit->runner)
+		vyoma_send("supervisor", focus, 0);
+}
+
+/* An app that has been sent nothing has nothing to finish before SIGTERM. */
+static void do_drain(struct unit *unit)
+{
+	struct vyoma_status status;
+	bool idle = vyoma_endpoint_status(vyomad.endpoint, unit->name, &status) || !status.lines_in;
+
+	control(unit, VYOMA_CONTROL_STOP, 0);
+	unit->stop_began = vyoma_now_ms();
+	wait_ms(unit, idle && GRACE_MS < unit->row->stop_ms / 2 ? GRACE_MS : unit->row->stop_ms / 2);
+}
+
+static void do_hasten(struct unit *unit)
+{
+	if (vyoma_ms_until(unit->deadline) > GRACE_MS)
+		wait_ms(unit, GRACE_MS);
+}
+
+static void do_terminate(struct unit *unit)
+{
+	if (unit->row->spec.native)
+		control(unit, VYOMA_CONTROL_SIGNAL, SIGTERM);
+	unit->deadline = unit->stop_began + unit->row->stop_ms;
+}
+
+static void do_kill(struct unit *unit)
+{
+	control(unit, VYOMA_CONTROL_SIGNAL, SIGKILL);
+}
+
+/* The notice comes before the dead app's files are closed, so its ports may still be taken. */
+static void do_clear(struct unit *unit)
+{
+	int64_t dead_for = vyoma_now_ms() - unit->died;
+
+	if (cgroup_clear(unit->name) && (!unit->runner || dead_for > RUNNER_PATIENCE_MS))
+		unit_event(unit, ON_CLEARED);
+	else
+		wait_ms(unit, dead_for < 10000 ? 2 + dead_for / 4 : 2500);
+}
+
+static void do_bury(struct unit *unit)
+{
+	unit->id = 0;
+	unit->died = vyoma_now_ms();
+	if (!unit->again && !life_restarts(unit->row->restart, &unit->death))
+		unit->wanted = false;
+	do_clear(unit);
+}
+
+static void do_settle(struct unit *unit)
+{
+	char how[VYOMA_DEATH_TEXT_SIZE];
+
+	vyoma_death_text(how, &unit->death, true);
+	note(unit, "%s: %s", unit->named == unit->launched ? "ended" : "did not start", how);
+	unit->ended = unit->launched;
+	unit->runner = 0;
+	if (!unit->wanted)
+		unit_stop(unit);
+	else if (unit->again)
+		unit_start(unit, ON_START);
+	else
+		unit_event(unit, ON_RETRY);
+}
+
+static void do_back_off(struct unit *unit)
+{
+	if (unit->died - unit->began >= LIFE_STABLE_MS)
+		unit->failures = 0;
+	unit->failures += unit->failures < UINT16_MAX;
+	if (!(unit->row->spec.flags & VYOMA_APP_HOLD))
+		do_release(unit);
+	wait_ms(unit, life_backoff_ms(unit->failures));
+}
+
+void unit_event(struct unit *unit, enum life_event event)
+{
+	static void (*const actions[ACTION_COUNT])(struct unit *unit) = {
+		[DO_RESERVE] = do_reserve, [DO_LAUNCH] = do_launch, [DO_CANCEL] = do_cancel,
+		[DO_ABORT] = do_abort, [DO_RUN] = do_run, [DO_DRAIN] = do_drain,
+		[DO_HASTEN] = do_hasten, [DO_TERMINATE] = do_terminate, [DO_KILL] = do_kill,
+		[DO_BURY] = do_bury, [DO_CLEAR] = do_clear, [DO_SETTLE] = do_settle,
+		[DO_BACK_OFF] = do_back_off, [DO_RELEASE] = do_release,
+	};
+	struct life_step step = life_table[unit->state][event];
+
+	if (event == ON_TIMEOUT || (step.action != IGNORE && step.next != unit->state))
+		unit->deadline = VYOMA_NEVER;
+	if (step.action == IGNORE)
+		return;
+	unit->state = step.next;
+	if (actions[step.action])
+		actions[step.action](unit);
+}
+
+/* Whether it has a process, or is about to. */
+bool unit_runs(const struct unit *unit)
+{
+	return unit->state >= LAUNCHING && unit->state <= KILLING;
+}
+
+void unit_start(struct unit *unit, enum life_event how)
+{
+	unit->wanted = true;
+	unit->again = unit->state == CLEARING;
+	unit->failures = 0;
+	unit->late = false;
+	unit->ready_by = VYOMA_NEVER;
+	unit_event(unit, how);
+}
+
+void unit_stop(struct unit *unit)
+{
+	unit->wanted = unit->again = false;
+	unit->ready_by = VYOMA_NEVER;
+	free(unit->once);
+	unit->once = NULL;
+	unit_event(unit, ON_STOP);
+}
+
+void unit_restart(struct unit *unit)
+{
+	if (!unit_runs(unit)) {
+		unit_start(unit, ON_START);
+		return;
+	}
+	unit->wanted = unit->again = true;
+	unit_event(unit, ON_STOP);
+}
+
+/* Catches up with the instance that holds the name, if that is one of a daemon's. */
+void unit_changed(struct unit *unit)
+{
+	struct vyoma_status status;
+
+	if (vyoma_endpoint_status(vyomad.endpoint, unit->name, &status) ||
+	    status.state == VYOMA_STATE_GONE || !(status.flags & VYOMA_APP_MANAGED))
+		return;
+	if (!unit->id && life_table[unit->state][ON_NAMED].action != IGNORE) {
+		unit->id = status.id;
+		unit->began = (int64_t)(status.started_ns / 1000000);
+		unit->wanted |= unit->state == STOPPED;
+		unit_event(unit, ON_NAMED);
+	}
+	if (unit->id != status.id)
+		return;
+	if (status.state == VYOMA_STATE_READY) {
+		unit->readied = unit->named;
+		unit->late = false;
+		unit->ready_by = VYOMA_NEVER;
+		unit_event(unit, ON_READY);
+	}
+	if (status.marks & VYOMA_MARK_DRAINED)
+		unit_event(unit, ON_DRAINED);
+}
+
+void unit_died(struct unit *unit, const struct vyoma_death *death)
+{
+	if (life_table[unit->state][ON_DIED].action == IGNORE)
+		return;
+	unit->death = *death;
+	unit_event(unit, ON_DIED);
+}
+
+/* Any notice of its app has been heard by now. */
+void unit_runner_ended(struct unit *unit, int status)
+{
+	unit->runner = 0;
+	if (unit->state == CLEARING) {
+		unit_event(unit, ON_TIMEOUT);
+		return;
+	}
+	/* It may have lost the name to a runner that the daemon before us had just started. */
+	unit_changed(unit);
+	if (!unit->id)
+		unit_died(unit, &(struct vyoma_death){ .how = VYOMA_HOW_EXITED,
+						       .status = WIFEXITED(status) ? WEXITSTATUS(status) : 125 });
+}

@@ -1,0 +1,311 @@
+// SPDX-License-Identifier: MIT
+/* boot.toml. A row that is wrong is left out, and the rest still start. */
+
+#include <sys/stat.h>
+
+#include "boot.h"
+#include "manifest.h"
+#include "text.h"
+
+#define MEMORY_DEFAULT (512 << 20)
+#define ROW(field) offsetof(struct vyoma_row, field)
+#define BOOT(field) offsetof(struct vyoma_boot, field)
+#define DIR(field) offsetof(struct vyoma_dir, field)
+
+const char *const vyoma_restart_words[] = { "on-failure", "always", "never", NULL };
+
+static const struct vyoma_key dir_keys[] = {
+	{ .name = "host", vyoma_read_string, DIR(host) },
+	{ .name = "guest", vyoma_read_string, DIR(guest) },
+	{ .name = "read_only", vyoma_read_bool, DIR(read_only) },
+	{},
+};
+
+static int read_dir(struct vyoma_config *config, const struct vyoma_toml *item,
+		    struct vyoma_spec *spec)
+{
+	struct vyoma_dir dir = {};
+	int err;
+
+	if (item->type == VYOMA_TOML_STRING)
+		return vyoma_spec_add_dir(spec, item->text) ? vyoma_config_blame(config, item->line) : 0;
+	err = item->type == VYOMA_TOML_TABLE ? vyoma_config_read(config, item, dir_keys, &dir) : 0;
+	if (!err && dir.host) {
+		vyoma_spec_mount(spec, dir.host, dir.guest ?: dir.host, dir.read_only);
+	} else if (!err) {
+		vyoma_set_error("a folder is \"HOST::GUEST\", or { host = \"/srv\", read_only = true }");
+		err = vyoma_config_blame(config, item->line);
+	}
+	free(dir.host);
+	free(dir.guest);
+	return err;
+}
+
+static VYOMA_READER(read_dirs)
+{
+	struct vyoma_spec *spec = field;
+	int err = vyoma_expect(value, VYOMA_TOML_ARRAY, "a list, like [\"/srv/www::/www\"]");
+
+	for (size_t i = 0; !err && i < value->count; i++)
+		err = read_dir(config, &value->items[i], spec);
+	for (size_t i = 0; !err && i < spec->dir_count; i++) {
+		char *host = vyoma_config_path(config, spec->dirs[i].host);
+
+		free(spec->dirs[i].host);
+		spec->dirs[i].host = host;
+	}
+	return err;
+}
+
+static int add_name(void *list, const char *text)
+{
+	struct vyoma_name name;
+	int err = vyoma_parse_name(&name, text);
+
+	if (!err)
+		vyoma_strings_add(list, name.text);
+	return err;
+}
+
+static VYOMA_READER(read_after)
+{
+	return vyoma_each_string(config, value, add_name, field);
+}
+
+static const struct vyoma_key row_keys[] = {
+	{ .name = "manifest", vyoma_read_ignored },
+	{ .name = "restart", vyoma_read_choice, ROW(restart), .detail = vyoma_restart_words },
+	{ .name = "after", read_after, ROW(after) },
+	{ .name = "hold", vyoma_read_flag, ROW(spec.flags), .max = VYOMA_APP_HOLD },
+	{ .name = "autostart", vyoma_read_bool, ROW(autostart) },
+	{ .name = "focus", vyoma_read_bool, ROW(focus) },
+	{ .name = "ready_secs", vyoma_read_seconds, ROW(ready_ms) },
+	{ .name = "stop_secs", vyoma_read_seconds, ROW(stop_ms) },
+	{ .name = "why", vyoma_read_string, ROW(why) },
+	{ .name = "name", vyoma_read_name },
+	{ .name = "args", vyoma_read_args },
+	{ .name = "env", vyoma_read_env },
+	{ .name = "dirs", read_dirs },
+	{ .name = "limits", vyoma_read_table, .detail = vyoma_limit_keys },
+	{},
+};
+
+static const struct vyoma_key boot_keys[] = {
+	{ .name = "audit", vyoma_read_bool, BOOT(audit) },
+	{ .name = "log_size", vyoma_read_size, BOOT(log_size), 4 << 10, UINT64_C(1) << 40 },
+	{ .name = "keyboard", vyoma_read_bool, BOOT(keyboard) },
+	{ .name = "keymap", vyoma_read_string, BOOT(keymap) },
+	{ .name = "apps", vyoma_read_ignored },
+	{},
+};
+
+static size_t find_row(const struct vyoma_boot *boot, const char *name)
+{
+	size_t i = 0;
+
+	while (i < boot->row_count && strcmp(boot->rows[i]->spec.name.text, name) != 0)
+		i++;
+	return i;
+}
+
+static int load_manifest(struct vyoma_boot *boot, struct vyoma_config *config,
+			 const struct vyoma_toml *manifest, struct vyoma_row *row)
+{
+	__cleanup(freep) char *path = NULL, *notice = NULL;
+	int err = vyoma_expect(manifest, VYOMA_TOML_STRING, "a path in quotes");
+
+	if (!err) {
+		path = vyoma_config_path(config, manifest->text);
+		err = vyoma_manifest_load(&row->spec, path, &notice);
+	}
+	if (notice)
+		vyoma_strings_add(&boot->notices, notice);
+	return err && err != -EBADMSG ? vyoma_config_blame(config, manifest->line) : err;
+}
+
+static int load_row(struct vyoma_boot *boot, struct vyoma_config *config,
+		    const struct vyoma_toml *table, struct vyoma_row *row)
+{
+	const struct vyoma_toml *manifest = vyoma_config_find(table, "manifest");
+	int err = manifest ? load_manifest(boot, config, manifest, row) : 0;
+	size_t twin;
+
+	/* TOML puts a key that follows [[apps]] into that row. */
+	for (const struct vyoma_key *key = boot_keys; !err && key->name; key++) {
+		const struct vyoma_toml *stray = vyoma_config_find(table, key->name);
+
+		if (stray) {
+			vyoma_set_error("%s is for the whole box: move it above the first [[apps]]", key->name);
+			return vyoma_config_blame(config, stray->line);
+		}
+	}
+	err = err ?: vyoma_config_read(config, table, row_keys, row);
+	if (err)
+		return err;
+	row->spec.memory = row->spec.memory ?: MEMORY_DEFAULT;
+	twin = find_row(boot, row->spec.name.text);
+	if (!manifest)
+		vyoma_set_error("the row has no app: add manifest = \"apps/my-app/vyoma.toml\"");
+	else if (twin < boot->row_count)
+		vyoma_set_error("line %u already has an app called %s: give this row a name of its own",
+				boot->rows[twin]->line, row->spec.name.text);
+	else
+		return 0;
+	return vyoma_config_blame(config, table->line);
+}
+
+static void add_row(struct vyoma_boot *boot, struct vyoma_config *config,
+		    const struct vyoma_toml *table)
+{
+	struct vyoma_row *row = vyoma_need(malloc(sizeof(*row)));
+
+	*row = (struct vyoma_row){ .line = table->line, .autostart = true, .ready_ms = 30000, .stop_ms = 5000 };
+	if (load_row(boot, config, table, row)) {
+		vyoma_strings_add(&boot->problems, vyoma_error());
+		vyoma_row_free(row);
+	} else {
+		boot->rows[boot->row_count++] = row;
+	}
+}
+
+enum mark { UNSEEN, ON_PATH, PLACED, LEFT_OUT };
+
+/* A depth-first walk along "after". */
+struct sorter {
+	struct vyoma_boot *boot;
+	const struct vyoma_config *config;
+	bool all_named; /* no row was left out before its name was known */
+	enum mark *marks;
+	size_t *path, depth;
+	struct vyoma_row **sorted;
+	size_t sorted_count;
+};
+
+static void complain(struct sorter *sorter, size_t index)
+{
+	vyoma_config_blame(sorter->config, sorter->boot->rows[index]->line);
+	vyoma_strings_add(&sorter->boot->problems, vyoma_error());
+}
+
+static void report_cycle(struct sorter *sorter, size_t first)
+{
+	struct vyoma_row **rows = sorter->boot->rows;
+	size_t from = 0;
+
+	while (sorter->path[from] != first)
+		from++;
+	vyoma_set_error("'after' goes round in a cycle, ");
+	for (; from < sorter->depth; from++) {
+		vyoma_set_error("%s%s -> ", vyoma_error(), rows[sorter->path[from]]->spec.name.text);
+		sorter->marks[sorter->path[from]] = LEFT_OUT;
+	}
+	vyoma_set_error("%s%s: remove one of these", vyoma_error(), rows[first]->spec.name.text);
+	complain(sorter, first);
+}
+
+static void report_unknown(struct sorter *sorter, size_t index, const char *name)
+{
+	struct vyoma_nearest nearest = { .typed = name };
+
+	for (size_t i = 0; i < sorter->boot->row_count; i++)
+		vyoma_nearest_try(&nearest, sorter->boot->rows[i]->spec.name.text);
+	vyoma_set_error("'after' names %s, which no row has: did you mean '%s'?", name, nearest.word);
+	sorter->marks[index] = LEFT_OUT;
+	complain(sorter, index);
+}
+
+static void place(struct sorter *sorter, size_t index)
+{
+	struct vyoma_row *row = sorter->boot->rows[index];
+
+	sorter->marks[index] = ON_PATH;
+	sorter->path[sorter->depth++] = index;
+	for (size_t i = 0; i < row->after.count; i++) {
+		size_t other = find_row(sorter->boot, row->after.items[i]);
+
+		if (other == sorter->boot->row_count) {
+			if (sorter->all_named)
+				report_unknown(sorter, index, row->after.items[i]);
+		} else if (sorter->marks[other] == ON_PATH) {
+			report_cycle(sorter, other);
+		} else if (sorter->marks[other] == UNSEEN) {
+			place(sorter, other);
+		}
+	}
+	sorter->depth--;
+	if (sorter->marks[index] == ON_PATH) {
+		sorter->marks[index] = PLACED;
+		sorter->sorted[sorter->sorted_count++] = row;
+	}
+}
+
+static void sort_rows(struct vyoma_boot *boot, const struct vyoma_config *config)
+{
+	size_t count = boot->row_count;
+	__cleanup(freep) enum mark *marks = vyoma_need(calloc(count + 1, sizeof(*marks)));
+	__cleanup(freep) size_t *path = vyoma_need(calloc(count + 1, sizeof(*path)));
+	struct sorter sorter = {
+		.boot = boot,
+		.config = config,
+		.all_named = !boot->problems.count,
+		.marks = marks,
+		.path = path,
+		.sorted = vyoma_need(calloc(count + 1, sizeof(struct vyoma_row *))),
+	};
+
+	for (size_t i = 0; i < count; i++)
+		if (marks[i] == UNSEEN)
+			place(&sorter, i);
+	for (size_t i = 0; i < count; i++)
+		if (marks[i] == LEFT_OUT)
+			vyoma_row_free(boot->rows[i]);
+	free(boot->rows);
+	boot->rows = sorter.sorted;
+	boot->row_count = sorter.sorted_count;
+}
+
+int vyoma_boot_load(struct vyoma_boot *boot, const char *folder)
+{
+	__cleanup(freep) char *path = vyoma_format("%s/boot.toml", folder);
+	__cleanup(vyoma_config_clear) struct vyoma_config config = {};
+	const struct vyoma_toml *apps;
+	int err;
+
+	*boot = (struct vyoma_boot){ .log_size = 4 << 20 };
+	err = vyoma_config_load(&config, path) ?: vyoma_config_read(&config, &config.root, boot_keys, boot);
+	apps = vyoma_config_find(&config.root, "apps");
+	if (err || !apps)
+		return err;
+	for (size_t i = 0; i < apps->count; i++)
+		err |= apps->items[i].type != VYOMA_TOML_TABLE;
+	if (err || apps->type != VYOMA_TOML_ARRAY || apps->count > VYOMA_APPS_MAX) {
+		vyoma_set_error("begin each app, of at most %d, with [[apps]], in double brackets", VYOMA_APPS_MAX);
+		return vyoma_config_blame(&config, apps->line);
+	}
+	boot->rows = vyoma_need(calloc(apps->count + 1, sizeof(struct vyoma_row *)));
+	for (size_t i = 0; i < apps->count; i++)
+		add_row(boot, &config, &apps->items[i]);
+	sort_rows(boot, &config);
+	return 0;
+}
+
+void vyoma_row_free(struct vyoma_row *row)
+{
+	if (!row)
+		return;
+	vyoma_spec_clear(&row->spec);
+	vyoma_strings_clear(&row->after);
+	free(row->why);
+	free(row);
+}
+
+void vyoma_boot_clear(struct vyoma_boot *boot)
+{
+	for (size_t i = 0; i < boot->row_count; i++)
+		vyoma_row_free(boot->rows[i]);
+	free(boot->rows);
+	free(boot->keymap);
+	vyoma_strings_clear(&boot->problems);
+	vyoma_strings_clear(&boot->notices);
+	*boot = (struct vyoma_boot){};
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* Writing a log: lines of "TIME TAG text", in a file and one older file. */
+#ifndef VYOMA_LIB_LOG_H
+#define VYOMA_LIB_LOG_H
+
+#include "util.h"
+
+#define VYOMA_LOG_SUFFIX ".log"
+#define VYOMA_LOG_OLD ".1" /* after that */
+#define VYOMA_LOG_AUDIT "@audit" /* no app can have this name */
+
+/* The tag of what Vyoma itself says in a log. The others are the levels. */
+#define VYOMA_LOG_OWN "vyoma"
+
+/* TIME is UTC, as in 2026-01-31T23:59:59.123456Z, and so sorts as text. */
+#define VYOMA_LOG_TIME_LEN 27
+
+struct vyoma_log;
+
+/* The two files together stay within @size. */
+struct vyoma_log *vyoma_log_new(const char *path, uint64_t size);
+void vyoma_log_free(struct vyoma_log *log);
+
+/* Logging never fails: what cannot be written is counted, and marked later. */
+void vyoma_log_line(struct vyoma_log *log, const char *tag, const char *text, size_t len);
+__printf(2, 3) void vyoma_log_note(struct vyoma_log *log, const char *format, ...);
+void vyoma_log_flush(struct vyoma_log *log);
+
+#endif

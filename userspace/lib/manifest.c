@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: MIT
+/* vyoma.toml. */
+
+#include <ctype.h>
+#include <linux/vyoma_line.h>
+#include <sys/stat.h>
+
+#include "manifest.h"
+#include "text.h"
+
+#define AT(field) offsetof(struct vyoma_spec, field)
+#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+VYOMA_READER(vyoma_read_name)
+{
+	struct vyoma_spec *spec = field;
+
+	return vyoma_expect(value, VYOMA_TOML_STRING, "text in quotes") ?:
+		       vyoma_parse_app_name(&spec->name, value->text);
+}
+
+static int add_string(void *list, const char *text)
+{
+	vyoma_strings_add(list, text);
+	return 0;
+}
+
+VYOMA_READER(vyoma_read_args)
+{
+	struct vyoma_spec *spec = field;
+
+	vyoma_strings_clear(&spec->args);
+	return vyoma_each_string(config, value, add_string, &spec->args);
+}
+
+static int add_env(void *spec, const char *text)
+{
+	return vyoma_spec_add_env(spec, text);
+}
+
+VYOMA_READER(vyoma_read_env)
+{
+	if (value->type == VYOMA_TOML_ARRAY)
+		return vyoma_each_string(config, value, add_env, field);
+	for (const struct vyoma_toml *item = value->items; item < value->items + value->count; item++) {
+		__cleanup(freep) char *text = vyoma_format("%s=%s", item->key, item->text ?: "");
+
+		if (item->type != VYOMA_TOML_INTEGER && item->type != VYOMA_TOML_BOOLEAN &&
+		    vyoma_expect(item, VYOMA_TOML_STRING, "text in quotes"))
+			return vyoma_config_blame(config, item->line);
+		if (add_env(field, text))
+			return vyoma_config_blame(config, item->line);
+	}
+	return vyoma_expect(value, VYOMA_TOML_TABLE, "a table, like { KEY = \"value\" }");
+}
+
+static VYOMA_READER(read_program)
+{
+	struct vyoma_spec *spec = field;
+	struct stat st;
+	int err = vyoma_expect(value, VYOMA_TOML_STRING, "a path in quotes");
+
+	if (err)
+		return err;
+	if (spec->program)
+		return vyoma_fail(EINVAL, "an app has wasm or exec, not both: remove one");
+	spec->native = key->max;
+	spec->program = vyoma_config_path(config, value->text);
+	if (stat(spec->program, &st) || !S_ISREG(st.st_mode))
+		return vyoma_fail(ENOENT, "there is no file %s: give a path from this file's folder, or from /",
+				  spec->program);
+	return 0;
+}
+
+static VYOMA_READER(read_sha256)
+{
+	const char *text = value->text ?: "";
+
+	if (strlen(text) != 64 || strspn(text, "0123456789abcdefABCDEF") != 64)
+		return vyoma_fail(EINVAL, "%s must be 64 hex digits, as sha256sum prints them", key->name);
+	return vyoma_read_string(config, value, key, field);
+}
+
+static VYOMA_READER(read_prefix)
+{
+	const char *text = value->text ?: "";
+
+	if (strlen(text) >= VYOMA_PREFIX_SIZE || strpbrk(text, "\r\n") ||
+	    vyoma_text_forged(text, strlen(text)))
+		return vyoma_fail(EINVAL, "%s must be up to %d bytes of one line, like \"REPLY:\"",
+				  key->name, VYOMA_PREFIX_SIZE - 1);
+	return vyoma_read_string(config, value, key, field);
+}
+
+static int add_peer(void *spec, const char *text)
+{
+	return vyoma_spec_add_peer(spec, text);
+}
+
+static VYOMA_READER(read_peers)
+{
+	struct vyoma_spec *spec = field;
+
+	spec->flags |= VYOMA_APP_PEERS;
+	return vyoma_each_string(config, value, add_peer, spec);
+}
+
+static int add_host(void *list, const char *text)
+{
+	const char *colon = strchr(text, ':');
+
+	/* An IPv6 address has at least two colons. */
+	if (!*text || strpbrk(text, "/*@ []") || (colon && colon == strrchr(text, ':')))
+		return vyoma_fail(EINVAL, "'%s' is not a host: give only a name or an address, like \"example.org\"", text);
+	return add_string(list, text);
+}
+
+static VYOMA_READER(read_hosts)
+{
+	struct vyoma_spec *spec = field;
+
+	spec->only_hosts = true;
+	return vyoma_each_string(config, value, add_host, &spec->hosts);
+}
+
+/* A number is CPUs, and "50%" is half of one. A large number is more likely a percentage. */
+static VYOMA_READER(read_cpu)
+{
+	char *end;
+	double percent = strtod(value->text ?: "", &end);
+
+	if (!*end && percent <= (double)sysconf(_SC_NPROCESSORS_CONF))
+		percent *= 100;
+	else if (strcmp(end + strspn(end, " "), "%") != 0)
+		percent = 0;
+	if (!(percent >= 1 && percent <= 1e6))
+		return vyoma_fail(EINVAL, "cpu must be a share of one CPU, like \"50%%\", or a number of this machine's CPUs, like 0.5");
+	*(uint32_t *)field = (uint32_t)(percent + 0.5);
+	return 0;
+}
+
+static const struct vyoma_key app_keys[] = {
+	{ .name = "name", vyoma_read_name },
+	{ .name = "version", vyoma_read_ignored },
+	{ .name = "description", vyoma_read_ignored },
+	{ .name = "wasm", read_program },
+	{ .name = "exec", read_program, .max = true },
+	{ .name = "args", vyoma_read_args },
+	{ .name = "env", vyoma_read_env },
+	{ .name = "wasm_sha256", read_sha256, AT(sha256) },
+	{ .name = "reply_prefix", read_prefix, AT(reply_prefix) },
+	{ .name = "ready", vyoma_read_choice, AT(flags), .max = VYOMA_APP_NOTIFY, WORDS("auto", "notify") },
+	{ .name = "show_sender", vyoma_read_flag, AT(flags), .max = VYOMA_APP_SHOW_SENDER },
+	{},
+};
+
+static const struct vyoma_key capability_keys[] = {
+	{ .name = "stdio", vyoma_read_flag, AT(flags), .max = VYOMA_APP_STDIO },
+	{ .name = "shell", vyoma_read_flag, AT(flags), .max = VYOMA_APP_SHELL },
+	{ .name = "peers", read_peers },
+	{ .name = "filesystem", vyoma_read_bool, AT(filesystem) },
+	{ .name = "network", vyoma_read_bool, AT(network) },
+	{ .name = "hosts", read_hosts },
+	{ .name = "network_port", vyoma_read_u32, AT(port), 1, 65535 },
+	{ .name = "watchdog_secs", vyoma_read_u32, AT(watchdog_secs), 0, VYOMA_WATCHDOG_MAX },
+	{ .name = "handover", vyoma_read_lacking },
+
+	/* Those of VyomaOS. */
+	{ .name = "display", vyoma_read_lacking },
+	{ .name = "mouse", vyoma_read_lacking },
+	{ .name = "touch", vyoma_read_lacking },
+	{ .name = "audio", vyoma_read_lacking },
+	{ .name = "gpio", vyoma_read_lacking },
+	{ .name = "i2c", vyoma_read_lacking },
+	{ .name = "spi", vyoma_read_lacking },
+	{ .name = "uart", vyoma_read_lacking },
+	{ .name = "adc", vyoma_read_lacking },
+	{},
+};
+
+const struct vyoma_key vyoma_limit_keys[] = {
+	{ .name = "memory", vyoma_read_size, AT(memory), 1 << 20, UINT64_C(1) << 50 },
+	{ .name = "cpu", read_cpu, AT(cpu_percent) },
+	{ .name = "rate", vyoma_read_u32, AT(rate), 1, VYOMA_RATE_MAX },
+	{ .name = "inbox", vyoma_read_size, AT(inbox), VYOMA_INBOX_MIN, VYOMA_INBOX_MAX },
+	{ .name = "on_full", vyoma_read_choice, AT(flags), .max = VYOMA_APP_DROP_OLDEST, WORDS("wait", "drop-oldest") },
+	{},
+};
+
+static const struct vyoma_key manifest_keys[] = {
+	{ .name = "app", vyoma_read_table, .detail = app_keys },
+	{ .name = "capabilities", vyoma_read_table, .detail = capability_keys },
+	{ .name = "limits", vyoma_read_table, .detail = vyoma_limit_keys },
+	{ .name = "window", vyoma_read_lacking },
+	{},
+};
+
+/* What no one key can tell. */
+static int check_whole(const struct vyoma_config *config, const struct vyoma_spec *spec)
+{
+	const struct vyoma_toml *where = vyoma_config_find(&config->root, "app");
+
+	if (!spec->name.len) {
+		vyoma_set_error("the app has no name: add name = \"my-app\" under [app]");
+	} else if (!spec->program) {
+		vyoma_set_error("there is nothing to run: add wasm = \"app.wasm\" under [app]");
+	} else if (spec->native && spec->sha256) {
+		where = vyoma_config_find(where, "wasm_sha256");
+		vyoma_set_error("wasm_sha256 is only checked for wasm, not exec: remove it");
+	} else if (spec->only_hosts && (spec->native || !spec->network)) {
+		where = vyoma_config_find(vyoma_config_find(&config->root, "capabilities"), "hosts");
+		vyoma_set_error(spec->native ? "hosts cannot be enforced on a native app: remove it" :
+					       "hosts only narrows the network: add network = true");
+	} else {
+		return 0;
+	}
+	return vyoma_config_blame(config, where ? where->line : 1);
+}
+
+int vyoma_manifest_load(struct vyoma_spec *spec, const char *path, char **notice)
+{
+	__cleanup(vyoma_config_clear) struct vyoma_config config = {};
+	__cleanup(freep) char *inside = NULL;
+	char lacking[256] = "";
+	struct stat st;
+	int err;
+
+	*notice = NULL;
+	if (!stat(path, &st) && S_ISDIR(st.st_mode))
+		path = inside = vyoma_format("%s/vyoma.toml", path);
+	err = vyoma_config_load(&config, path) ?:
+		      vyoma_config_read(&config, &config.root, manifest_keys, spec) ?:
+				check_whole(&config, spec);
+	if (err)
+		return err;
+	spec->folder = vyoma_need(strdup(config.folder));
+
+	for (size_t i = 0, len = 0; i < config.lacking.count; i++, len = strlen(lacking))
+		snprintf(lacking + len, sizeof(lacking) - len, i ? ", %s" : "%s", config.lacking.items[i]);
+	if (lacking[0])
+		*notice = vyoma_format("%s: the app runs without what Vyoma lacks: %s", path, lacking);
+	return 0;
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef VYOMA_MANIFEST_H
+#define VYOMA_MANIFEST_H
+
+#include "config.h"
+#include "spec.h"
+
+/* @path is a manifest or its folder. *@notice, if it is set, is to be shown and freed. */
+int vyoma_manifest_load(struct vyoma_spec *spec, const char *path, char **notice);
+
+/* What a row of boot.toml may set too. Their field is the whole spec. */
+VYOMA_READER(vyoma_read_name);
+VYOMA_READER(vyoma_read_args);
+VYOMA_READER(vyoma_read_env);
+extern const struct vyoma_key vyoma_limit_keys[];
+
+#endif

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: MIT
+/* Events and copies of messages, from the generic netlink family. */
+
+#include <linux/vyoma.h>
+#include <linux/vyoma_netlink.h>
+#include <netlink/genl/ctrl.h>
+#include <netlink/genl/genl.h>
+#include <poll.h>
+
+#include "util.h"
+
+/* Used only while we are behind; about ten thousand short lines. */
+#define BACKLOG (8 << 20)
+
+struct vyoma_watch {
+	struct nl_sock *socket;
+	unsigned char *packet;
+	bool kept; /* it followed a gap, and is still to be given */
+	char text[VYOMA_TEXT_MAX + 1];
+};
+
+/* Both are looked up before either is joined, or an event could be taken for an answer. */
+static int join(struct nl_sock *socket, unsigned int what)
+{
+	int events = genl_ctrl_resolve_grp(socket, VYOMA_NL_FAMILY, VYOMA_NL_EVENTS);
+	int messages = genl_ctrl_resolve_grp(socket, VYOMA_NL_FAMILY, VYOMA_NL_MESSAGES);
+
+	if (events < 0 || messages < 0)
+		return vyoma_fail(ENOENT, "Vyoma is missing: load the module with 'insmod vyoma.ko'");
+	/* Only root may pass the system's limit; others keep the default. */
+	setsockopt(nl_socket_get_fd(socket), SOL_SOCKET, SO_RCVBUFFORCE, &(int){ BACKLOG }, sizeof(int));
+	nl_socket_set_nonblocking(socket);
+	if ((what & VYOMA_WATCH_EVENTS && nl_socket_add_membership(socket, events)) ||
+	    (what & VYOMA_WATCH_MESSAGES && nl_socket_add_membership(socket, messages)))
+		return vyoma_fail(EPERM, "no permission to see messages: run as root");
+	return 0;
+}
+
+int vyoma_watch_new(struct vyoma_watch **result, unsigned int what)
+{
+	struct vyoma_watch *watch = calloc(1, sizeof(*watch));
+	int err;
+
+	if (watch)
+		watch->socket = nl_socket_alloc();
+	if (!watch || !watch->socket || genl_connect(watch->socket))
+		err = vyoma_fail(ENOMEM, "cannot open a netlink socket");
+	else
+		err = join(watch->socket, what);
+	if (err) {
+		vyoma_watch_free(watch);
+		return err;
+	}
+	*result = watch;
+	return 0;
+}
+
+void vyoma_watch_free(struct vyoma_watch *watch)
+{
+	if (!watch)
+		return;
+	nl_socket_free(watch->socket);
+	free(watch->packet);
+	free(watch);
+}
+
+int vyoma_watch_fd(const struct vyoma_watch *watch)
+{
+	return nl_socket_get_fd(watch->socket);
+}
+
+/* Returns whether the packet says that others before it were lost. */
+static bool unpack(struct vyoma_watch *watch, struct vyoma_seen *seen)
+{
+	struct genlmsghdr *header = nlmsg_data((struct nlmsghdr *)watch->packet);
+	struct nlattr *attr;
+	bool lost = false;
+	int left;
+
+	seen->type = header->cmd == VYOMA_NL_CMD_EVENT ? VYOMA_SEEN_EVENT : VYOMA_SEEN_MESSAGE;
+	seen->text = watch->text;
+	nla_for_each_attr(attr, genlmsg_attrdata(header, 0), genlmsg_attrlen(header, 0), left) {
+		if (nla_type(attr) == VYOMA_NL_A_NAME)
+			seen->name = nla_get_string(attr);
+		else if (nla_type(attr) == VYOMA_NL_A_TO)
+			seen->to = nla_get_string(attr);
+		else if (nla_type(attr) == VYOMA_NL_A_TEXT)
+			seen->len += nla_memcpy(watch->text + seen->len, attr,
+						(int)(VYOMA_TEXT_MAX - seen->len));
+		lost |= nla_type(attr) == VYOMA_NL_A_LOST;
+	}
+	watch->text[seen->len] = '\0';
+	return lost;
+}
+
+int vyoma_watch_next(struct vyoma_watch *watch, struct vyoma_seen *seen, int timeout_ms)
+{
+	static const struct vyoma_seen gap = { VYOMA_SEEN_GAP, "", "", "", 0 };
+	struct pollfd poller = { .fd = vyoma_watch_fd(watch), .events = POLLIN };
+	int64_t deadline = vyoma_deadline(timeout_ms);
+
+	*seen = gap;
+	while (!watch->kept) {
+		struct sockaddr_nl from;
+		int len;
+
+		free(watch->packet);
+		watch->packet = NULL;
+		len = nl_recv(watch->socket, &from, &watch->packet, NULL);
+		/* That is libnl's name for ENOBUFS. */
+		if (len == -NLE_NOMEM)
+			return 0;
+		if (len > 0 && !from.nl_pid)
+			break;
+		if (len < 0 && len != -NLE_AGAIN)
+			return vyoma_fail(EIO, "cannot read from netlink: %s", nl_geterror(len));
+		if (!TEMP_FAILURE_RETRY(poll(&poller, 1, vyoma_ms_until(deadline))))
+			return vyoma_fail(ETIMEDOUT, "nothing has happened");
+	}
+	watch->kept = unpack(watch, seen) && !watch->kept;
+	if (watch->kept)
+		*seen = gap;
+	return 0;
+}
