@@ -38,7 +38,7 @@ demo: ## set everything up, and show Vyoma at work in a virtual machine
 test: ## set everything up, and run the tests; T=PATTERN picks some
 	@tools/testing/run '$(T)'
 
-bench: ## measure the cost of a message beside pipes and a relay
+bench: ## measure the cost of a message beside pipes and a relay, and of a restart
 	@tools/testing/bench/run
 
 lint: ## run the linters and static checkers
@@ -55,12 +55,12 @@ help: ## list the targets
 
 build/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(C_FLAGS) $(HARDEN) $(CPPFLAGS) $(CFLAGS) -MMD -c -o $@ $<
+	$(CC) $(C_FLAGS) $(HARDEN) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 build/%.o: %.cpp
 	@mkdir -p $(@D)
 	$(CXX) -std=c++17 -Wall -Wextra -Werror -fno-exceptions $(HARDEN) $(CPPFLAGS) $(CFLAGS) \
-		-MMD -c -o $@ $<
+		-MMD -MP -c -o $@ $<
 
 build/libvyoma.a: $(call objects,userspace/lib) build/userspace/lib/toml.o
 	rm -f $@

@@ -42,6 +42,7 @@ void vyoma_app_status(struct vyoma_app *app, struct vyoma_status *status)
 	status->id = app->id;
 	status->started_ns = app->started_ns;
 	status->flags = app->flags;
+	status->tag = app->tag;
 	status->lines_in = READ_ONCE(app->inbox.lines);
 	status->lines_out = READ_ONCE(app->lines_out);
 	status->inbox_used = READ_ONCE(app->inbox.used);

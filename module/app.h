@@ -33,6 +33,7 @@ struct vyoma_app {
 	enum vyoma_role role;
 	u32 flags;
 	u32 id;
+	u32 tag;
 	struct pid *pid;
 	u64 started_ns;
 	struct vyoma_name name;

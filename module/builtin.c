@@ -102,7 +102,8 @@ static void do_kill(struct request *req)
 	struct vyoma_app *victim = vyoma_names_find_app(&req->name), *killer = req->ep->app;
 
 	if (!victim || READ_ONCE(victim->gone) ||
-	    vyoma_death_signal(victim, SIGKILL, killer->role == VYOMA_ROLE_APP ? killer->name.text : NULL))
+	    vyoma_death_signal(victim, SIGKILL,
+			       killer->role == VYOMA_ROLE_APP ? killer->name.text : NULL))
 		fail(req->ep, "%s is not running", req->name.text);
 	vyoma_app_put(victim);
 }

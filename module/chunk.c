@@ -43,6 +43,7 @@ struct vyoma_chunk *vyoma_chunk_new(const struct vyoma_line *line, bool show_sen
 		refcount_inc(&line->shared->refs);
 		chunk->next = line->shared->data + line->shared->len - size;
 		chunk->len = size;
+		chunk->lines = 1;
 	} else {
 		vyoma_chunk_append(chunk, line, show_sender);
 	}
@@ -61,14 +62,17 @@ void vyoma_chunk_append(struct vyoma_chunk *chunk, const struct vyoma_line *line
 		out[line->len] = '\n';
 	chunk->len += size;
 	chunk->room -= size;
+	chunk->lines++;
 }
 
-/* Counts the lines not wholly read. Only a drop needs to know. */
+/* Counts the lines not wholly read. */
 unsigned int vyoma_chunk_lines(const struct vyoma_chunk *chunk)
 {
 	unsigned int lines = 0;
 	size_t at;
 
+	if (!chunk->begun)
+		return chunk->lines;
 	for (at = 0; at < chunk->len; at++, lines++)
 		at += vyoma_find_break(chunk->next + at, chunk->len - at);
 	return lines;

@@ -37,6 +37,7 @@ struct vyoma_chunk {
 	char *next; /* the first unread byte */
 	u32 len; /* unread bytes */
 	u32 room; /* free bytes after those */
+	u32 lines; /* all that it was given */
 	refcount_t refs;
 	u8 kind;
 	bool begun; /* a reader has started on it */
@@ -62,6 +63,7 @@ static inline bool vyoma_chunk_rewind(struct vyoma_chunk *chunk)
 		return false;
 	chunk->room += chunk->next - chunk->data;
 	chunk->next = chunk->data;
+	chunk->lines = 0;
 	chunk->begun = false;
 	return true;
 }

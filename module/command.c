@@ -121,13 +121,15 @@ long vyoma_command_call(const struct vyoma_command *command, long timeout)
 		return -ENOMEM;
 	/* One that is too long is as malformed as an empty one. */
 	call->request.len = command->len <= VYOMA_CMD_MAX ? command->len : 0;
-	if (!copy_from_user(call->request.bytes, u64_to_user_ptr(command->bytes), call->request.len))
+	if (!copy_from_user(call->request.bytes, u64_to_user_ptr(command->bytes),
+			    call->request.len))
 		ret = run(call, &out, timeout);
 	if (!ret) {
 		ret = call->request.reply ? call->request.reply_len : out.at;
 		if (ret > command->reply_size)
 			ret = -EMSGSIZE;
-		else if (copy_to_user(u64_to_user_ptr(command->reply), call->request.reply ?: own, ret))
+		else if (copy_to_user(u64_to_user_ptr(command->reply), call->request.reply ?: own,
+				      ret))
 			ret = -EFAULT;
 	}
 	call_free(call);
@@ -144,7 +146,8 @@ static void tell_asker(struct vyoma_request *request)
 		vyoma_builtin_fail(call->asker, VYOMA_DAEMON_DIED);
 	else if (reply[0] == VYOMA_REPLY_FAILED)
 		vyoma_builtin_fail(call->asker, "%.*s",
-				   (int)vyoma_find_break(reply + 1, request->reply_len - 1), reply + 1);
+				   (int)vyoma_find_break(reply + 1, request->reply_len - 1),
+				   reply + 1);
 	else if (reply[0] != VYOMA_REPLY_OK)
 		vyoma_builtin_fail(call->asker, "vyomad has no app called %s", call->cmd.name.text);
 	atomic_dec(&call->asker->passed);

@@ -16,7 +16,8 @@
 
 static long to_jiffies(u32 timeout_ms)
 {
-	return timeout_ms == VYOMA_WAIT_FOREVER ? MAX_SCHEDULE_TIMEOUT : msecs_to_jiffies(timeout_ms);
+	return timeout_ms == VYOMA_WAIT_FOREVER ? MAX_SCHEDULE_TIMEOUT :
+						  msecs_to_jiffies(timeout_ms);
 }
 
 static struct vyoma_app *find_subject(const struct vyoma_status *query)
@@ -24,7 +25,8 @@ static struct vyoma_app *find_subject(const struct vyoma_status *query)
 	unsigned long id = min_t(u64, query->id, U32_MAX);
 	struct vyoma_name name;
 
-	if (!vyoma_is_zero(&query->started_ns, sizeof(*query) - offsetofend(struct vyoma_status, id)))
+	if (!vyoma_is_zero(&query->started_ns,
+			   sizeof(*query) - offsetofend(struct vyoma_status, id)))
 		return ERR_PTR(-EINVAL);
 	if (vyoma_is_zero(query->name, sizeof(query->name)))
 		return vyoma_names_next(&id, false) ?: ERR_PTR(-ESRCH);
@@ -127,7 +129,8 @@ static long do_control(void __user *arg)
 	if (vyoma_field_name(&name, control.name) || vyoma_name_reserved(&name))
 		return -EINVAL;
 	if (control.op == VYOMA_CONTROL_RESERVE)
-		return vyoma_names_reserve(&name, control.flags, control.value ?: VYOMA_INBOX_DEFAULT);
+		return vyoma_names_reserve(&name, control.flags,
+					   control.value ?: VYOMA_INBOX_DEFAULT);
 
 	app = vyoma_names_find_app(&name);
 	err = app ? act_on(app, &control) : -ESRCH;

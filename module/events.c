@@ -129,7 +129,8 @@ static void publish(const struct event *event)
 	lockdep_assert_held(&events_lock);
 	if (vyoma_netlink_wants_events())
 		vyoma_netlink_event(event->name,
-				    event->kind == DROP || event->kind == STALL ? event->line.to : NULL,
+				    event->kind == DROP || event->kind == STALL ? event->line.to :
+										  NULL,
 				    line, format(line, event, false) - 1);
 }
 

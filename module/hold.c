@@ -61,12 +61,13 @@ static void move_lines(struct vyoma_app *old, struct vyoma_app *new)
 			continue;
 		if (chunk->torn)
 			skip_torn_line(old, chunk);
+		chunk->lines = vyoma_chunk_lines(chunk);
 		chunk->begun = chunk->torn = chunk->final = false;
 		if (!chunk->len)
 			continue;
 		list_move_tail(&chunk->node, &new->inbox.queue);
 		new->inbox.used += VYOMA_CHUNK_COST + chunk->len;
-		new->inbox.lines += vyoma_chunk_lines(chunk);
+		new->inbox.lines += chunk->lines;
 	}
 	list_for_each_entry_safe(chunk, next, &old->inbox.parked, node) {
 		if (chunk->kind != VYOMA_KIND_NAMED)

@@ -95,7 +95,7 @@ static int check_register(const struct vyoma_register *reg, struct vyoma_name *n
 
 	if (reg->flags & ~VYOMA_APP_FLAGS || reg->rate > VYOMA_RATE_MAX)
 		return -EINVAL;
-	if (!vyoma_inbox_size_valid(reg->inbox) || reg->watchdog_secs > VYOMA_WATCHDOG_MAX || reg->pad)
+	if (!vyoma_inbox_size_valid(reg->inbox) || reg->watchdog_secs > VYOMA_WATCHDOG_MAX)
 		return -EINVAL;
 	if (prefix < 0 || vyoma_find_break(reg->reply_prefix, prefix) != prefix ||
 	    vyoma_text_forged(reg->reply_prefix, prefix))
@@ -105,7 +105,8 @@ static int check_register(const struct vyoma_register *reg, struct vyoma_name *n
 	if (reg->peer_count > VYOMA_PEERS_MAX)
 		return -E2BIG;
 	if (reg->flags & VYOMA_APP_TOOL)
-		return vyoma_is_zero(reg->name, sizeof(reg->name)) && !reg->watchdog_secs ? 0 : -EINVAL;
+		return vyoma_is_zero(reg->name, sizeof(reg->name)) && !reg->watchdog_secs ? 0 :
+											    -EINVAL;
 	if (vyoma_field_name(name, reg->name))
 		return -EINVAL;
 	return vyoma_name_reserved(name) ? -EADDRNOTAVAIL : 0;
@@ -129,6 +130,7 @@ static long do_register(struct vyoma_endpoint *ep, void __user *arg)
 
 	app->name = name;
 	app->flags = reg.flags;
+	app->tag = reg.tag;
 	strscpy(app->reply_prefix, reg.reply_prefix);
 	app->inbox.size = reg.inbox ?: VYOMA_INBOX_DEFAULT;
 	err = reg.flags & VYOMA_APP_TOOL ? vyoma_names_claim(app, VYOMA_ROLE_TOOL) :
@@ -222,6 +224,9 @@ static noinline long do_end(struct vyoma_endpoint *ep, void __user *arg)
 		return -ENOTCONN;
 
 	vyoma_watchdog_feed(ep);
+	/* It may never read or send, so its runner says with this that it has begun. */
+	if (!(ep->app->flags & VYOMA_APP_STDIO))
+		vyoma_names_active(ep->app);
 	if (end.flags & VYOMA_END_OUTPUT) {
 		if (mutex_lock_interruptible(&ep->write_lock))
 			return -ERESTARTSYS;

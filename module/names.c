@@ -128,7 +128,6 @@ static int insert(struct vyoma_app *app, enum vyoma_role role)
 		return -ENOSPC;
 
 	app->started_ns = ktime_get_boottime_ns();
-	app->ready = !(app->flags & (VYOMA_APP_STDIO | VYOMA_APP_NOTIFY));
 	app->role = role;
 	vyoma_app_get(app);
 	if (old) {
@@ -196,7 +195,7 @@ int vyoma_names_reserve(const struct vyoma_name *name, u32 flags, u32 inbox_size
 void vyoma_names_ready(struct vyoma_app *app)
 {
 	guard(spinlock)(&vyoma_names_lock);
-	if (app->ready)
+	if (app->ready || app->gone)
 		return;
 	WRITE_ONCE(app->ready, true);
 	if (app->role == VYOMA_ROLE_APP)

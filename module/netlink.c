@@ -6,7 +6,10 @@
 
 #include "netlink.h"
 
-enum { EVENTS, MESSAGES };
+enum {
+	EVENTS,
+	MESSAGES
+};
 
 atomic_t vyoma_netlink_taps;
 static unsigned long lost; /* a bit for each group */

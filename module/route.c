@@ -98,6 +98,7 @@ static __always_inline int deliver(struct vyoma_app *to, const struct vyoma_line
 /* Parks at every full inbox at once, so ten stuck readers cost no more time than one. */
 static int broadcast(struct vyoma_endpoint *ep, struct vyoma_line *line)
 {
+	u64 began = ktime_get_boottime_ns();
 	unsigned long id = 0;
 	struct vyoma_app *to;
 
@@ -105,8 +106,9 @@ static int broadcast(struct vyoma_endpoint *ep, struct vyoma_line *line)
 	if (!line->shared)
 		return -ENOMEM;
 	while ((to = vyoma_names_next(&id, true))) {
-		if (to->flags & VYOMA_APP_STDIO && may_reach(ep, &to->name) &&
-		    post(to, line))
+		/* A newer app may have inherited this very line, with a held inbox. */
+		if (to->started_ns <= began && to->flags & VYOMA_APP_STDIO &&
+		    may_reach(ep, &to->name) && post(to, line))
 			vyoma_drop(ep->app, to, VYOMA_DROP_NO_MEMORY, 1);
 		vyoma_app_put(to);
 		cond_resched();

@@ -77,7 +77,9 @@ static enum vyoma_drop judge(struct vyoma_app *app, struct vyoma_chunk *chunk, s
 
 	if (app->inbox.held) {
 		app->inbox.stuck = older(app->inbox.full_since, VYOMA_PATIENCE);
-		return app->inbox.stuck || chunk->kind != VYOMA_KIND_NAMED ? VYOMA_DROP_NOT_RUNNING : VYOMA_DROP_NONE;
+		return app->inbox.stuck || chunk->kind != VYOMA_KIND_NAMED ?
+			       VYOMA_DROP_NOT_RUNNING :
+			       VYOMA_DROP_NONE;
 	}
 	if (chunk->kind == VYOMA_KIND_OFFERED && older(app->inbox.full_since, VYOMA_PATIENCE)) {
 		app->inbox.stuck = true;

@@ -5,10 +5,12 @@ TESTING := build/tools/testing
 
 .PHONY: bench-programs test-programs
 
-bench-programs: $(addprefix $(TESTING)/bench/,bench talker talker.wasm talker2.wasm)
+bench-programs: $(addprefix $(TESTING)/bench/,bench restart talker talker.wasm talker2.wasm)
 
 $(TESTING)/bench/bench: $(addprefix $(TESTING)/bench/,bench.o relay.o) build/libvyoma.a
 	$(LINK)
+
+$(TESTING)/bench/restart: build/libvyoma.a
 
 UNIT_TESTS := $(patsubst %.c,build/%,$(wildcard tools/testing/unit/*_test.c))
 SELFTESTS := $(patsubst %.c,build/%,$(wildcard tools/testing/selftests/vyoma/*_test.c))
@@ -16,9 +18,9 @@ SELFTESTS := $(patsubst %.c,build/%,$(wildcard tools/testing/selftests/vyoma/*_t
 test-programs: $(UNIT_TESTS) $(SELFTESTS) $(call wasm,tools/testing/apps) $(TESTING)/apps/probe1 \
 	$(TESTING)/apps/uploader.wasm $(TESTING)/e2e/library
 
-# The harness compares values of any two types, and shadows its own variables.
+# The harness compares values of any two types, shadows its own variables, and declares little.
 $(TESTING)/%_test.o: CPPFLAGS += -isystem $(KERNEL_TOOLS)/tools/testing/selftests \
-	-Wno-sign-compare -Wno-shadow
+	-Wno-sign-compare -Wno-shadow -Wno-missing-prototypes
 
 $(TESTING)/apps/uploader.wasm: $(wildcard tools/testing/apps/uploader/*.* tools/testing/apps/uploader/src/*)
 	MAKEFLAGS= $(dir $(RUSTC))cargo build --quiet --release --locked --target wasm32-wasip2 \

@@ -30,7 +30,8 @@ static void leave(int sig)
 /* Returns whether to stay attached. */
 static bool press(int endpoint, const TermKeyKey *key)
 {
-	bool ctrl = key->modifiers & TERMKEY_KEYMOD_CTRL, prints = key->type == TERMKEY_TYPE_UNICODE;
+	bool ctrl = key->modifiers & TERMKEY_KEYMOD_CTRL,
+	     prints = key->type == TERMKEY_TYPE_UNICODE;
 	char name[32] = "";
 
 	if (prints && ctrl && key->code.codepoint == ']')
@@ -41,7 +42,8 @@ static bool press(int endpoint, const TermKeyKey *key)
 		snprintf(name, sizeof(name), "f%d", key->code.number);
 	else if (key->type == TERMKEY_TYPE_KEYSYM)
 		snprintf(name, sizeof(name), "%s", termkey_get_keyname(terminal, key->code.sym));
-	if (vyoma_key_send(endpoint, name, prints, ctrl, key->modifiers & TERMKEY_KEYMOD_ALT) == -ESRCH)
+	if (vyoma_key_send(endpoint, name, prints, ctrl, key->modifiers & TERMKEY_KEYMOD_ALT) ==
+	    -ESRCH)
 		errx(EXIT_FAILURE, "no app has the focus any more");
 	return true;
 }
@@ -70,7 +72,8 @@ int ctl_attach(const struct request *req)
 		logs_skip(logs);
 	}
 	/* Raw before the focus moves, so that the first key is not lost to the line discipline. */
-	terminal = termkey_new(STDIN_FILENO, TERMKEY_FLAG_UTF8 | TERMKEY_FLAG_SPACESYMBOL | TERMKEY_FLAG_CTRLC);
+	terminal = termkey_new(STDIN_FILENO,
+			       TERMKEY_FLAG_UTF8 | TERMKEY_FLAG_SPACESYMBOL | TERMKEY_FLAG_CTRLC);
 	if (!terminal)
 		errx(EXIT_FAILURE, "cannot read keys from this terminal: check TERM");
 	atexit(restore_terminal);
@@ -80,14 +83,18 @@ int ctl_attach(const struct request *req)
 	warnx("keys now go to %s; ctrl+] detaches", names.items[0]);
 
 	for (;;) {
-		if (result == TERMKEY_RES_KEY || await_keys(logs, result == TERMKEY_RES_AGAIN ? vyoma_deadline(ESCAPE_MS) : VYOMA_NEVER)) {
-			if (result != TERMKEY_RES_KEY && termkey_advisereadable(terminal) == TERMKEY_RES_ERROR)
+		if (result == TERMKEY_RES_KEY ||
+		    await_keys(logs, result == TERMKEY_RES_AGAIN ? vyoma_deadline(ESCAPE_MS) :
+								   VYOMA_NEVER)) {
+			if (result != TERMKEY_RES_KEY &&
+			    termkey_advisereadable(terminal) == TERMKEY_RES_ERROR)
 				return 0;
 			result = termkey_getkey(terminal, &key);
 		} else {
 			result = termkey_getkey_force(terminal, &key);
 		}
-		if (result == TERMKEY_RES_EOF || (result == TERMKEY_RES_KEY && !press(endpoint, &key)))
+		if (result == TERMKEY_RES_EOF ||
+		    (result == TERMKEY_RES_KEY && !press(endpoint, &key)))
 			return 0;
 	}
 }

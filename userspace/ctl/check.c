@@ -40,19 +40,24 @@ int ctl_check(const struct request *req)
 	__cleanup(vyoma_strings_clear) struct vyoma_strings names = {};
 	__cleanup(vyoma_boot_clear) struct vyoma_boot boot = {};
 	__cleanup(freep) char *in_use = realpath(VYOMA_RUN_DIR "/config", NULL);
-	__cleanup(freep) char *path = vyoma_need(strdup(req->arg_count ? req->args[0] : req->config ?: in_use ?: VYOMA_CONFIG_DIR));
+	__cleanup(freep) char *path = vyoma_need(strdup(req->arg_count ? req->args[0] :
+							req->config    ?:
+							in_use	       ?:
+									 VYOMA_CONFIG_DIR));
 	const char *slash = strrchr(path, '/');
 
 	if (!strcmp(slash ? slash + 1 : path, "boot.toml"))
 		check_boot(dirname(path), &boot, &names);
-	else if (has_file(path, ".") && (has_file(path, "boot.toml") || !has_file(path, "vyoma.toml")))
+	else if (has_file(path, ".") &&
+		 (has_file(path, "boot.toml") || !has_file(path, "vyoma.toml")))
 		check_boot(path, &boot, &names);
 	else
 		check_manifest(path, &boot, &names);
 
 	if (req->options & OPT_JSON) {
 		json_print(json_pack("{s:o,s:o,s:o}", "apps", json_strings(&names), "problems",
-				     json_strings(&boot.problems), "notices", json_strings(&boot.notices)));
+				     json_strings(&boot.problems), "notices",
+				     json_strings(&boot.notices)));
 		return !!boot.problems.count;
 	}
 	for (size_t i = 0; i < boot.notices.count; i++)

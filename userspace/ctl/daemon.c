@@ -98,11 +98,13 @@ int ctl_why(const struct request *req)
 	int error = ask_about(req, VYOMA_OP_WHY);
 
 	if (error == -ENOENT)
-		errx(EXIT_FAILURE, "no reason is recorded for %s: add why = \"...\" to its row", name_arg(req, 0).text);
+		errx(EXIT_FAILURE, "no reason is recorded for %s: add why = \"...\" to its row",
+		     name_arg(req, 0).text);
 	must(error);
 	shown = vyoma_escape((char *)reply.body.data, reply.body.size);
 	if (req->options & OPT_JSON)
-		json_print(json_pack("{s:o}", "why", json_text((char *)reply.body.data, reply.body.size)));
+		json_print(json_pack("{s:o}", "why",
+				     json_text((char *)reply.body.data, reply.body.size)));
 	else
 		puts(shown);
 	return 0;
@@ -119,10 +121,12 @@ int ctl_death(const struct request *req)
 		errx(EXIT_FAILURE, "the module's reply is malformed: load the one of this release");
 	record.death.uptime_ns = record.secs * UINT64_C(1000000000);
 	vyoma_death_text(how, &record.death, true);
-	vyoma_duration_text(ago, secs_since(record.deaths ? record.death.uptime_ns : record.since * UINT64_C(1000000000)));
+	vyoma_duration_text(ago, secs_since(record.deaths ? record.death.uptime_ns :
+							    record.since * UINT64_C(1000000000)));
 	if (req->options & OPT_JSON)
-		json_print(json_pack("{s:s,s:I,s:I,s:o}", "name", name.text, "since", (json_int_t)record.since,
-				     "deaths", (json_int_t)record.deaths, "last_death", json_death(&record.death)));
+		json_print(json_pack("{s:s,s:I,s:I,s:o}", "name", name.text, "since",
+				     (json_int_t)record.since, "deaths", (json_int_t)record.deaths,
+				     "last_death", json_death(&record.death)));
 	else if (record.deaths)
 		printf("%s: %s, %s ago (%u in all)\n", name.text, how, ago, record.deaths);
 	else
@@ -140,7 +144,8 @@ int ctl_raw(const struct request *req)
 
 	if (sodium_hex2bin(bytes, strlen(hex), hex, strlen(hex), " :\t\n", &len, NULL))
 		errx(EXIT_USAGE, "raw takes pairs of hex digits, as in 'vyomactl raw 014d'");
-	got = must(vyoma_command(bytes, len, reply.bytes, VYOMA_REPLY_MAX, vyoma_ms_until(req->deadline)));
+	got = must(vyoma_command(bytes, len, reply.bytes, VYOMA_REPLY_MAX,
+				 vyoma_ms_until(req->deadline)));
 	for (int i = 0; i < got; i++)
 		printf("%02x", reply.bytes[i]);
 	putchar('\n');

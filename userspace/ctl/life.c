@@ -51,7 +51,9 @@ int ctl_loglevel(const struct request *req)
 	struct vyoma_control control = { .op = VYOMA_CONTROL_LOG_LEVEL };
 	struct vyoma_name name = name_arg(req, 0), word;
 	int endpoint = must(vyoma_endpoint_open());
-	int level = vyoma_name_parse(&word, req->args[1], strlen(req->args[1])) ? vyoma_level_parse(word.text) : -1;
+	int level = vyoma_name_parse(&word, req->args[1], strlen(req->args[1])) ?
+			    vyoma_level_parse(word.text) :
+			    -1;
 	struct vyoma_status status;
 
 	if (level < 0)

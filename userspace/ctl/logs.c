@@ -40,7 +40,8 @@ static bool is_same(FILE *file, const char *path)
 {
 	struct stat held, named;
 
-	return file && !fstat(fileno(file), &held) && !stat(path, &named) && held.st_ino == named.st_ino;
+	return file && !fstat(fileno(file), &held) && !stat(path, &named) &&
+	       held.st_ino == named.st_ino;
 }
 
 /* Goes on from a file that has been rotated: to the older of the two, unless that is it. */
@@ -94,7 +95,8 @@ static void add_source(struct logs *logs, const char *name)
 	for (size_t i = 0; i < logs->count; i++)
 		if (!strcmp(logs->sources[i].name, name))
 			return;
-	logs->sources = vyoma_need(reallocarray(logs->sources, logs->count + 1, sizeof(struct source)));
+	logs->sources =
+		vyoma_need(reallocarray(logs->sources, logs->count + 1, sizeof(struct source)));
 	logs->sources[logs->count++] = (struct source){
 		.name = vyoma_need(strdup(name)),
 		.path = vyoma_name_path(folder(), name, VYOMA_LOG_SUFFIX),
@@ -109,7 +111,8 @@ static void find_sources(struct logs *logs)
 	struct dirent *entry;
 
 	while (listing && (entry = readdir(listing))) {
-		char *dot = strstr(entry->d_name, VYOMA_LOG_SUFFIX), *plus = strchr(entry->d_name, '+');
+		char *dot = strstr(entry->d_name, VYOMA_LOG_SUFFIX),
+		     *plus = strchr(entry->d_name, '+');
 		struct vyoma_name name;
 
 		if (plus)
@@ -129,13 +132,16 @@ static void print_line(const struct logs *logs, const struct source *source)
 
 	text += !!*text;
 	if (logs->json)
-		json_print_line(json_pack("{s:s#,s:s,s:s#,s:o}", "time", source->line, VYOMA_LOG_TIME_LEN, "name",
-					  source->name, "level", tag, tag_len, "text", json_text(text, strlen(text))));
+		json_print_line(json_pack("{s:s#,s:s,s:s#,s:o}", "time", source->line,
+					  VYOMA_LOG_TIME_LEN, "name", source->name, "level", tag,
+					  tag_len, "text", json_text(text, strlen(text))));
 	else if (logs->colour)
-		printf("\033[2m%.23sZ\033[0m \033[%dm%-*s\033[0m \033[%sm%-5.*s %s\033[0m\n", source->line,
-		       32 + index % 5, logs->name_width, source->name, style, tag_len, tag, text);
+		printf("\033[2m%.23sZ\033[0m \033[%dm%-*s\033[0m \033[%sm%-5.*s %s\033[0m\n",
+		       source->line, 32 + index % 5, logs->name_width, source->name, style, tag_len,
+		       tag, text);
 	else
-		printf("%.23sZ %-*s %-5.*s %s\n", source->line, logs->name_width, source->name, tag_len, tag, text);
+		printf("%.23sZ %-*s %-5.*s %s\n", source->line, logs->name_width, source->name,
+		       tag_len, tag, text);
 }
 
 static void print_new(struct logs *logs)
@@ -146,8 +152,10 @@ static void print_new(struct logs *logs)
 	for (;;) {
 		struct source *first = NULL;
 
-		for (struct source *each = logs->sources; each < logs->sources + logs->count; each++)
-			if (each->has_line && (!first || strncmp(each->line, first->line, VYOMA_LOG_TIME_LEN) < 0))
+		for (struct source *each = logs->sources; each < logs->sources + logs->count;
+		     each++)
+			if (each->has_line &&
+			    (!first || strncmp(each->line, first->line, VYOMA_LOG_TIME_LEN) < 0))
 				first = each;
 		if (!first)
 			break;
@@ -202,7 +210,8 @@ void logs_follow(struct logs *logs, int other, int64_t deadline)
 		while (read(logs->notifier, changes, sizeof(changes)) > 0)
 			;
 		print_new(logs);
-	} while (vyoma_ms_until(deadline) && poll(fds, 2, vyoma_ms_until(deadline)) && !fds[1].revents);
+	} while (vyoma_ms_until(deadline) && poll(fds, 2, vyoma_ms_until(deadline)) &&
+		 !fds[1].revents);
 }
 
 void logs_tail(const char *name, size_t count, struct vyoma_strings *lines)
@@ -245,6 +254,7 @@ int ctl_logs(const struct request *req)
 	print_new(logs);
 	for (size_t i = 0; i < names.count; i++)
 		if (!logs->sources[i].file && !is_known(names.items[i]))
-			errx(EXIT_FAILURE, "there is no log of %s: see 'vyomactl status'", names.items[i]);
+			errx(EXIT_FAILURE, "there is no log of %s: see 'vyomactl status'",
+			     names.items[i]);
 	return 0;
 }

@@ -28,23 +28,38 @@ static const struct command {
 	{ "call", ctl_call, "NAME TEXT", 2, ANY, OPT_JSON | OPT_TIMEOUT, 10,
 	  "send a line, and print the one reply", "call supervisor uptime" },
 	{ "wait", ctl_wait, "NAME", 1, 1, OPT_TIMEOUT | OPT_READY | OPT_GONE, 0,
-	  "wait until an app runs; or, for 'supervisor', until vyomad has started its apps", "wait pong --ready --timeout 5" },
-	{ "kill", ctl_kill, "NAME", 1, 1, OPT_TIMEOUT, 10, "kill an app, and wait until it is gone", "kill pong" },
+	  "wait until an app runs; or, for 'supervisor', until vyomad has started its apps",
+	  "wait pong --ready --timeout 5" },
+	{ "kill", ctl_kill, "NAME", 1, 1, OPT_TIMEOUT, 10, "kill an app, and wait until it is gone",
+	  "kill pong" },
 	{ "death", ctl_death, "NAME", 1, 1, OPT_JSON, 0, "how an app last died", "death pong" },
-	{ "monitor", ctl_monitor, "[NAME...]", 0, ANY, OPT_JSON | OPT_TIMEOUT | OPT_EVENTS, 0, "events and messages as they happen, of these apps or all", "monitor ping pong" },
-	{ "logs", ctl_logs, "[NAME...]", 0, ANY, OPT_JSON | OPT_TIMEOUT | OPT_FOLLOW | OPT_AUDIT, 0, "the logs of these apps or all, merged by time", "logs -f" },
-	{ "loglevel", ctl_loglevel, "NAME LEVEL", 2, 2, 0, 0, "log up to error, warn, info or debug", "loglevel pong debug" },
+	{ "monitor", ctl_monitor, "[NAME...]", 0, ANY, OPT_JSON | OPT_TIMEOUT | OPT_EVENTS, 0,
+	  "events and messages as they happen, of these apps or all", "monitor ping pong" },
+	{ "logs", ctl_logs, "[NAME...]", 0, ANY, OPT_JSON | OPT_TIMEOUT | OPT_FOLLOW | OPT_AUDIT, 0,
+	  "the logs of these apps or all, merged by time", "logs -f" },
+	{ "loglevel", ctl_loglevel, "NAME LEVEL", 2, 2, 0, 0,
+	  "log up to error, warn, info or debug", "loglevel pong debug" },
 	{ "focus", ctl_focus, "NAME", 1, 1, 0, 0, "give an app the keys", "focus menu" },
-	{ "attach", ctl_attach, "NAME", 1, 1, 0, 0, "give it this terminal's keys, and show its log", "attach menu" },
-	{ "start", ctl_start, "NAME", 1, 1, OPT_TIMEOUT | OPT_CORE | OPT_PEER, 0, "start an app of boot.toml, and wait until it is ready", "start pong" },
-	{ "stop", ctl_stop, "NAME", 1, 1, OPT_TIMEOUT, 0, "stop an app, until it is started again", "stop pong" },
-	{ "restart", ctl_restart, "NAME", 1, 1, OPT_TIMEOUT | OPT_CORE | OPT_PEER, 0, "stop it if it runs, then start it", "restart pong --core 1" },
-	{ "managed", ctl_managed, "", 0, 0, OPT_JSON | OPT_TIMEOUT, 10, "the apps that should be running now", "managed" },
-	{ "why", ctl_why, "NAME", 1, 1, OPT_JSON | OPT_TIMEOUT, 10, "the reason that its row gives for an app", "why pong" },
-	{ "check", ctl_check, "[PATH]", 0, 1, OPT_JSON | OPT_CONFIG, 0, "check a config folder or a manifest", "check /etc/vyoma" },
-	{ "reload", ctl_reload, "", 0, 0, OPT_TIMEOUT, 0, "read the config again, and act on what has changed", "reload" },
-	{ "shutdown", ctl_shutdown, "", 0, 0, OPT_TIMEOUT, 0, "stop all apps in reverse order, then vyomad", "shutdown" },
-	{ "raw", ctl_raw, "HEX", 1, ANY, OPT_TIMEOUT, 0, "send the bytes of a command, and print the reply's", "raw 014d" },
+	{ "attach", ctl_attach, "NAME", 1, 1, 0, 0,
+	  "give it this terminal's keys, and show its log", "attach menu" },
+	{ "start", ctl_start, "NAME", 1, 1, OPT_TIMEOUT | OPT_CORE | OPT_PEER, 0,
+	  "start an app of boot.toml, and wait until it is ready", "start pong" },
+	{ "stop", ctl_stop, "NAME", 1, 1, OPT_TIMEOUT, 0, "stop an app, until it is started again",
+	  "stop pong" },
+	{ "restart", ctl_restart, "NAME", 1, 1, OPT_TIMEOUT | OPT_CORE | OPT_PEER, 0,
+	  "stop it if it runs, then start it", "restart pong --core 1" },
+	{ "managed", ctl_managed, "", 0, 0, OPT_JSON | OPT_TIMEOUT, 10,
+	  "the apps that should be running now", "managed" },
+	{ "why", ctl_why, "NAME", 1, 1, OPT_JSON | OPT_TIMEOUT, 10,
+	  "the reason that its row gives for an app", "why pong" },
+	{ "check", ctl_check, "[PATH]", 0, 1, OPT_JSON | OPT_CONFIG, 0,
+	  "check a config folder or a manifest", "check /etc/vyoma" },
+	{ "reload", ctl_reload, "", 0, 0, OPT_TIMEOUT, 0,
+	  "read the config again, and act on what has changed", "reload" },
+	{ "shutdown", ctl_shutdown, "", 0, 0, OPT_TIMEOUT, 0,
+	  "stop all apps in reverse order, then vyomad", "shutdown" },
+	{ "raw", ctl_raw, "HEX", 1, ANY, OPT_TIMEOUT, 0,
+	  "send the bytes of a command, and print the reply's", "raw 014d" },
 };
 
 /* Beyond any bit, and any character. */
@@ -181,8 +196,9 @@ static bool parse(struct request *req, int argc, char **argv)
 		char *word = argv[optind];
 		int option, index;
 
-		if (only_args || (strncmp(word, "--", 2) != 0 &&
-				  (is_text || (strcmp(word, "-h") != 0 && strcmp(word, "-f") != 0)))) {
+		if (only_args ||
+		    (strncmp(word, "--", 2) != 0 &&
+		     (is_text || (strcmp(word, "-h") != 0 && strcmp(word, "-f") != 0)))) {
 			req->args[req->arg_count++] = argv[optind++];
 			continue;
 		}
@@ -192,7 +208,8 @@ static bool parse(struct request *req, int argc, char **argv)
 			exit(0);
 		}
 		if (option == '?')
-			errx(EXIT_USAGE, "unknown option %s: if it is text, put '--' before it", word);
+			errx(EXIT_USAGE, "unknown option %s: if it is text, put '--' before it",
+			     word);
 		if (option == ':')
 			errx(EXIT_USAGE, "%s needs a value", word);
 		if (option == -1)

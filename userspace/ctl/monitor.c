@@ -10,20 +10,24 @@ static void print_seen(const struct vyoma_seen *seen, bool json)
 	__cleanup(freep) char *shown = vyoma_escape(seen->text, seen->len);
 
 	if (json)
-		json_print_line(json_pack("{s:s,s:s,s:s,s:o}", "type", types[seen->type], "name", seen->name,
-					  "to", seen->to, "text", json_text(seen->text, seen->len)));
+		json_print_line(json_pack("{s:s,s:s,s:s,s:o}", "type", types[seen->type], "name",
+					  seen->name, "to", seen->to, "text",
+					  json_text(seen->text, seen->len)));
 	else if (seen->type == VYOMA_SEEN_MESSAGE)
 		printf("%s -> %s: %s\n", seen->name, seen->to, shown);
 	else
-		puts(seen->type == VYOMA_SEEN_EVENT ? shown : "gap: some were lost, as this monitor fell behind");
+		puts(seen->type == VYOMA_SEEN_EVENT ?
+			     shown :
+			     "gap: some were lost, as this monitor fell behind");
 	if (fflush(stdout))
 		err(EXIT_FAILURE, "cannot write the output");
 }
 
 static bool is_wanted(const struct vyoma_seen *seen, const struct vyoma_strings *names)
 {
-	return !names->count || seen->type == VYOMA_SEEN_GAP || vyoma_strings_has(names, seen->name) ||
-	       vyoma_strings_has(names, seen->to) || !strcmp(seen->to, "broadcast");
+	return !names->count || seen->type == VYOMA_SEEN_GAP ||
+	       vyoma_strings_has(names, seen->name) || vyoma_strings_has(names, seen->to) ||
+	       !strcmp(seen->to, "broadcast");
 }
 
 int ctl_monitor(const struct request *req)
@@ -33,12 +37,15 @@ int ctl_monitor(const struct request *req)
 	struct vyoma_seen seen;
 	int error;
 
-	error = vyoma_watch_new(&watch, VYOMA_WATCH_EVENTS | (req->options & OPT_EVENTS ? 0 : VYOMA_WATCH_MESSAGES));
+	error = vyoma_watch_new(&watch,
+				VYOMA_WATCH_EVENTS |
+					(req->options & OPT_EVENTS ? 0 : VYOMA_WATCH_MESSAGES));
 	if (error == -EPERM)
 		errx(EXIT_FAILURE, "%s, or with --events", vyoma_error());
 	must(error);
 	while (vyoma_ms_until(req->deadline) &&
-	       (error = vyoma_watch_next(watch, &seen, vyoma_ms_until(req->deadline))) != -ETIMEDOUT) {
+	       (error = vyoma_watch_next(watch, &seen, vyoma_ms_until(req->deadline))) !=
+		       -ETIMEDOUT) {
 		must(error);
 		if (is_wanted(&seen, &names))
 			print_seen(&seen, req->options & OPT_JSON);

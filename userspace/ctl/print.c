@@ -81,13 +81,15 @@ json_t *json_death(const struct vyoma_death *death)
 	switch (death->how) {
 	case VYOMA_HOW_KILLED:
 		return json_pack("{s:s,s:o*,s:s,s:I}", "how", "killed", "signal",
-				 death->signal ? json_integer(death->signal) : NULL, "by", death->by, "secs_ago", ago);
+				 death->signal ? json_integer(death->signal) : NULL, "by",
+				 death->by, "secs_ago", ago);
 	case VYOMA_HOW_FAULT:
 		snprintf(addr, sizeof(addr), "0x%llx", death->addr);
 		return json_pack("{s:s,s:s,s:s,s:I}", "how", "fault", "kind",
 				 vyoma_fault_word(death->kind), "addr", addr, "secs_ago", ago);
 	case VYOMA_HOW_EXITED:
-		return json_pack("{s:s,s:i,s:I}", "how", "exited", "status", death->status, "secs_ago", ago);
+		return json_pack("{s:s,s:i,s:I}", "how", "exited", "status", death->status,
+				 "secs_ago", ago);
 	default:
 		return json_null();
 	}

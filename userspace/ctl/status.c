@@ -79,8 +79,9 @@ static unsigned int restarts(const struct vyoma_status *app)
 static uint64_t memory_bytes(const struct vyoma_status *app)
 {
 	bool managed = app->flags & VYOMA_APP_MANAGED;
-	__cleanup(freep) char *path = managed ? vyoma_name_path(VYOMA_CGROUP_DIR, app->name, "/memory.current") :
-						vyoma_format("/proc/%u/statm", app->pid);
+	__cleanup(freep) char *path =
+		managed ? vyoma_name_path(VYOMA_CGROUP_DIR, app->name, "/memory.current") :
+			  vyoma_format("/proc/%u/statm", app->pid);
 	FILE *file = fopen(path, "re");
 	char text[128] = "";
 
@@ -120,7 +121,8 @@ static json_t *drops_json(const __u64 *drops)
 
 	for (int reason = 0; reason < VYOMA_DROP_SLOTS; reason++)
 		if (drops[reason])
-			json_object_set_new(counts, vyoma_drop_word(reason), json_integer((json_int_t)drops[reason]));
+			json_object_set_new(counts, vyoma_drop_word(reason),
+					    json_integer((json_int_t)drops[reason]));
 	return counts;
 }
 
@@ -172,7 +174,8 @@ static void print_heading(const struct report *report)
 	printf("%s: %s", app->name, state_word(report));
 	vyoma_duration_text(time, secs_since(app->started_ns));
 	if (runs(app))
-		printf(", up %s, %s%s", time, app->state == VYOMA_STATE_READY ? "ready" : "not ready yet",
+		printf(", up %s, %s%s", time,
+		       app->state == VYOMA_STATE_READY ? "ready" : "not ready yet",
 		       app->marks & VYOMA_MARK_FOCUSED ? ", has the focus" : "");
 	else if (retry)
 		printf(", starts again in %.1fs", json_number_value(retry) / 1000);
@@ -183,7 +186,8 @@ static void print_report(const struct report *report)
 {
 	const struct vyoma_status *app = &report->app;
 	const char *policy = json_string_value(json_object_get(report->unit, "restart"));
-	__cleanup(freep) char *in = drops_text(app->dropped_in), *out = drops_text(app->dropped_out);
+	__cleanup(freep) char *in = drops_text(app->dropped_in),
+			      *out = drops_text(app->dropped_out);
 	char time[VYOMA_DURATION_SIZE], death[VYOMA_DEATH_TEXT_SIZE];
 	char used[VYOMA_SIZE_TEXT], size[VYOMA_SIZE_TEXT];
 	struct vyoma_strings table = {};
@@ -218,8 +222,8 @@ static void add_row(struct vyoma_strings *table, const struct vyoma_status *app)
 
 	vyoma_duration_text(time, secs_since(app->started_ns));
 	table_row(table, "%s\t%u\t%s\t%s\t%u\t%llu\t%llu\t%llu", app->name, app->pid,
-		  app->state == VYOMA_STATE_READY ? "yes" : "no", time, restarts(app), app->lines_in,
-		  app->lines_out, total(app->dropped_in) + total(app->dropped_out));
+		  app->state == VYOMA_STATE_READY ? "yes" : "no", time, restarts(app),
+		  app->lines_in, app->lines_out, total(app->dropped_in) + total(app->dropped_out));
 }
 
 /* Sorted. A name that both the kernel and the daemon know is there twice. */
@@ -232,7 +236,8 @@ static void collect(struct vyoma_strings *names, bool running_only)
 		if (!running_only || runs(&app))
 			vyoma_strings_add(names, app.name);
 	if (!running_only)
-		daemon_answers = !vyoma_ask_list(VYOMA_OP_CONFIGURED, names, vyoma_deadline(DAEMON_PATIENCE_MS));
+		daemon_answers = !vyoma_ask_list(VYOMA_OP_CONFIGURED, names,
+						 vyoma_deadline(DAEMON_PATIENCE_MS));
 	vyoma_strings_sort(names);
 }
 

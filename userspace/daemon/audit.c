@@ -12,7 +12,8 @@ static struct vyoma_log *audit_log;
 
 int audit_set(bool on)
 {
-	__cleanup(freep) char *path = vyoma_name_path(vyomad.logs, VYOMA_LOG_AUDIT, VYOMA_LOG_SUFFIX);
+	__cleanup(freep) char *path =
+		vyoma_name_path(vyomad.logs, VYOMA_LOG_AUDIT, VYOMA_LOG_SUFFIX);
 	bool was_on = watch;
 	int err = on && !was_on ? vyoma_watch_new(&watch, VYOMA_WATCH_MESSAGES) : 0;
 
@@ -48,7 +49,8 @@ bool audit_read(void)
 		int head;
 
 		if (seen.type == VYOMA_SEEN_GAP) {
-			vyoma_log_note(audit_log, "gap: messages came faster than they could be logged");
+			vyoma_log_note(audit_log,
+				       "gap: messages came faster than they could be logged");
 			continue;
 		}
 		line = vyoma_need(malloc(2 * VYOMA_NAME_SIZE + seen.len));

@@ -13,7 +13,9 @@ void cgroup_init(void)
 	if (vyoma_write_file(VYOMA_CGROUP_TOP, "cgroup.subtree_control", CONTROLLERS) ||
 	    vyoma_make_folders(VYOMA_CGROUP_DIR, 0755) ||
 	    vyoma_write_file(VYOMA_CGROUP_DIR, "cgroup.subtree_control", CONTROLLERS))
-		errx(EXIT_FAILURE, "%s: mount cgroup2 on " VYOMA_CGROUP_TOP ", with the memory, cpu and pids controllers",
+		errx(EXIT_FAILURE,
+		     "%s: mount cgroup2 on " VYOMA_CGROUP_TOP
+		     ", with the memory, cpu and pids controllers",
 		     vyoma_error());
 }
 
@@ -30,8 +32,9 @@ int cgroup_prepare(const char *path, const struct vyoma_spec *spec)
 
 	/* A daemon that was killed can have left one, with limits that no longer hold. */
 	rmdir(path);
-	err = vyoma_make_folders(path, 0755) ?: vyoma_write_file(path, "memory.max", memory) ?:
-				  vyoma_write_file(path, "pids.max", TASKS_MAX);
+	err = vyoma_make_folders(path, 0755)			   ?:
+		      vyoma_write_file(path, "memory.max", memory) ?:
+		      vyoma_write_file(path, "pids.max", TASKS_MAX);
 	/* Otherwise swap would stretch the limit. The file is there only if there can be any. */
 	vyoma_write_file(path, "memory.swap.max", "0");
 	return err ?: spec->cpu_percent ? vyoma_write_file(path, "cpu.max", cpu) : 0;

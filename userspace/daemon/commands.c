@@ -60,7 +60,8 @@ static void reply_list(uint64_t id, const struct vyoma_cmd *cmd)
 	struct unit *unit;
 	size_t index = 0;
 
-	for_each_unit(unit) {
+	for_each_unit(unit)
+	{
 		if (unit->removed || (cmd->op == VYOMA_OP_MANAGED && !unit->wanted))
 			continue;
 		if (index++ >= cmd->index && bytes[0] < VYOMA_CMD_LIST_MAX) {
@@ -74,49 +75,50 @@ static void reply_list(uint64_t id, const struct vyoma_cmd *cmd)
 static void reply_description(uint64_t id, const struct unit *unit)
 {
 	json_auto_t *object = json_pack("{s:s,s:s,s:I}", "state", life_state_word(unit->state),
-					"restart", vyoma_restart_words[unit->row->restart],
-					"uid", (json_int_t)state_uid(unit->name));
+					"restart", vyoma_restart_words[unit->row->restart], "uid",
+					(json_int_t)state_uid(unit->name));
 	__cleanup(freep) char *text = NULL;
 
 	if (unit->state == BACKOFF)
-		json_object_set_new(object, "retry_in_ms", json_integer(vyoma_ms_until(unit->deadline)));
+		json_object_set_new(object, "retry_in_ms",
+				    json_integer(vyoma_ms_until(unit->deadline)));
 	text = vyoma_need(json_dumps(object, JSON_COMPACT));
 	reply_text(id, VYOMA_REPLY_OK, text);
 }
 
-static int check_launch(const struct unit *unit, const struct vyoma_cmd *cmd, bool restart)
+static int check_not_by_hand(const struct unit *unit)
 {
 	struct vyoma_status status;
+
+	if (!vyoma_endpoint_status(vyomad.endpoint, unit->name, &status) &&
+	    status.state != VYOMA_STATE_GONE && !(status.flags & VYOMA_APP_MANAGED))
+		return vyoma_fail(EBUSY, "%s is running, started by hand: kill it first",
+				  unit->name);
+	return 0;
+}
+
+static int check_launch(const struct unit *unit, const struct vyoma_cmd *cmd, bool restart)
+{
 	cpu_set_t cpus;
 
 	if (!restart && unit_runs(unit))
 		return vyoma_fail(EBUSY, "%s is running already: restart it instead", unit->name);
-	if (!vyoma_endpoint_status(vyomad.endpoint, unit->name, &status) &&
-	    status.state != VYOMA_STATE_GONE && !(status.flags & VYOMA_APP_MANAGED))
-		return vyoma_fail(EBUSY, "%s is running, started by hand: kill it first", unit->name);
 	if (cmd->core != VYOMA_CMD_ANY_CORE &&
 	    (sched_getaffinity(0, sizeof(cpus), &cpus) || !CPU_ISSET(cmd->core, &cpus)))
 		return vyoma_fail(EINVAL, "there is no CPU %u: choose another", cmd->core);
 	return 0;
 }
 
-/* An order that cannot be saved is still carried out: a full disk must not keep an app down. */
-static void record(const struct unit *unit, enum order order)
-{
-	state_set_order(unit->name, order);
-	if (state_save())
-		warnx("%s", vyoma_error());
-}
-
 static void start(uint64_t id, struct unit *unit, const struct vyoma_cmd *cmd)
 {
-	int err = check_launch(unit, cmd, cmd->op == VYOMA_OP_RESTART || cmd->op == VYOMA_OP_RESTART_READY);
+	int err = check_launch(unit, cmd,
+			       cmd->op == VYOMA_OP_RESTART || cmd->op == VYOMA_OP_RESTART_READY);
 
 	if (err) {
 		reply_result(id, err);
 		return;
 	}
-	record(unit, unit->row->autostart ? ORDER_NONE : ORDER_STARTED);
+	state_set_order(unit->name, unit->row->autostart ? ORDER_NONE : ORDER_STARTED);
 	free(unit->once);
 	unit->once = memcpy(vyoma_need(malloc(sizeof(*cmd))), cmd, sizeof(*cmd));
 	reply_later(id, cmd->op, unit, unit->launched + 1);
@@ -133,8 +135,10 @@ static void take_for_unit(uint64_t id, struct unit *unit, const struct vyoma_cmd
 		reply_description(id, unit);
 	} else if (vyomad.shutting_down) {
 		reply_text(id, VYOMA_REPLY_FAILED, "vyomad is shutting down");
+	} else if (check_not_by_hand(unit)) {
+		reply_text(id, VYOMA_REPLY_FAILED, vyoma_error());
 	} else if (cmd->op == VYOMA_OP_STOP) {
-		record(unit, ORDER_STOPPED);
+		state_set_order(unit->name, ORDER_STOPPED);
 		reply_later(id, cmd->op, unit, unit->launched);
 		unit_stop(unit);
 	} else {
@@ -179,7 +183,8 @@ void commands_take(uint64_t id, const void *bytes, size_t len)
 
 static int launch_outcome(const struct waiter *waiter)
 {
-	bool until_ready = waiter->op == VYOMA_OP_START_READY || waiter->op == VYOMA_OP_RESTART_READY;
+	bool until_ready = waiter->op == VYOMA_OP_START_READY ||
+			   waiter->op == VYOMA_OP_RESTART_READY;
 	const struct unit *unit = waiter->unit;
 	char how[VYOMA_DEATH_TEXT_SIZE];
 
@@ -188,7 +193,9 @@ static int launch_outcome(const struct waiter *waiter)
 	vyoma_death_text(how, &unit->death, true);
 	if (unit->ended >= waiter->launch)
 		return vyoma_fail(ESRCH, "%s %s: %s", unit->name,
-				  unit->named >= waiter->launch ? "died before it was ready" : "could not be started", how);
+				  unit->named >= waiter->launch ? "died before it was ready" :
+								  "could not be started",
+				  how);
 	if (!unit->wanted && unit->state != CLEARING)
 		return vyoma_fail(ECANCELED, "%s has been told to stop meanwhile", unit->name);
 	if (unit->late && unit->launched >= waiter->launch)
@@ -208,7 +215,8 @@ static int outcome(const struct waiter *waiter)
 	case VYOMA_OP_STOP:
 		return !waiter->unit || waiter->unit->ended >= waiter->launch ? 0 : NOT_YET;
 	default:
-		return waiter->unit ? launch_outcome(waiter) : vyoma_fail(ESRCH, "the app has left boot.toml");
+		return waiter->unit ? launch_outcome(waiter) :
+				      vyoma_fail(ESRCH, "the app has left boot.toml");
 	}
 }
 

@@ -44,8 +44,10 @@ struct daemon {
 
 extern struct daemon vyomad;
 
-#define for_each_unit(unit) \
-	for (size_t unit##_index = 0; unit##_index < vyomad.unit_count && (unit = vyomad.units[unit##_index]); unit##_index++)
+#define for_each_unit(unit)                                                           \
+	for (size_t unit##_index = 0;                                                 \
+	     unit##_index < vyomad.unit_count && (unit = vyomad.units[unit##_index]); \
+	     unit##_index++)
 
 /* Any failure of the library is the end of the daemon, while it starts. */
 static inline int must(int result)
@@ -84,10 +86,14 @@ int cgroup_prepare(const char *path, const struct vyoma_spec *spec);
 bool cgroup_clear(const char *name);
 
 /* state.c: what outlives the daemon. */
-enum order { ORDER_NONE, ORDER_STARTED, ORDER_STOPPED };
+enum order {
+	ORDER_NONE,
+	ORDER_STARTED,
+	ORDER_STOPPED
+};
 
 void state_load(void);
-int state_save(void);
+void state_save(void);
 uint32_t state_uid(const char *name);
 enum order state_order(const char *name);
 void state_set_order(const char *name, enum order order);

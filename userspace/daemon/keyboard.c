@@ -41,8 +41,10 @@ int keyboard_prepare(struct xkb_keymap **keymap, const struct vyoma_boot *boot)
 	}
 	xkb_context_unref(context);
 	if (!*keymap)
-		return vyoma_fail(ENOENT, "%s/boot.toml: there is no keymap '%s': install xkb-data, and name a layout like \"us\"",
-				  vyomad.config, names.layout);
+		return vyoma_fail(
+			ENOENT,
+			"%s/boot.toml: there is no keymap '%s': install xkb-data, and name a layout like \"us\"",
+			vyomad.config, names.layout);
 	return 0;
 }
 
@@ -82,7 +84,8 @@ static void add(const char *path)
 		return;
 	}
 	keyboard = vyoma_need(malloc(sizeof(*keyboard)));
-	*keyboard = (struct keyboard){ keyboards, st.st_rdev, device, vyoma_need(xkb_state_new(current)) };
+	*keyboard = (struct keyboard){ keyboards, st.st_rdev, device,
+				       vyoma_need(xkb_state_new(current)) };
 	keyboards = keyboard;
 	epoll_ctl(poller, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = EPOLLIN });
 }
@@ -156,13 +159,15 @@ static bool read_keys(struct keyboard *keyboard)
 		if (result < 0 && (result != -EAGAIN || mode == LIBEVDEV_READ_FLAG_NORMAL))
 			return result == -EAGAIN;
 		/* After an overrun, libevdev replays which keys are down, without our typing them. */
-		mode = result == LIBEVDEV_READ_STATUS_SYNC ? LIBEVDEV_READ_FLAG_SYNC : LIBEVDEV_READ_FLAG_NORMAL;
+		mode = result == LIBEVDEV_READ_STATUS_SYNC ? LIBEVDEV_READ_FLAG_SYNC :
+							     LIBEVDEV_READ_FLAG_NORMAL;
 		if (result < 0 || event.type != EV_KEY)
 			continue;
 		if (event.value && mode == LIBEVDEV_READ_FLAG_NORMAL)
 			press(keyboard->state, code);
 		if (event.value != 2)
-			xkb_state_update_key(keyboard->state, code, event.value ? XKB_KEY_DOWN : XKB_KEY_UP);
+			xkb_state_update_key(keyboard->state, code,
+					     event.value ? XKB_KEY_DOWN : XKB_KEY_UP);
 	}
 }
 

@@ -27,8 +27,8 @@ static int prepare_data(struct vyoma_spec *spec)
 	struct stat st;
 
 	new_owner = spec->uid;
-	if (!err && (stat(path, &st) ||
-		     (st.st_uid != spec->uid && nftw(path, give, 16, FTW_PHYS | FTW_MOUNT | FTW_DEPTH))))
+	if (!err && (stat(path, &st) || (st.st_uid != spec->uid &&
+					 nftw(path, give, 16, FTW_PHYS | FTW_MOUNT | FTW_DEPTH))))
 		return vyoma_fail(errno, "cannot give %s to its app: %m", path);
 	vyoma_spec_mount(spec, path, "/data", false);
 	return err;
@@ -62,6 +62,7 @@ static int complete(struct vyoma_spec *spec, const struct unit *unit)
 		return err;
 	vyoma_spec_add_env(spec, name);
 	spec->flags |= VYOMA_APP_MANAGED;
+	spec->tag = vyoma_spec_tag(&unit->row->spec);
 	spec->uid = state_uid(unit->name);
 	spec->cgroup = cgroup_path(unit->name);
 	spec->log = vyoma_name_path(vyomad.logs, unit->name, VYOMA_LOG_SUFFIX);
@@ -83,7 +84,8 @@ static int spawn(pid_t *pid, int spec_file)
 	sigemptyset(&none);
 	sigfillset(&all);
 	posix_spawnattr_init(&attr);
-	posix_spawnattr_setflags(&attr, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+	posix_spawnattr_setflags(&attr, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK |
+						POSIX_SPAWN_SETSIGDEF);
 	posix_spawnattr_setsigmask(&attr, &none);
 	posix_spawnattr_setsigdefault(&attr, &all);
 	posix_spawn_file_actions_init(&files);

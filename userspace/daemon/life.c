@@ -67,8 +67,8 @@ const struct life_step life_table[STATE_COUNT][EVENT_COUNT] = {
 const char *life_state_word(enum life_state state)
 {
 	static const char *const words[STATE_COUNT] = {
-		[STOPPED] = "stopped", [WAITING] = "waiting", [LAUNCHING] = "starting",
-		[STARTING] = "running", [READY] = "running", [BACKOFF] = "backoff",
+		[STOPPED] = "stopped",	[WAITING] = "waiting", [LAUNCHING] = "starting",
+		[STARTING] = "running", [READY] = "running",   [BACKOFF] = "backoff",
 	};
 
 	return words[state] ?: "stopping";

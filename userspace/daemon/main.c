@@ -14,7 +14,9 @@
 #include "daemon.h"
 #include "endpoint.h"
 
-struct daemon vyomad = { .config = VYOMA_CONFIG_DIR, .state = VYOMA_STATE_DIR, .logs = VYOMA_LOGS_DIR };
+struct daemon vyomad = { .config = VYOMA_CONFIG_DIR,
+			 .state = VYOMA_STATE_DIR,
+			 .logs = VYOMA_LOGS_DIR };
 
 static const char help[] =
 	"Usage: vyomad [--config DIR] [--state DIR] [--logs DIR]\n"
@@ -62,7 +64,8 @@ static char *find_folder(const char *path, const char *option, bool make)
 	char *absolute = make && vyoma_make_folders(path, 0700) ? NULL : realpath(path, NULL);
 
 	if (!absolute || (make && access(absolute, W_OK)))
-		errx(EXIT_FAILURE, "cannot use %s: %s: name another folder with --%s", path, strerror(errno), option);
+		errx(EXIT_FAILURE, "cannot use %s: %s: name another folder with --%s", path,
+		     strerror(errno), option);
 	return absolute;
 }
 
@@ -83,7 +86,8 @@ static void set_up(void)
 	vyomad.endpoint = must(vyoma_endpoint_open());
 	vyomad.supervisor = ioctl(vyomad.endpoint, VYOMA_IOC_SUPERVISE, 0);
 	if (vyomad.supervisor < 0 && errno == EBUSY)
-		errx(EXIT_FAILURE, "another vyomad is running: end it first, which disturbs no app");
+		errx(EXIT_FAILURE,
+		     "another vyomad is running: end it first, which disturbs no app");
 	if (vyomad.supervisor < 0)
 		must(vyoma_endpoint_refused());
 	fcntl(vyomad.supervisor, F_SETFL, O_NONBLOCK);
@@ -107,7 +111,9 @@ static void take_notice(const struct vyoma_frame *frame, struct vyoma_bytes *in)
 	if (!unit || !(frame->flags & VYOMA_APP_MANAGED))
 		return;
 	/* One that lived too briefly to be seen has no id with us yet. */
-	if (unit->id ? unit->id != frame->id : (unit->state != LAUNCHING && unit->state != CANCELLING) || frame->id <= unit->former_id)
+	if (unit->id ? unit->id != frame->id :
+		       (unit->state != LAUNCHING && unit->state != CANCELLING) ||
+			       frame->id <= unit->former_id)
 		return;
 	/* The kernel's record knows the signal, and whether it got ready. */
 	if (!vyoma_endpoint_status(vyomad.endpoint, name.text, &status) && status.id == frame->id) {
@@ -153,9 +159,7 @@ static void reap(void)
 	while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
 		/* The notice of its app, if it had one, is in the queue by now. */
 		read_queue();
-		for_each_unit(unit)
-			if (unit->runner == pid)
-				unit_runner_ended(unit, status);
+		for_each_unit(unit) if (unit->runner == pid) unit_runner_ended(unit, status);
 	}
 }
 
@@ -207,8 +211,7 @@ static void loop(int signals)
 
 		if (vyomad.shutting_down && site_stopped()) {
 			state_end_run();
-			if (state_save())
-				warnx("%s", vyoma_error());
+			state_save();
 			return;
 		}
 		commands_settle();

@@ -10,9 +10,7 @@ struct unit *site_find(const char *name)
 {
 	struct unit *unit;
 
-	for_each_unit(unit)
-		if (!strcmp(unit->name, name))
-			return unit;
+	for_each_unit(unit) if (!strcmp(unit->name, name)) return unit;
 	return NULL;
 }
 
@@ -30,7 +28,8 @@ static struct unit *add_unit(struct vyoma_row *row)
 
 	unit->deadline = unit->ready_by = VYOMA_NEVER;
 	set_row(unit, row);
-	vyomad.units = vyoma_need(reallocarray(vyomad.units, vyomad.unit_count + 1, sizeof(struct unit *)));
+	vyomad.units = vyoma_need(
+		reallocarray(vyomad.units, vyomad.unit_count + 1, sizeof(struct unit *)));
 	vyomad.units[vyomad.unit_count++] = unit;
 	return unit;
 }
@@ -41,7 +40,8 @@ static void unlist(const struct unit *unit)
 
 	while (vyomad.units[i] != unit)
 		i++;
-	memmove(&vyomad.units[i], &vyomad.units[i + 1], (--vyomad.unit_count - i) * sizeof(struct unit *));
+	memmove(&vyomad.units[i], &vyomad.units[i + 1],
+		(--vyomad.unit_count - i) * sizeof(struct unit *));
 }
 
 /* Adopts the app if it runs, sweeps it up if it died unheard, and else starts it if it should. */
@@ -49,15 +49,26 @@ static void take_up(struct unit *unit, bool at_boot)
 {
 	enum order order = state_order(unit->name);
 	struct vyoma_status status;
+	bool ours, restarting;
 
 	unit_changed(unit);
+	ours = !vyoma_endpoint_status(vyomad.endpoint, unit->name, &status) &&
+	       status.flags & VYOMA_APP_MANAGED;
+	/* The daemon before us ended in the midst of that. */
+	restarting = ours && status.marks & VYOMA_MARK_STOPPING;
+
 	if (order == ORDER_STOPPED) {
+		if (!unit->id)
+			cgroup_clear(unit->name);
 		unit_stop(unit);
-	} else if (unit->id || (!unit->row->autostart && order != ORDER_STARTED)) {
+	} else if (unit->id) {
+		if (restarting || status.tag != vyoma_spec_tag(&unit->row->spec))
+			unit_restart(unit);
+	} else if (!unit->row->autostart && order != ORDER_STARTED) {
 		return;
-	} else if (at_boot && !vyoma_endpoint_status(vyomad.endpoint, unit->name, &status) &&
-		   status.flags & VYOMA_APP_MANAGED && state_is_ours(&status.death)) {
+	} else if (at_boot && ours && state_is_ours(&status.death)) {
 		unit->wanted = true;
+		unit->again = restarting;
 		unit->named = ++unit->launched;
 		unit_died(unit, &status.death);
 	} else {
@@ -87,17 +98,10 @@ static void stop_strays(void)
 	}
 }
 
-static bool same_spec(const struct vyoma_spec *a, const struct vyoma_spec *b)
-{
-	__cleanup(freep) char *x = vyoma_spec_write(a), *y = vyoma_spec_write(b);
-
-	return x && y && !strcmp(x, y);
-}
-
 /* Gives the unit its new row, and its place at the end of the new order. */
 static void update(struct unit *unit, struct vyoma_row *row)
 {
-	bool changed = !same_spec(&unit->row->spec, &row->spec);
+	bool changed = vyoma_spec_tag(&unit->row->spec) != vyoma_spec_tag(&row->spec);
 
 	set_row(unit, row);
 	unlist(unit);
@@ -134,6 +138,7 @@ static void apply(struct vyoma_boot *boot, bool at_boot)
 		vyomad.units[i]->removed = true;
 		unit_stop(vyomad.units[i]);
 	}
+	state_save();
 }
 
 /* Does all that can fail, before any app is touched. */
@@ -143,9 +148,7 @@ static int prepare(const struct vyoma_boot *boot)
 	struct xkb_keymap *keymap;
 	int err;
 
-	for (size_t i = 0; i < boot->row_count; i++)
-		state_uid(boot->rows[i]->spec.name.text);
-	err = state_save() ?: keyboard_prepare(&keymap, boot);
+	err = keyboard_prepare(&keymap, boot);
 	if (err)
 		return err;
 	vyomad.log_size = boot->log_size;
@@ -192,7 +195,8 @@ void site_shut_down(void)
 	struct unit *unit;
 
 	vyomad.shutting_down = true;
-	for_each_unit(unit) {
+	for_each_unit(unit)
+	{
 		unit->wanted = unit->again = false;
 		if (!unit_runs(unit))
 			unit_stop(unit);
@@ -209,7 +213,6 @@ static bool is_blocked(const struct unit *unit)
 	}
 	return false;
 }
-
 
 static void advance(struct unit *unit)
 {
@@ -230,8 +233,7 @@ int64_t site_advance(void)
 	struct unit *unit;
 	bool last = true;
 
-	for_each_unit(unit)
-		advance(unit);
+	for_each_unit(unit) advance(unit);
 	for (size_t i = vyomad.unit_count; i--;) {
 		unit = vyomad.units[i];
 		if (vyomad.shutting_down && last && unit->state != STOPPED) {
@@ -251,14 +253,15 @@ int64_t site_advance(void)
 	return next;
 }
 
-/* Whether each app that is to run has been tried. */
+/* Whether each app that is to run has been tried, and each that is to go has gone. */
 bool site_booted(void)
 {
 	struct unit *unit;
 
-	for_each_unit(unit)
-		if (unit->wanted && !unit->ended && !unit->named)
-			return false;
+	for_each_unit(unit) if (unit->again || unit->removed ||
+				(unit->wanted &&
+				 (!unit->launched ||
+				  (unit->state == LAUNCHING && !unit->failures)))) return false;
 	return true;
 }
 
@@ -266,8 +269,6 @@ bool site_stopped(void)
 {
 	struct unit *unit;
 
-	for_each_unit(unit)
-		if (unit->state != STOPPED)
-			return false;
+	for_each_unit(unit) if (unit->state != STOPPED) return false;
 	return true;
 }

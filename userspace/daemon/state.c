@@ -57,31 +57,34 @@ void state_load(void)
 	state = access(path, F_OK) ? json_pack("{s:i,s:{}}", "version", VERSION, "apps") :
 				     json_load_file(path, 0, &error);
 	if (!state)
-		errx(EXIT_FAILURE, "%s:%d: %s: restore it, or remove it to begin afresh", path, error.line, error.text);
-	if (json_unpack(state, "{s:i,s:o}", "version", &version, "apps", &apps) || version != VERSION ||
-	    !json_is_object(apps))
-		errx(EXIT_FAILURE, "%s is not of format %d: use the vyomad that wrote it", path, VERSION);
+		errx(EXIT_FAILURE, "%s:%d: %s: restore it, or remove it to begin afresh", path,
+		     error.line, error.text);
+	if (json_unpack(state, "{s:i,s:o}", "version", &version, "apps", &apps) ||
+	    version != VERSION || !json_is_object(apps))
+		errx(EXIT_FAILURE, "%s is not of format %d: use the vyomad that wrote it", path,
+		     VERSION);
 	if (strcmp(json_string_value(run_field("boot")) ?: "", boot) != 0) {
 		state_end_run();
 		json_object_set_new(state, "run",
-				    json_pack("{s:s,s:I}", "boot", boot, "began_ms", (json_int_t)vyoma_now_ms()));
+				    json_pack("{s:s,s:I}", "boot", boot, "began_ms",
+					      (json_int_t)vyoma_now_ms()));
 	}
 }
 
-/* A power cut leaves the old file or the new. */
-int state_save(void)
+/* A power cut leaves the old file or the new. A full disk must keep no app down, so it only warns. */
+void state_save(void)
 {
 	__cleanup(closep) int folder = -1, file = -1;
 
 	if (!dirty)
-		return 0;
+		return;
 	folder = open(vyomad.state, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	file = openat(folder, "state.new", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 	if (file < 0 || json_dumpfd(state, file, JSON_INDENT(1)) || fsync(file) ||
 	    renameat(folder, "state.new", folder, "state.json") || fsync(folder))
-		return vyoma_fail(errno, "cannot write to %s: %m", vyomad.state);
-	dirty = false;
-	return 0;
+		warn("cannot write to %s", vyomad.state);
+	else
+		dirty = false;
 }
 
 /* An app is never forgotten, so no other ever gets its id, and with that its files. */
@@ -121,8 +124,10 @@ void state_set_order(const char *name, enum order order)
 	json_object_del(app_of(name), "stopped");
 	json_object_del(app_of(name), "started");
 	if (order != ORDER_NONE)
-		json_object_set_new(app_of(name), order == ORDER_STOPPED ? "stopped" : "started", json_true());
+		json_object_set_new(app_of(name), order == ORDER_STOPPED ? "stopped" : "started",
+				    json_true());
 	dirty = true;
+	state_save();
 }
 
 bool state_is_ours(const struct vyoma_death *death)

@@ -46,7 +46,9 @@ static void wait_ms(struct unit *unit, int64_t ms)
 static void do_reserve(struct unit *unit)
 {
 	const struct vyoma_spec *spec = &unit->row->spec;
-	struct vyoma_control reserve = { .op = VYOMA_CONTROL_RESERVE, .value = spec->inbox, .flags = spec->flags };
+	struct vyoma_control reserve = { .op = VYOMA_CONTROL_RESERVE,
+					 .value = spec->inbox,
+					 .flags = spec->flags };
 
 	vyoma_endpoint_control(vyomad.endpoint, unit->name, reserve);
 }
@@ -108,7 +110,8 @@ static void do_drain(struct unit *unit)
 
 	control(unit, VYOMA_CONTROL_STOP, 0);
 	unit->stop_began = vyoma_now_ms();
-	wait_ms(unit, idle && GRACE_MS < unit->row->stop_ms / 2 ? GRACE_MS : unit->row->stop_ms / 2);
+	wait_ms(unit,
+		idle && GRACE_MS < unit->row->stop_ms / 2 ? GRACE_MS : unit->row->stop_ms / 2);
 }
 
 static void do_hasten(struct unit *unit)
@@ -177,11 +180,13 @@ static void do_back_off(struct unit *unit)
 
 void unit_event(struct unit *unit, enum life_event event)
 {
-	static void (*const actions[ACTION_COUNT])(struct unit *unit) = {
-		[DO_RESERVE] = do_reserve, [DO_LAUNCH] = do_launch, [DO_CANCEL] = do_cancel,
-		[DO_ABORT] = do_abort, [DO_RUN] = do_run, [DO_DRAIN] = do_drain,
-		[DO_HASTEN] = do_hasten, [DO_TERMINATE] = do_terminate, [DO_KILL] = do_kill,
-		[DO_BURY] = do_bury, [DO_CLEAR] = do_clear, [DO_SETTLE] = do_settle,
+	static void (*const actions[ACTION_COUNT])(struct unit * unit) = {
+		[DO_RESERVE] = do_reserve,   [DO_LAUNCH] = do_launch,
+		[DO_CANCEL] = do_cancel,     [DO_ABORT] = do_abort,
+		[DO_RUN] = do_run,	     [DO_DRAIN] = do_drain,
+		[DO_HASTEN] = do_hasten,     [DO_TERMINATE] = do_terminate,
+		[DO_KILL] = do_kill,	     [DO_BURY] = do_bury,
+		[DO_CLEAR] = do_clear,	     [DO_SETTLE] = do_settle,
 		[DO_BACK_OFF] = do_back_off, [DO_RELEASE] = do_release,
 	};
 	struct life_step step = life_table[unit->state][event];
@@ -241,8 +246,12 @@ void unit_changed(struct unit *unit)
 	if (!unit->id && life_table[unit->state][ON_NAMED].action != IGNORE) {
 		unit->id = status.id;
 		unit->began = (int64_t)(status.started_ns / 1000000);
-		unit->wanted |= unit->state == STOPPED;
+		if (unit->state == STOPPED)
+			unit->wanted = !vyomad.shutting_down &&
+				       state_order(unit->name) != ORDER_STOPPED;
 		unit_event(unit, ON_NAMED);
+		if (!unit->wanted)
+			unit_event(unit, ON_STOP);
 	}
 	if (unit->id != status.id)
 		return;
@@ -275,6 +284,7 @@ void unit_runner_ended(struct unit *unit, int status)
 	/* It may have lost the name to a runner that the daemon before us had just started. */
 	unit_changed(unit);
 	if (!unit->id)
-		unit_died(unit, &(struct vyoma_death){ .how = VYOMA_HOW_EXITED,
-						       .status = WIFEXITED(status) ? WEXITSTATUS(status) : 125 });
+		unit_died(unit, &(struct vyoma_death){
+					.how = VYOMA_HOW_EXITED,
+					.status = WIFEXITED(status) ? WEXITSTATUS(status) : 125 });
 }

@@ -28,12 +28,15 @@ static int read_dir(struct vyoma_config *config, const struct vyoma_toml *item,
 	int err;
 
 	if (item->type == VYOMA_TOML_STRING)
-		return vyoma_spec_add_dir(spec, item->text) ? vyoma_config_blame(config, item->line) : 0;
+		return vyoma_spec_add_dir(spec, item->text) ?
+			       vyoma_config_blame(config, item->line) :
+			       0;
 	err = item->type == VYOMA_TOML_TABLE ? vyoma_config_read(config, item, dir_keys, &dir) : 0;
 	if (!err && dir.host) {
 		vyoma_spec_mount(spec, dir.host, dir.guest ?: dir.host, dir.read_only);
 	} else if (!err) {
-		vyoma_set_error("a folder is \"HOST::GUEST\", or { host = \"/srv\", read_only = true }");
+		vyoma_set_error(
+			"a folder is \"HOST::GUEST\", or { host = \"/srv\", read_only = true }");
 		err = vyoma_config_blame(config, item->line);
 	}
 	free(dir.host);
@@ -135,7 +138,8 @@ static int load_row(struct vyoma_boot *boot, struct vyoma_config *config,
 		const struct vyoma_toml *stray = vyoma_config_find(table, key->name);
 
 		if (stray) {
-			vyoma_set_error("%s is for the whole box: move it above the first [[apps]]", key->name);
+			vyoma_set_error("%s is for the whole box: move it above the first [[apps]]",
+					key->name);
 			return vyoma_config_blame(config, stray->line);
 		}
 	}
@@ -147,8 +151,9 @@ static int load_row(struct vyoma_boot *boot, struct vyoma_config *config,
 	if (!manifest)
 		vyoma_set_error("the row has no app: add manifest = \"apps/my-app/vyoma.toml\"");
 	else if (twin < boot->row_count)
-		vyoma_set_error("line %u already has an app called %s: give this row a name of its own",
-				boot->rows[twin]->line, row->spec.name.text);
+		vyoma_set_error(
+			"line %u already has an app called %s: give this row a name of its own",
+			boot->rows[twin]->line, row->spec.name.text);
 	else
 		return 0;
 	return vyoma_config_blame(config, table->line);
@@ -159,7 +164,9 @@ static void add_row(struct vyoma_boot *boot, struct vyoma_config *config,
 {
 	struct vyoma_row *row = vyoma_need(malloc(sizeof(*row)));
 
-	*row = (struct vyoma_row){ .line = table->line, .autostart = true, .ready_ms = 30000, .stop_ms = 5000 };
+	*row = (struct vyoma_row){
+		.line = table->line, .autostart = true, .ready_ms = 30000, .stop_ms = 5000
+	};
 	if (load_row(boot, config, table, row)) {
 		vyoma_strings_add(&boot->problems, vyoma_error());
 		vyoma_row_free(row);
@@ -168,7 +175,12 @@ static void add_row(struct vyoma_boot *boot, struct vyoma_config *config,
 	}
 }
 
-enum mark { UNSEEN, ON_PATH, PLACED, LEFT_OUT };
+enum mark {
+	UNSEEN,
+	ON_PATH,
+	PLACED,
+	LEFT_OUT
+};
 
 /* A depth-first walk along "after". */
 struct sorter {
@@ -196,7 +208,8 @@ static void report_cycle(struct sorter *sorter, size_t first)
 		from++;
 	vyoma_set_error("'after' goes round in a cycle, ");
 	for (; from < sorter->depth; from++) {
-		vyoma_set_error("%s%s -> ", vyoma_error(), rows[sorter->path[from]]->spec.name.text);
+		vyoma_set_error("%s%s -> ", vyoma_error(),
+				rows[sorter->path[from]]->spec.name.text);
 		sorter->marks[sorter->path[from]] = LEFT_OUT;
 	}
 	vyoma_set_error("%s%s: remove one of these", vyoma_error(), rows[first]->spec.name.text);
@@ -209,7 +222,8 @@ static void report_unknown(struct sorter *sorter, size_t index, const char *name
 
 	for (size_t i = 0; i < sorter->boot->row_count; i++)
 		vyoma_nearest_try(&nearest, sorter->boot->rows[i]->spec.name.text);
-	vyoma_set_error("'after' names %s, which no row has: did you mean '%s'?", name, nearest.word);
+	vyoma_set_error("'after' names %s, which no row has: did you mean '%s'?", name,
+			nearest.word);
 	sorter->marks[index] = LEFT_OUT;
 	complain(sorter, index);
 }
@@ -272,14 +286,16 @@ int vyoma_boot_load(struct vyoma_boot *boot, const char *folder)
 	int err;
 
 	*boot = (struct vyoma_boot){ .log_size = 4 << 20 };
-	err = vyoma_config_load(&config, path) ?: vyoma_config_read(&config, &config.root, boot_keys, boot);
+	err = vyoma_config_load(&config, path) ?:
+		      vyoma_config_read(&config, &config.root, boot_keys, boot);
 	apps = vyoma_config_find(&config.root, "apps");
 	if (err || !apps)
 		return err;
 	for (size_t i = 0; i < apps->count; i++)
 		err |= apps->items[i].type != VYOMA_TOML_TABLE;
 	if (err || apps->type != VYOMA_TOML_ARRAY || apps->count > VYOMA_APPS_MAX) {
-		vyoma_set_error("begin each app, of at most %d, with [[apps]], in double brackets", VYOMA_APPS_MAX);
+		vyoma_set_error("begin each app, of at most %d, with [[apps]], in double brackets",
+				VYOMA_APPS_MAX);
 		return vyoma_config_blame(&config, apps->line);
 	}
 	boot->rows = vyoma_need(calloc(apps->count + 1, sizeof(struct vyoma_row *)));

@@ -21,7 +21,8 @@ int vyoma_command(const void *bytes, size_t len, void *reply, size_t size, int t
 	if (endpoint < 0 || got >= 0)
 		return got;
 	if (errno == ETIMEDOUT)
-		return vyoma_fail(errno, "vyomad has not answered in time, and may yet carry it out");
+		return vyoma_fail(errno,
+				  "vyomad has not answered in time, and may yet carry it out");
 	return vyoma_endpoint_refused();
 }
 
@@ -40,8 +41,10 @@ int vyoma_ask(const struct vyoma_cmd *cmd, struct vyoma_reply *reply, int64_t de
 	if (reply->bytes[0] == VYOMA_REPLY_OK)
 		return 0;
 	if (reply->bytes[0] != VYOMA_REPLY_FAILED)
-		return vyoma_fail(ENOENT, "vyomad has no app called %s: add it to boot.toml, then run 'vyomactl reload'",
-				  cmd->name.text);
+		return vyoma_fail(
+			ENOENT,
+			"vyomad has no app called %s: add it to boot.toml, then run 'vyomactl reload'",
+			cmd->name.text);
 	if (!strcmp(sentence, VYOMA_NO_DAEMON))
 		return vyoma_fail(ENOTCONN, "%s: start it first", sentence);
 	return vyoma_fail(EREMOTEIO, "%s", sentence);

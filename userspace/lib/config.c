@@ -36,7 +36,8 @@ static int check_text(const struct vyoma_config *config, const char *text, size_
 		if (!text[i])
 			vyoma_set_error("this is UTF-16, or no text at all: save it as UTF-8");
 		else if (dots > DOTS_MAX)
-			vyoma_set_error("more than %d dots in a row of text: split the line", DOTS_MAX);
+			vyoma_set_error("more than %d dots in a row of text: split the line",
+					DOTS_MAX);
 		else
 			continue;
 		return vyoma_config_blame(config, line);
@@ -56,7 +57,8 @@ int vyoma_config_load(struct vyoma_config *config, const char *path)
 	if (fd < 0 || fstat(fd, &st))
 		return vyoma_fail(errno, "cannot open %s: %m: check the path", path);
 	if (!S_ISREG(st.st_mode) || st.st_size > FILE_MAX)
-		return vyoma_fail(EINVAL, "%s is not a file of at most 4 MiB: check the path", path);
+		return vyoma_fail(EINVAL, "%s is not a file of at most 4 MiB: check the path",
+				  path);
 	config->path = vyoma_need(strdup(path));
 	copy = vyoma_need(strdup(path));
 	config->folder = realpath(dirname(copy), NULL);
@@ -88,7 +90,8 @@ void vyoma_config_clear(struct vyoma_config *config)
 /* Returns @path, taken from the file's folder, to be freed. */
 char *vyoma_config_path(const struct vyoma_config *config, const char *path)
 {
-	return path[0] == '/' ? vyoma_need(strdup(path)) : vyoma_format("%s/%s", config->folder, path);
+	return path[0] == '/' ? vyoma_need(strdup(path)) :
+				vyoma_format("%s/%s", config->folder, path);
 }
 
 static int fold(char c)
@@ -156,8 +159,8 @@ static int unknown_key(const struct vyoma_key *keys, const char *name)
 
 	for (; keys->name; keys++) {
 		if (keys->read == vyoma_read_table && find_key(keys->detail, name))
-			return vyoma_fail(EINVAL, "'%s' does not belong here: put it under [%s]", name,
-					  keys->name);
+			return vyoma_fail(EINVAL, "'%s' does not belong here: put it under [%s]",
+					  name, keys->name);
 		if (keys->read != vyoma_read_lacking)
 			vyoma_nearest_try(&nearest, keys->name);
 	}
@@ -167,7 +170,8 @@ static int unknown_key(const struct vyoma_key *keys, const char *name)
 int vyoma_config_read(struct vyoma_config *config, const struct vyoma_toml *table,
 		      const struct vyoma_key *keys, void *target)
 {
-	for (const struct vyoma_toml *value = table->items; value < table->items + table->count; value++) {
+	for (const struct vyoma_toml *value = table->items; value < table->items + table->count;
+	     value++) {
 		const struct vyoma_key *key = find_key(keys, value->key);
 		int err;
 
@@ -242,16 +246,22 @@ VYOMA_READER(vyoma_read_choice)
 		}
 		vyoma_nearest_try(&nearest, words[i]);
 		snprintf(all + strlen(all), sizeof(all) - strlen(all), "%s\"%s\"",
-			 !i ? "" : words[i + 1] ? ", " : " or ", words[i]);
+			 !i	      ? "" :
+			 words[i + 1] ? ", " :
+					" or ",
+			 words[i]);
 	}
-	return vyoma_fail(EINVAL, "%s must be %s: did you mean \"%s\"?", key->name, all, nearest.word);
+	return vyoma_fail(EINVAL, "%s must be %s: did you mean \"%s\"?", key->name, all,
+			  nearest.word);
 }
 
 VYOMA_READER(vyoma_read_u32)
 {
 	if (value->type != VYOMA_TOML_INTEGER || value->number < (double)key->min ||
 	    value->number > (double)key->max)
-		return vyoma_fail(EINVAL, "%s must be a whole number from %" PRIu64 " to %" PRIu64 ", with no quotes",
+		return vyoma_fail(EINVAL,
+				  "%s must be a whole number from %" PRIu64 " to %" PRIu64
+				  ", with no quotes",
 				  key->name, key->min, key->max);
 	*(uint32_t *)field = (uint32_t)value->number;
 	return 0;

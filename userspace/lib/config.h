@@ -16,8 +16,9 @@ struct vyoma_config {
 struct vyoma_key;
 
 /* Stores @value in @field. A failure that has no place yet is given that of @value. */
-#define VYOMA_READER(name) \
-	int name(struct vyoma_config *config, const struct vyoma_toml *value, const struct vyoma_key *key, void *field)
+#define VYOMA_READER(name)                                                    \
+	int name(struct vyoma_config *config, const struct vyoma_toml *value, \
+		 const struct vyoma_key *key, void *field)
 
 /* A list of these ends with an empty one. */
 struct vyoma_key {

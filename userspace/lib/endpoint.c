@@ -52,6 +52,7 @@ int vyoma_endpoint_register(int endpoint, const struct vyoma_spec *spec)
 		.flags = spec->flags,
 		.inbox = spec->inbox,
 		.rate = spec->rate,
+		.tag = spec->tag,
 		.watchdog_secs = spec->watchdog_secs,
 	};
 
@@ -79,7 +80,8 @@ int vyoma_endpoint_end(int endpoint, uint32_t flags)
 {
 	struct vyoma_end end = { .flags = flags };
 
-	return TEMP_FAILURE_RETRY(ioctl(endpoint, VYOMA_IOC_END, &end)) ? vyoma_endpoint_refused() : 0;
+	return TEMP_FAILURE_RETRY(ioctl(endpoint, VYOMA_IOC_END, &end)) ? vyoma_endpoint_refused() :
+									  0;
 }
 
 /* Fails with -ESRCH if the kernel knows of no app, running or dead, with this name. */

@@ -9,11 +9,33 @@
 
 /* Ours first, then what XKB and libtermkey call it where that differs in more than case. */
 static const char *const names[][4] = {
-	{ "space" }, { "enter", "Return", "KPEnter" }, { "tab" }, { "escape" },
-	{ "backspace", "DEL" }, { "up" }, { "down" }, { "left" }, { "right" },
-	{ "home" }, { "end" }, { "pageup", "Prior" }, { "pagedown", "Next" }, { "insert" },
-	{ "delete" }, { "f1" }, { "f2" }, { "f3" }, { "f4" }, { "f5" }, { "f6" }, { "f7" }, { "f8" },
-	{ "f9" }, { "f10" }, { "f11" }, { "f12" },
+	{ "space" },
+	{ "enter", "Return", "KPEnter" },
+	{ "tab" },
+	{ "escape" },
+	{ "backspace", "DEL" },
+	{ "up" },
+	{ "down" },
+	{ "left" },
+	{ "right" },
+	{ "home" },
+	{ "end" },
+	{ "pageup", "Prior" },
+	{ "pagedown", "Next" },
+	{ "insert" },
+	{ "delete" },
+	{ "f1" },
+	{ "f2" },
+	{ "f3" },
+	{ "f4" },
+	{ "f5" },
+	{ "f6" },
+	{ "f7" },
+	{ "f8" },
+	{ "f9" },
+	{ "f10" },
+	{ "f11" },
+	{ "f12" },
 };
 
 static const char *our_name(const char *key)
@@ -39,5 +61,6 @@ int vyoma_key_send(int endpoint, const char *key, bool prints, bool ctrl, bool a
 	/* A terminal cannot tell ctrl+C from ctrl+c, so neither does a keyboard. */
 	for (char *c = text; ctrl && *c; c++)
 		*c = (char)tolower((unsigned char)*c);
-	return vyoma_endpoint_control(endpoint, text, (struct vyoma_control){ .op = VYOMA_CONTROL_KEY });
+	return vyoma_endpoint_control(endpoint, text,
+				      (struct vyoma_control){ .op = VYOMA_CONTROL_KEY });
 }

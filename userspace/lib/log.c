@@ -26,6 +26,19 @@ struct vyoma_log {
 	unsigned long lost;
 };
 
+/* A count of lost lines waits for the next writer in a symlink, which takes no block of the disk. */
+static void pass_on_losses(struct vyoma_log *log, bool take)
+{
+	__cleanup(freep) char *link = vyoma_format("%s.lost", log->path);
+	char count[24] = "";
+
+	if (readlink(link, count, sizeof(count) - 1) > 0 && !unlink(link))
+		log->lost += strtoul(count, NULL, 10);
+	snprintf(count, sizeof(count), "%lu", log->lost);
+	if (!take && !symlink(count, link))
+		log->lost = 0;
+}
+
 struct vyoma_log *vyoma_log_new(const char *path, uint64_t size)
 {
 	struct vyoma_log *log = vyoma_need(calloc(1, sizeof(*log)));
@@ -35,6 +48,7 @@ struct vyoma_log *vyoma_log_new(const char *path, uint64_t size)
 	log->fd = -1;
 	log->capacity = log->half / 2 < BATCH_MAX ? log->half / 2 : BATCH_MAX;
 	log->batch = vyoma_need(malloc(log->capacity));
+	pass_on_losses(log, true);
 	return log;
 }
 
@@ -43,6 +57,8 @@ void vyoma_log_free(struct vyoma_log *log)
 	if (!log)
 		return;
 	vyoma_log_flush(log);
+	if (log->lost)
+		pass_on_losses(log, false);
 	closep(&log->fd);
 	free(log->batch);
 	free(log->path);
@@ -66,7 +82,9 @@ static off_t lock(struct vyoma_log *log, size_t len)
 		struct stat held, named;
 
 		if (log->fd < 0)
-			log->fd = open(log->path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0640);
+			log->fd = open(log->path,
+				       O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW,
+				       0640);
 		if (log->fd < 0 || flock(log->fd, LOCK_EX) || fstat(log->fd, &held))
 			return -1;
 		if (!stat(log->path, &named) && named.st_ino == held.st_ino) {
@@ -100,7 +118,8 @@ void vyoma_log_flush(struct vyoma_log *log)
 	if (log->lost) {
 		char gap[HEAD_MAX + 80], *end = put_head(gap, VYOMA_LOG_OWN);
 
-		end += sprintf(end, "gap: %lu lines were lost, as the log could not be written\n", log->lost);
+		end += sprintf(end, "gap: %lu lines were lost, as the log could not be written\n",
+			       log->lost);
 		/* Its time is that of the batch which it goes before. */
 		if (log->len)
 			memcpy(gap, log->batch, VYOMA_LOG_TIME_LEN);

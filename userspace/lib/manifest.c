@@ -42,7 +42,8 @@ VYOMA_READER(vyoma_read_env)
 {
 	if (value->type == VYOMA_TOML_ARRAY)
 		return vyoma_each_string(config, value, add_env, field);
-	for (const struct vyoma_toml *item = value->items; item < value->items + value->count; item++) {
+	for (const struct vyoma_toml *item = value->items; item < value->items + value->count;
+	     item++) {
 		__cleanup(freep) char *text = vyoma_format("%s=%s", item->key, item->text ?: "");
 
 		if (item->type != VYOMA_TOML_INTEGER && item->type != VYOMA_TOML_BOOLEAN &&
@@ -67,8 +68,10 @@ static VYOMA_READER(read_program)
 	spec->native = key->max;
 	spec->program = vyoma_config_path(config, value->text);
 	if (stat(spec->program, &st) || !S_ISREG(st.st_mode))
-		return vyoma_fail(ENOENT, "there is no file %s: give a path from this file's folder, or from /",
-				  spec->program);
+		return vyoma_fail(
+			ENOENT,
+			"there is no file %s: give a path from this file's folder, or from /",
+			spec->program);
 	return 0;
 }
 
@@ -77,7 +80,8 @@ static VYOMA_READER(read_sha256)
 	const char *text = value->text ?: "";
 
 	if (strlen(text) != 64 || strspn(text, "0123456789abcdefABCDEF") != 64)
-		return vyoma_fail(EINVAL, "%s must be 64 hex digits, as sha256sum prints them", key->name);
+		return vyoma_fail(EINVAL, "%s must be 64 hex digits, as sha256sum prints them",
+				  key->name);
 	return vyoma_read_string(config, value, key, field);
 }
 
@@ -111,7 +115,10 @@ static int add_host(void *list, const char *text)
 
 	/* An IPv6 address has at least two colons. */
 	if (!*text || strpbrk(text, "/*@ []") || (colon && colon == strrchr(text, ':')))
-		return vyoma_fail(EINVAL, "'%s' is not a host: give only a name or an address, like \"example.org\"", text);
+		return vyoma_fail(
+			EINVAL,
+			"'%s' is not a host: give only a name or an address, like \"example.org\"",
+			text);
 	return add_string(list, text);
 }
 
@@ -134,7 +141,9 @@ static VYOMA_READER(read_cpu)
 	else if (strcmp(end + strspn(end, " "), "%") != 0)
 		percent = 0;
 	if (!(percent >= 1 && percent <= 1e6))
-		return vyoma_fail(EINVAL, "cpu must be a share of one CPU, like \"50%%\", or a number of this machine's CPUs, like 0.5");
+		return vyoma_fail(
+			EINVAL,
+			"cpu must be a share of one CPU, like \"50%%\", or a number of this machine's CPUs, like 0.5");
 	*(uint32_t *)field = (uint32_t)(percent + 0.5);
 	return 0;
 }
@@ -149,7 +158,11 @@ static const struct vyoma_key app_keys[] = {
 	{ .name = "env", vyoma_read_env },
 	{ .name = "wasm_sha256", read_sha256, AT(sha256) },
 	{ .name = "reply_prefix", read_prefix, AT(reply_prefix) },
-	{ .name = "ready", vyoma_read_choice, AT(flags), .max = VYOMA_APP_NOTIFY, WORDS("auto", "notify") },
+	{ .name = "ready",
+	  vyoma_read_choice,
+	  AT(flags),
+	  .max = VYOMA_APP_NOTIFY,
+	  WORDS("auto", "notify") },
 	{ .name = "show_sender", vyoma_read_flag, AT(flags), .max = VYOMA_APP_SHOW_SENDER },
 	{},
 };
@@ -183,7 +196,11 @@ const struct vyoma_key vyoma_limit_keys[] = {
 	{ .name = "cpu", read_cpu, AT(cpu_percent) },
 	{ .name = "rate", vyoma_read_u32, AT(rate), 1, VYOMA_RATE_MAX },
 	{ .name = "inbox", vyoma_read_size, AT(inbox), VYOMA_INBOX_MIN, VYOMA_INBOX_MAX },
-	{ .name = "on_full", vyoma_read_choice, AT(flags), .max = VYOMA_APP_DROP_OLDEST, WORDS("wait", "drop-oldest") },
+	{ .name = "on_full",
+	  vyoma_read_choice,
+	  AT(flags),
+	  .max = VYOMA_APP_DROP_OLDEST,
+	  WORDS("wait", "drop-oldest") },
 	{},
 };
 
@@ -208,9 +225,11 @@ static int check_whole(const struct vyoma_config *config, const struct vyoma_spe
 		where = vyoma_config_find(where, "wasm_sha256");
 		vyoma_set_error("wasm_sha256 is only checked for wasm, not exec: remove it");
 	} else if (spec->only_hosts && (spec->native || !spec->network)) {
-		where = vyoma_config_find(vyoma_config_find(&config->root, "capabilities"), "hosts");
-		vyoma_set_error(spec->native ? "hosts cannot be enforced on a native app: remove it" :
-					       "hosts only narrows the network: add network = true");
+		where = vyoma_config_find(vyoma_config_find(&config->root, "capabilities"),
+					  "hosts");
+		vyoma_set_error(spec->native ?
+					"hosts cannot be enforced on a native app: remove it" :
+					"hosts only narrows the network: add network = true");
 	} else {
 		return 0;
 	}
@@ -228,16 +247,18 @@ int vyoma_manifest_load(struct vyoma_spec *spec, const char *path, char **notice
 	*notice = NULL;
 	if (!stat(path, &st) && S_ISDIR(st.st_mode))
 		path = inside = vyoma_format("%s/vyoma.toml", path);
-	err = vyoma_config_load(&config, path) ?:
+	err = vyoma_config_load(&config, path)					    ?:
 		      vyoma_config_read(&config, &config.root, manifest_keys, spec) ?:
-				check_whole(&config, spec);
+		      check_whole(&config, spec);
 	if (err)
 		return err;
 	spec->folder = vyoma_need(strdup(config.folder));
 
 	for (size_t i = 0, len = 0; i < config.lacking.count; i++, len = strlen(lacking))
-		snprintf(lacking + len, sizeof(lacking) - len, i ? ", %s" : "%s", config.lacking.items[i]);
+		snprintf(lacking + len, sizeof(lacking) - len, i ? ", %s" : "%s",
+			 config.lacking.items[i]);
 	if (lacking[0])
-		*notice = vyoma_format("%s: the app runs without what Vyoma lacks: %s", path, lacking);
+		*notice = vyoma_format("%s: the app runs without what Vyoma lacks: %s", path,
+				       lacking);
 	return 0;
 }

@@ -58,7 +58,8 @@ void vyoma_spec_mount(struct vyoma_spec *spec, const char *host, const char *gue
 int vyoma_spec_add_dir(struct vyoma_spec *spec, const char *text)
 {
 	const char *colons = strstr(text, "::");
-	__cleanup(freep) char *host = vyoma_need(strndup(text, colons ? (size_t)(colons - text) : strlen(text)));
+	__cleanup(freep) char *host =
+		vyoma_need(strndup(text, colons ? (size_t)(colons - text) : strlen(text)));
 
 	if (!host[0] || (colons && !colons[2]))
 		return vyoma_fail(EINVAL, "'%s' is not a folder: write HOST or HOST::GUEST", text);
@@ -66,9 +67,18 @@ int vyoma_spec_add_dir(struct vyoma_spec *spec, const char *text)
 	return 0;
 }
 
-enum field_type { STRING, STRINGS, BOOL, U32, U64 };
+enum field_type {
+	STRING,
+	STRINGS,
+	BOOL,
+	U32,
+	U64
+};
 
-#define FIELD(type, name) { #name, type, offsetof(struct vyoma_spec, name) }
+#define FIELD(type, name)                                      \
+	{                                                      \
+#name, type, offsetof(struct vyoma_spec, name) \
+	}
 
 /* All but the name and the folders. */
 static const struct field {
@@ -76,13 +86,15 @@ static const struct field {
 	enum field_type type;
 	size_t offset;
 } fields[] = {
-	FIELD(STRING, folder), FIELD(STRING, program), FIELD(STRING, sha256), FIELD(BOOL, native),
-	FIELD(STRINGS, args), FIELD(STRINGS, env), FIELD(U32, flags), FIELD(STRINGS, peers),
-	FIELD(STRING, reply_prefix), FIELD(BOOL, filesystem), FIELD(BOOL, network),
-	FIELD(BOOL, only_hosts), FIELD(STRINGS, hosts), FIELD(U32, port), FIELD(U32, watchdog_secs),
-	FIELD(U64, memory), FIELD(U64, inbox), FIELD(U32, rate), FIELD(U32, cpu_percent),
-	FIELD(BOOL, pinned), FIELD(U32, core), FIELD(U32, uid), FIELD(STRING, cgroup),
-	FIELD(STRING, log), FIELD(U64, log_size),
+	FIELD(STRING, folder),	 FIELD(STRING, program), FIELD(STRING, sha256),
+	FIELD(BOOL, native),	 FIELD(STRINGS, args),	 FIELD(STRINGS, env),
+	FIELD(U32, flags),	 FIELD(STRINGS, peers),	 FIELD(STRING, reply_prefix),
+	FIELD(BOOL, filesystem), FIELD(BOOL, network),	 FIELD(BOOL, only_hosts),
+	FIELD(STRINGS, hosts),	 FIELD(U32, port),	 FIELD(U32, watchdog_secs),
+	FIELD(U64, memory),	 FIELD(U64, inbox),	 FIELD(U32, rate),
+	FIELD(U32, cpu_percent), FIELD(BOOL, pinned),	 FIELD(U32, core),
+	FIELD(U32, tag),	 FIELD(U32, uid),	 FIELD(STRING, cgroup),
+	FIELD(STRING, log),	 FIELD(U64, log_size),
 };
 
 void vyoma_spec_clear(struct vyoma_spec *spec)
@@ -129,7 +141,8 @@ static void unpack(enum field_type type, void *field, const json_t *value)
 {
 	switch (type) {
 	case STRING:
-		*(char **)field = json_is_string(value) ? vyoma_need(strdup(json_string_value(value))) : NULL;
+		*(char **)field =
+			json_is_string(value) ? vyoma_need(strdup(json_string_value(value))) : NULL;
 		break;
 	case STRINGS:
 		for (size_t i = 0; i < json_array_size(value); i++)
@@ -154,11 +167,28 @@ char *vyoma_spec_write(const struct vyoma_spec *spec)
 
 	for (const struct vyoma_dir *dir = spec->dirs; dir < spec->dirs + spec->dir_count; dir++)
 		err |= json_array_append_new(json_object_get(object, "dirs"),
-					     json_pack("[s,s,b]", dir->host, dir->guest, dir->read_only));
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		err |= json_object_set_new(object, fields[i].key,
-					   pack(fields[i].type, (const char *)spec + fields[i].offset));
+					     json_pack("[s,s,b]", dir->host, dir->guest,
+						       dir->read_only));
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
+		json_auto_t *value = pack(fields[i].type, (const char *)spec + fields[i].offset);
+		json_auto_t *unset = pack(fields[i].type, &(struct vyoma_strings){});
+
+		/* So a field that a later release adds does not change the tag. */
+		if (!json_equal(value, unset))
+			err |= json_object_set(object, fields[i].key, value);
+	}
 	return err ? NULL : vyoma_need(json_dumps(object, JSON_COMPACT));
+}
+
+/* A fingerprint, FNV-1a, by which a daemon tells whether an app runs as its row says. */
+uint32_t vyoma_spec_tag(const struct vyoma_spec *spec)
+{
+	__cleanup(freep) char *text = vyoma_spec_write(spec);
+	uint32_t tag = 2166136261;
+
+	for (const char *c = text; c && *c; c++)
+		tag = (tag ^ (unsigned char)*c) * 16777619;
+	return tag;
 }
 
 /* Fills an empty @spec. */
@@ -175,6 +205,7 @@ int vyoma_spec_read(struct vyoma_spec *spec, const char *text)
 		if (!json_unpack(json_array_get(dirs, i), "[s,s,b]", &host, &guest, &read_only))
 			vyoma_spec_mount(spec, host, guest, read_only);
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		unpack(fields[i].type, (char *)spec + fields[i].offset, json_object_get(object, fields[i].key));
+		unpack(fields[i].type, (char *)spec + fields[i].offset,
+		       json_object_get(object, fields[i].key));
 	return vyoma_parse_app_name(&spec->name, name);
 }

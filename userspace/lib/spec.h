@@ -44,6 +44,7 @@ struct vyoma_spec {
 	uint32_t core;
 
 	/* What the daemon has prepared for it. */
+	uint32_t tag; /* of the spec as its row has it */
 	uint32_t uid;
 	char *cgroup;
 	char *log;
@@ -55,6 +56,8 @@ int vyoma_spec_add_env(struct vyoma_spec *spec, const char *text);
 int vyoma_spec_add_dir(struct vyoma_spec *spec, const char *text);
 void vyoma_spec_mount(struct vyoma_spec *spec, const char *host, const char *guest, bool read_only);
 void vyoma_spec_clear(struct vyoma_spec *spec);
+
+uint32_t vyoma_spec_tag(const struct vyoma_spec *spec);
 
 /* How the daemon hands a spec to a runner. It is never stored. */
 char *vyoma_spec_write(const struct vyoma_spec *spec);

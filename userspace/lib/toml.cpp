@@ -8,6 +8,10 @@
 #define TOML_EXCEPTIONS 0
 #define TOML_ENABLE_FORMATTERS 0
 #define TOML_MAX_NESTED_VALUES 32
+
+/* 3.3 asserts, or with NDEBUG assumes, things that a wrong file breaks, and then reports them. */
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_cast<void>(0)
 #include <toml++/toml.h>
 
 #include "toml.h"

@@ -12,8 +12,10 @@
 #include <unistd.h>
 #include <vyoma.h>
 
+#ifndef ARRAY_SIZE /* the kselftest harness has these too */
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define __printf(string, first) __attribute__((format(printf, string, first)))
+#endif
 #define __cleanup(function) __attribute__((cleanup(function)))
 
 static inline void freep(void *pointer)

@@ -26,9 +26,11 @@ static int join(struct nl_sock *socket, unsigned int what)
 	int messages = genl_ctrl_resolve_grp(socket, VYOMA_NL_FAMILY, VYOMA_NL_MESSAGES);
 
 	if (events < 0 || messages < 0)
-		return vyoma_fail(ENOENT, "Vyoma is missing: load the module with 'insmod vyoma.ko'");
+		return vyoma_fail(ENOENT,
+				  "Vyoma is missing: load the module with 'insmod vyoma.ko'");
 	/* Only root may pass the system's limit; others keep the default. */
-	setsockopt(nl_socket_get_fd(socket), SOL_SOCKET, SO_RCVBUFFORCE, &(int){ BACKLOG }, sizeof(int));
+	setsockopt(nl_socket_get_fd(socket), SOL_SOCKET, SO_RCVBUFFORCE, &(int){ BACKLOG },
+		   sizeof(int));
 	nl_socket_set_nonblocking(socket);
 	if ((what & VYOMA_WATCH_EVENTS && nl_socket_add_membership(socket, events)) ||
 	    (what & VYOMA_WATCH_MESSAGES && nl_socket_add_membership(socket, messages)))
@@ -79,7 +81,8 @@ static bool unpack(struct vyoma_watch *watch, struct vyoma_seen *seen)
 
 	seen->type = header->cmd == VYOMA_NL_CMD_EVENT ? VYOMA_SEEN_EVENT : VYOMA_SEEN_MESSAGE;
 	seen->text = watch->text;
-	nla_for_each_attr(attr, genlmsg_attrdata(header, 0), genlmsg_attrlen(header, 0), left) {
+	nla_for_each_attr(attr, genlmsg_attrdata(header, 0), genlmsg_attrlen(header, 0), left)
+	{
 		if (nla_type(attr) == VYOMA_NL_A_NAME)
 			seen->name = nla_get_string(attr);
 		else if (nla_type(attr) == VYOMA_NL_A_TO)

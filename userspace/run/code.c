@@ -74,7 +74,8 @@ static void check_digest(const struct code *code)
 
 	crypto_hash_sha256(digest, code->wasm, code->len);
 	if (strcasecmp(sodium_bin2hex(hex, sizeof(hex), digest, sizeof(digest)), code->sha256) != 0)
-		errx(EXIT_RUNNER, "%s does not match wasm_sha256, but is %s: restore the file, or mend the manifest",
+		errx(EXIT_RUNNER,
+		     "%s does not match wasm_sha256, but is %s: restore the file, or mend the manifest",
 		     code->path, hex);
 }
 

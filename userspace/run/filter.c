@@ -19,18 +19,42 @@
 #define HAS(arg, bit) SCMP_CMP(arg, SCMP_CMP_MASKED_EQ, bit, bit)
 
 static const int never[] = {
-	SCMP_SYS(add_key), SCMP_SYS(bpf), SCMP_SYS(chroot), SCMP_SYS(delete_module),
-	SCMP_SYS(fanotify_init), SCMP_SYS(finit_module), SCMP_SYS(fsmount), SCMP_SYS(fsopen),
-	SCMP_SYS(init_module), SCMP_SYS(io_uring_setup), SCMP_SYS(kcmp), SCMP_SYS(kexec_load),
-	SCMP_SYS(keyctl), SCMP_SYS(modify_ldt), SCMP_SYS(mount), SCMP_SYS(move_mount),
-	SCMP_SYS(open_by_handle_at), SCMP_SYS(open_tree), SCMP_SYS(perf_event_open),
-	SCMP_SYS(pidfd_getfd), SCMP_SYS(pivot_root), SCMP_SYS(process_vm_readv),
-	SCMP_SYS(process_vm_writev), SCMP_SYS(ptrace), SCMP_SYS(quotactl), SCMP_SYS(reboot),
-	SCMP_SYS(request_key), SCMP_SYS(setns), SCMP_SYS(syslog), SCMP_SYS(umount2),
-	SCMP_SYS(unshare), SCMP_SYS(userfaultfd),
+	SCMP_SYS(add_key),
+	SCMP_SYS(bpf),
+	SCMP_SYS(chroot),
+	SCMP_SYS(delete_module),
+	SCMP_SYS(fanotify_init),
+	SCMP_SYS(finit_module),
+	SCMP_SYS(fsmount),
+	SCMP_SYS(fsopen),
+	SCMP_SYS(init_module),
+	SCMP_SYS(io_uring_setup),
+	SCMP_SYS(kcmp),
+	SCMP_SYS(kexec_load),
+	SCMP_SYS(keyctl),
+	SCMP_SYS(modify_ldt),
+	SCMP_SYS(mount),
+	SCMP_SYS(move_mount),
+	SCMP_SYS(open_by_handle_at),
+	SCMP_SYS(open_tree),
+	SCMP_SYS(perf_event_open),
+	SCMP_SYS(pidfd_getfd),
+	SCMP_SYS(pivot_root),
+	SCMP_SYS(process_vm_readv),
+	SCMP_SYS(process_vm_writev),
+	SCMP_SYS(ptrace),
+	SCMP_SYS(quotactl),
+	SCMP_SYS(reboot),
+	SCMP_SYS(request_key),
+	SCMP_SYS(setns),
+	SCMP_SYS(syslog),
+	SCMP_SYS(umount2),
+	SCMP_SYS(unshare),
+	SCMP_SYS(userfaultfd),
 };
 
-static const int never_in_wasi[] = { SCMP_SYS(execve), SCMP_SYS(execveat), SCMP_SYS(fork), SCMP_SYS(vfork) };
+static const int never_in_wasi[] = { SCMP_SYS(execve), SCMP_SYS(execveat), SCMP_SYS(fork),
+				     SCMP_SYS(vfork) };
 
 static void check(int result)
 {
@@ -46,11 +70,11 @@ static void deny_sockets(scmp_filter_ctx filter, const struct vyoma_spec *spec)
 		DENY(EACCES, SCMP_SYS(socket), 0);
 		return;
 	}
-	/* Looking up a name takes Unix and routing sockets too. */
+	/* Looking up a name takes a routing socket. Unix ones would reach the host's services. */
 	DENY(EAFNOSUPPORT, SCMP_SYS(socket), 1, SCMP_A0(SCMP_CMP_GT, AF_NETLINK));
 	for (int family = 0; family <= AF_NETLINK; family++)
 		if (family != AF_INET && family != AF_INET6 &&
-		    !(spec->network && (family == AF_UNIX || family == AF_NETLINK)))
+		    !(spec->network && family == AF_NETLINK))
 			DENY(EAFNOSUPPORT, SCMP_SYS(socket), 1, SCMP_A0(SCMP_CMP_EQ, family));
 	/* MPTCP and SCTP, which Landlock does not take for TCP. */
 	DENY(EPROTONOSUPPORT, SCMP_SYS(socket), 1, SCMP_A2(SCMP_CMP_GT, 58));
@@ -68,11 +92,13 @@ static void bind_only_to(uint32_t port)
 {
 	const uint64_t bind_tcp = 1, net_port_rule = 2;
 	const uint64_t ruleset[2] = { 0, bind_tcp }, rule[2] = { bind_tcp, port };
-	__cleanup(closep) int fd = (int)syscall(SYS_landlock_create_ruleset, ruleset, sizeof(ruleset), 0);
+	__cleanup(closep) int fd =
+		(int)syscall(SYS_landlock_create_ruleset, ruleset, sizeof(ruleset), 0);
 
 	if (fd < 0 || syscall(SYS_landlock_add_rule, fd, net_port_rule, rule, 0) ||
 	    syscall(SYS_landlock_restrict_self, fd, 0))
-		errx(EXIT_RUNNER, "network_port needs Landlock for a native app (%s): add it to the kernel's lsm= list",
+		errx(EXIT_RUNNER,
+		     "network_port needs Landlock for a native app (%s): add it to the kernel's lsm= list",
 		     strerror(errno));
 }
 
@@ -92,8 +118,7 @@ void filter_enter(const struct vyoma_spec *spec)
 	/* Its flags are out of a filter's sight. The C library falls back on clone(). */
 	DENY(ENOSYS, SCMP_SYS(clone3), 0);
 	/* A datagram socket of a pair could still be aimed at one of the host's. */
-	if (!spec->network)
-		DENY(EACCES, SCMP_SYS(socketpair), 1, HAS(1, SOCK_DGRAM));
+	DENY(EACCES, SCMP_SYS(socketpair), 1, HAS(1, SOCK_DGRAM));
 	deny_sockets(filter, spec);
 	check(seccomp_load(filter));
 	seccomp_release(filter);

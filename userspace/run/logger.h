@@ -4,7 +4,12 @@
 
 #include "spec.h"
 
-enum logger_source { LOGGER_STDOUT, LOGGER_STDERR, LOGGER_NOTES, LOGGER_SOURCES };
+enum logger_source {
+	LOGGER_STDOUT,
+	LOGGER_STDERR,
+	LOGGER_NOTES,
+	LOGGER_SOURCES
+};
 
 struct logger;
 

@@ -38,8 +38,11 @@ int native_run(struct run *run)
 	if (dup2(run->endpoint, STDIN_FILENO) < 0 || dup2(run->endpoint, STDOUT_FILENO) < 0 ||
 	    (spec->memory && !spec->cgroup && setrlimit(RLIMIT_DATA, &memory)))
 		err(EXIT_RUNNER, "cannot set up %s", spec->program);
-	watchdog_feed(run);
-	execvp(spec->program, argv.items);
-	errx(EXIT_RUNNER, "cannot run %s: %s: check that it is a Linux program which any user may run",
+	if (!spec->folder || !access(spec->program, X_OK)) {
+		must(vyoma_endpoint_end(run->endpoint, 0));
+		execvp(spec->program, argv.items);
+	}
+	errx(EXIT_RUNNER,
+	     "cannot run %s: %s: check that it is a Linux program which any user may run",
 	     spec->program, strerror(errno));
 }

@@ -40,14 +40,21 @@ static const char help[] =
 	"  vyoma-run --native --name greeter sh -c 'echo \"@pong: hello\"; head -n 1'\n";
 
 static const struct option options[] = {
-	{ "name", required_argument, NULL, 'n' },  { "peer", required_argument, NULL, 'p' },
-	{ "shell", no_argument, NULL, 's' },	   { "dir", required_argument, NULL, 'd' },
-	{ "env", required_argument, NULL, 'e' },   { "net", no_argument, NULL, 'N' },
-	{ "show-sender", no_argument, NULL, 'S' }, { "memory", required_argument, NULL, 'm' },
-	{ "core", required_argument, NULL, 'c' },  { "native", no_argument, NULL, 'x' },
-	{ "precompile", no_argument, NULL, 'P' },  { "managed", no_argument, NULL, 'M' }, /* the daemon's: the spec is on stdin */
+	{ "name", required_argument, NULL, 'n' },
+	{ "peer", required_argument, NULL, 'p' },
+	{ "shell", no_argument, NULL, 's' },
+	{ "dir", required_argument, NULL, 'd' },
+	{ "env", required_argument, NULL, 'e' },
+	{ "net", no_argument, NULL, 'N' },
+	{ "show-sender", no_argument, NULL, 'S' },
+	{ "memory", required_argument, NULL, 'm' },
+	{ "core", required_argument, NULL, 'c' },
+	{ "native", no_argument, NULL, 'x' },
+	{ "precompile", no_argument, NULL, 'P' },
+	{ "managed", no_argument, NULL, 'M' }, /* the daemon's: the spec is on stdin */
 	{ "help", no_argument, NULL, 'h' },
-	{ "version", no_argument, NULL, 'V' },	   {},
+	{ "version", no_argument, NULL, 'V' },
+	{},
 };
 
 static int apply(struct run *run, int option, const char *value)
@@ -145,7 +152,8 @@ static void stand_in_for_daemon(struct vyoma_spec *spec)
 		return;
 	if (vyoma_make_folders(BY_HAND_DIR, 0700) || vyoma_make_folders(data, 0700) ||
 	    chown(data, spec->uid, spec->uid))
-		errx(EXIT_RUNNER, "cannot make %s: give the app a folder with --dir HOST::/data", data);
+		errx(EXIT_RUNNER, "cannot make %s: give the app a folder with --dir HOST::/data",
+		     data);
 	vyoma_spec_mount(spec, data, "/data", false);
 }
 
@@ -199,7 +207,8 @@ void options_parse(struct run *run, int argc, char **argv)
 	else if (!spec->name.len)
 		name_after_file(spec);
 	if (spec->native && spec->dir_count && !spec->folder)
-		errx(EXIT_RUNNER, "--dir does not confine a native app: leave it out, or use a manifest");
+		errx(EXIT_RUNNER,
+		     "--dir does not confine a native app: leave it out, or use a manifest");
 }
 
 /* Asked only once the file is known to be an app, which is the likelier mistake. */

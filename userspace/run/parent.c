@@ -106,7 +106,9 @@ static void to_stdout(const struct run *run, const char *text, size_t len)
 static bool carry_output(const struct run *run, struct logger *logger)
 {
 	char buf[16384];
-	struct vyoma_io io = { .buf = (uintptr_t)buf, .len = sizeof(buf), .flags = VYOMA_IO_NOWAIT };
+	struct vyoma_io io = { .buf = (uintptr_t)buf,
+			       .len = sizeof(buf),
+			       .flags = VYOMA_IO_NOWAIT };
 	int len = ioctl(run->runner, VYOMA_IOC_RECEIVE, &io);
 
 	if (len > 0 && logger)

@@ -29,7 +29,7 @@ void options_need_name(const struct run *run);
 
 void input_start(const struct run *run);
 
-/* Tells the watchdog, if there is one, that the app has begun or has written to stderr. */
+/* Tells the watchdog, if there is one, that the app has written to stderr. */
 void watchdog_feed(const struct run *run);
 
 void parent_bind(void);

@@ -36,14 +36,14 @@ static void open_dirs(struct vyoma_spec *spec)
 	}
 }
 
-/* The app joins the group of each folder that it is given, unless that is root's. */
+/* The app joins the group of each folder that it is given, unless that is root's, or its own choice. */
 static size_t groups_of_dirs(const struct vyoma_spec *spec, gid_t *groups)
 {
 	size_t count = 0;
 	struct stat st;
 
 	for (size_t i = 0; i < spec->dir_count; i++)
-		if (!stat(spec->dirs[i].host, &st) && st.st_gid)
+		if (!stat(spec->dirs[i].host, &st) && st.st_gid && st.st_uid != spec->uid)
 			groups[count++] = st.st_gid;
 	return count;
 }
@@ -56,8 +56,8 @@ static void become_user(const struct vyoma_spec *spec, const gid_t *groups, size
 	struct __user_cap_data_struct caps[2] = { { kept, kept, kept } };
 
 	if (prctl(PR_SET_KEEPCAPS, 1) || setgroups(group_count, groups) ||
-	    setresgid(spec->uid, spec->uid, spec->uid) || setresuid(spec->uid, spec->uid, spec->uid) ||
-	    syscall(SYS_capset, &header, caps) ||
+	    setresgid(spec->uid, spec->uid, spec->uid) ||
+	    setresuid(spec->uid, spec->uid, spec->uid) || syscall(SYS_capset, &header, caps) ||
 	    (low_port && prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, CAP_NET_BIND_SERVICE, 0, 0)) ||
 	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
 		err(EXIT_RUNNER, "cannot become user %u", spec->uid);
@@ -73,20 +73,22 @@ void sandbox_enter(struct vyoma_spec *spec)
 	groups = vyoma_need(calloc(spec->dir_count + 1, sizeof(*groups)));
 	group_count = groups_of_dirs(spec, groups);
 	umask(022);
+	if (spec->cgroup)
+		must(vyoma_write_file(spec->cgroup, "cgroup.procs", "0"));
 	if (spec->native)
 		view_enter(spec);
 	else
 		open_dirs(spec);
-	if (spec->cgroup)
-		must(vyoma_write_file(spec->cgroup, "cgroup.procs", "0"));
 	become_user(spec, groups, group_count);
 	parent_bind();
 
 	for (const struct vyoma_dir *dir = spec->dirs; dir < spec->dirs + spec->dir_count; dir++) {
 		__cleanup(freep) char *inside = vyoma_format("/%s", dir->guest);
 
-		if (access(spec->native ? inside : dir->host, R_OK | X_OK | (dir->read_only ? 0 : W_OK)))
-			errx(EXIT_RUNNER, "the app may not %s the folder that it sees as %s: run 'chown %u' on it, or give it a group that may",
+		if (access(spec->native ? inside : dir->host,
+			   R_OK | X_OK | (dir->read_only ? 0 : W_OK)))
+			errx(EXIT_RUNNER,
+			     "the app may not %s the folder that it sees as %s: run 'chown %u' on it, or give it a group that may",
 			     dir->read_only ? "read" : "write to", dir->guest, spec->uid);
 	}
 	filter_enter(spec);

@@ -26,7 +26,8 @@ static void check(int result, const char *path)
 		err(EXIT_RUNNER, "cannot put %s into the sandbox", path);
 }
 
-static void mount_new(const char *type, const char *target, unsigned long flags, const char *options)
+static void mount_new(const char *type, const char *target, unsigned long flags,
+		      const char *options)
 {
 	mkdir(target, 0755);
 	check(mount(type, target, type, MS_NOSUID | flags, options), target);
@@ -36,7 +37,8 @@ static void mount_new(const char *type, const char *target, unsigned long flags,
 static void bind(const char *source, const char *target, bool read_only)
 {
 	struct mount_attr attr = { .attr_set = SAFE | (read_only ? MOUNT_ATTR_RDONLY : 0) };
-	__cleanup(closep) int tree = open_tree(AT_FDCWD, source, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
+	__cleanup(closep) int tree =
+		open_tree(AT_FDCWD, source, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
 	struct stat st;
 
 	check(tree < 0 ? tree : fstat(tree, &st), source);
@@ -119,24 +121,31 @@ static void make_dev(void)
 	static const struct {
 		const char *path;
 		unsigned int minor;
-	} nodes[] = { { ROOT "/dev/null", 3 }, { ROOT "/dev/zero", 5 }, { ROOT "/dev/full", 7 },
-		      { ROOT "/dev/random", 8 }, { ROOT "/dev/urandom", 9 } };
+	} nodes[] = { { ROOT "/dev/null", 3 },
+		      { ROOT "/dev/zero", 5 },
+		      { ROOT "/dev/full", 7 },
+		      { ROOT "/dev/random", 8 },
+		      { ROOT "/dev/urandom", 9 } };
 
 	check(mkdir(ROOT "/dev", 0755), "/dev");
 	for (size_t i = 0; i < ARRAY_SIZE(nodes); i++)
-		check(mknod(nodes[i].path, S_IFCHR, makedev(1, nodes[i].minor)) ?: chmod(nodes[i].path, 0666),
+		check(mknod(nodes[i].path, S_IFCHR, makedev(1, nodes[i].minor)) ?:
+			      chmod(nodes[i].path, 0666),
 		      nodes[i].path);
-	check(symlink("/proc/self/fd", ROOT "/dev/fd") ?: symlink("fd/2", ROOT "/dev/stderr"), "/dev");
+	check(symlink("/proc/self/fd", ROOT "/dev/fd") ?: symlink("fd/2", ROOT "/dev/stderr"),
+	      "/dev");
 	mount_new("tmpfs", ROOT "/dev/shm", MS_NODEV, "mode=1777");
 }
 
 void view_enter(const struct vyoma_spec *spec)
 {
-	/* /run has the host's sockets, which are as good as a network; and the resolver's file. */
+	__cleanup(freep) char *resolver = spec->network ? realpath("/etc/resolv.conf", NULL) : NULL;
 	char *own[] = { "/dev", "/proc", "/tmp", "/data", "/run" };
-	struct vyoma_strings except = { own, ARRAY_SIZE(own) - spec->network };
+	struct vyoma_strings except = { own, ARRAY_SIZE(own) };
 
-	check(unshare(CLONE_NEWNS | CLONE_NEWIPC) ?: mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL), "/");
+	check(unshare(CLONE_NEWNS | CLONE_NEWIPC) ?:
+						    mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL),
+	      "/");
 	mount_new("tmpfs", ROOT, 0, "mode=755");
 	mirror_entries("", &except);
 	make_dev();
@@ -146,6 +155,8 @@ void view_enter(const struct vyoma_spec *spec)
 
 	for (size_t i = 0; i < spec->args.count; i++)
 		mirror_if_named(spec->args.items[i]);
+	if (resolver)
+		mirror_if_named(resolver);
 	reveal(spec->folder);
 	reveal(spec->program);
 	for (const struct vyoma_dir *dir = spec->dirs; dir < spec->dirs + spec->dir_count; dir++) {

@@ -131,7 +131,7 @@ int wasi_run(struct run *run)
 	must(vyoma_endpoint_register(run->endpoint, spec));
 	app = code_load(&code);
 	sandbox_enter(&run->spec);
-	watchdog_feed(run);
+	must(vyoma_endpoint_end(run->endpoint, 0));
 
 	vyoma_strings_add(&args, basename(spec->program));
 	for (size_t i = 0; i < spec->args.count; i++)

@@ -100,7 +100,7 @@ struct vyoma_register {
 	__u32 inbox; /* bytes; 0 for the default */
 	__u32 rate; /* messages a second; 0 for any */
 	__u32 watchdog_secs; /* 0 for none */
-	__u32 pad;
+	__u32 tag; /* any number, for STATUS to give back */
 };
 
 #define VYOMA_IO_NOWAIT (1 << 0)
@@ -164,7 +164,7 @@ struct vyoma_status {
 	__u32 inbox_used;
 	__u32 inbox_size;
 	__u32 marks; /* VYOMA_MARK_* */
-	__u32 pad;
+	__u32 tag;
 	char waits_for[VYOMA_NAME_SIZE];
 	struct vyoma_death death; /* the name's latest */
 };

@@ -18,8 +18,6 @@
 #include "bench.h"
 #include "endpoint.h"
 
-#define RUNS_MAX 99
-
 enum carrier {
 	PIPES,
 	RELAY,
@@ -134,16 +132,11 @@ static double measure(const struct contender *who, const struct work *work, long
 	return strtod(text, NULL) / strtod(work->count, NULL);
 }
 
-static int compare(const void *a, const void *b)
-{
-	return (*(const double *)a > *(const double *)b) -
-	       (*(const double *)a < *(const double *)b);
-}
-
 /* Contenders take turns, so that a slow spell of the machine hits them all. */
 static void compete(const struct work *work, const char *unit, int runs)
 {
 	double costs[ARRAY_SIZE(contenders)][RUNS_MAX];
+	double pipes;
 	long peak_kib[ARRAY_SIZE(contenders)];
 
 	for (int run = 0; run < runs; run++)
@@ -152,23 +145,20 @@ static void compete(const struct work *work, const char *unit, int runs)
 
 	printf("\n%s (%ld CPU, median of %d)\n  %-24s%14s%9s%12s\n", work->label,
 	       sysconf(_SC_NPROCESSORS_ONLN), runs, "", unit, "/ pipes", "peak KiB");
-	for (size_t i = 0; i < ARRAY_SIZE(contenders); i++) {
-		qsort(costs[i], runs, sizeof(double), compare);
-		printf("  %-24s%14.0f%9.2f%12ld\n", contenders[i].label, costs[i][runs / 2],
-		       costs[i][runs / 2] / costs[0][runs / 2], peak_kib[i]);
-	}
+	pipes = median(costs[0], runs);
+	for (size_t i = 0; i < ARRAY_SIZE(contenders); i++)
+		printf("  %-24s%14.0f%9.2f%12ld\n", contenders[i].label, median(costs[i], runs),
+		       median(costs[i], runs) / pipes, peak_kib[i]);
 	fflush(stdout);
 }
 
 int main(int argc, char **argv)
 {
-	long runs = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
+	int runs = parse_runs(argc, argv);
 
-	if (runs < 1 || runs > RUNS_MAX)
-		errx(2, "usage: bench UNIT RUNS");
 	if (chdir(dirname(argv[0])))
 		err(1, "%s", argv[0]);
 	for (size_t i = 0; i < ARRAY_SIZE(works); i++)
-		compete(&works[i], argv[1], (int)runs);
+		compete(&works[i], argv[1], runs);
 	return 0;
 }

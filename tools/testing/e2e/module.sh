@@ -52,7 +52,7 @@ test_the_demo_tells_its_story() {
 	rmmod vyoma
 	exits 0 env -C "$top" scripts/demo
 	for part in 'ping got: pong to ping 3' 'death crasher how=fault kind=memory' \
-		'death pong how=killed signal=9 by=killer' usb-add usb-remove; do
+		'death pong how=killed signal=9 by=killer' usb-add usb-remove 'pong: running'; do
 		has "$part" "$out"
 	done
 }

@@ -59,7 +59,9 @@ TEST_F(folder, a_row_is_laid_over_its_manifest)
 	EXPECT_STREQ("my-app", spec->name.text);
 	EXPECT_STREQ("2", spec->args.items[1]);
 	EXPECT_STREQ("K=site", spec->env.items[0]);
-	EXPECT_EQ(VYOMA_APP_STDIO | VYOMA_APP_PEERS | VYOMA_APP_NOTIFY | VYOMA_APP_SHOW_SENDER | VYOMA_APP_DROP_OLDEST, spec->flags);
+	EXPECT_EQ(VYOMA_APP_STDIO | VYOMA_APP_PEERS | VYOMA_APP_NOTIFY | VYOMA_APP_SHOW_SENDER |
+			  VYOMA_APP_DROP_OLDEST,
+		  spec->flags);
 	EXPECT_TRUE(spec->memory == 64 << 20 && spec->rate == 7 && spec->cpu_percent == 50);
 
 	ASSERT_EQ(0, vyoma_spec_read(&copy, vyoma_spec_write(&boot.rows[0]->spec)));
@@ -73,7 +75,7 @@ static void save_damaged(const char *name, const char *text)
 
 	snprintf(damaged, sizeof(damaged), "%s", text);
 	for (unsigned int n = below(3); n; n--)
-		damaged[below(strlen(damaged))] = PICK("ax0-.=\"[]{},\n \033\xff");
+		damaged[below(strlen(text))] = "ax0-.=\"[]{},\n \033\xff"[below(16)];
 	save(name, damaged);
 }
 

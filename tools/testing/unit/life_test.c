@@ -50,7 +50,8 @@ TEST(no_second_instance_starts_beside_the_first)
 
 TEST(backoff_doubles_to_30_s_and_never_gives_up)
 {
-	static const int64_t waits[] = { 0, 100, 200, 400, 800, 1600, 3200, 6400, 12800, 25600, 30000 };
+	static const int64_t waits[] = { 0,    100,  200,   400,   800,	 1600,
+					 3200, 6400, 12800, 25600, 30000 };
 
 	for (unsigned int failures = 1; failures <= UINT16_MAX; failures++)
 		ASSERT_EQ(waits[failures < 11 ? failures - 1 : 10], life_backoff_ms(failures));

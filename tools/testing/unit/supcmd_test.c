@@ -7,14 +7,18 @@
 
 #include "../random.h"
 
-#define NAME(text) { sizeof(text) - 1, text }
+#define NAME(text)                     \
+	{                              \
+		sizeof(text) - 1, text \
+	}
 #define EXPECT_BYTES(literal, bytes, len) \
 	EXPECT_TRUE((len) == sizeof(literal) - 1 && !memcmp(literal, bytes, sizeof(literal) - 1))
 #define DECODES(cmd, literal) vyoma_cmd_decode(cmd, literal, sizeof(literal) - 1)
 
 TEST(commands_are_these_bytes)
 {
-	struct vyoma_cmd cmd = { VYOMA_OP_SPAWN, 0x01020304, 0, NAME("pong"), 2, { NAME("a"), NAME("x/y") } };
+	struct vyoma_cmd cmd = { VYOMA_OP_SPAWN, 0x01020304, 0,
+				 NAME("pong"),	 2,	     { NAME("a"), NAME("x/y") } };
 	__u8 bytes[VYOMA_CMD_MAX];
 
 	EXPECT_BYTES("\1S\4\3\2\1pong\0a\0x/y", bytes, vyoma_cmd_encode(bytes, &cmd));
@@ -85,7 +89,8 @@ TEST(what_decodes_encodes_to_the_same)
 
 TEST(notices_are_read_from_these_bytes)
 {
-	static __u8 killed[] = "pong\0Kshell", fault[] = "a\0F\3\x10\x32\0\0\0\0\0\x80", exited[] = "a\0E\3\0\0\0";
+	static __u8 killed[] = "pong\0Kshell", fault[] = "a\0F\3\x10\x32\0\0\0\0\0\x80",
+		    exited[] = "a\0E\3\0\0\0";
 	struct vyoma_death death;
 	struct vyoma_name name;
 

@@ -12,10 +12,10 @@
 
 #define BAD_POINTER ((void *)8)
 
-static const unsigned long with_struct[] = { VYOMA_IOC_VERSION, VYOMA_IOC_REGISTER,
-					     VYOMA_IOC_SEND,	VYOMA_IOC_RECEIVE,
-					     VYOMA_IOC_END,	VYOMA_IOC_STATUS,
-					     VYOMA_IOC_WAIT, VYOMA_IOC_COMMAND, VYOMA_IOC_CONTROL };
+static const unsigned long with_struct[] = {
+	VYOMA_IOC_VERSION, VYOMA_IOC_REGISTER, VYOMA_IOC_SEND,	  VYOMA_IOC_RECEIVE, VYOMA_IOC_END,
+	VYOMA_IOC_STATUS,  VYOMA_IOC_WAIT,     VYOMA_IOC_COMMAND, VYOMA_IOC_CONTROL
+};
 
 #define REGISTER(fd, ...) ioctl(fd, VYOMA_IOC_REGISTER, &(struct vyoma_register){ __VA_ARGS__ })
 #define STATUS(fd, ...) ioctl(fd, VYOMA_IOC_STATUS, &(struct vyoma_status){ __VA_ARGS__ })

@@ -124,7 +124,7 @@ TEST(an_app_is_ready_at_its_first_read_poll_or_message)
 	int reader = app("reader"), poller = app("poller"), sender = app("sender");
 	int notify = app_flags("notify", VYOMA_APP_STDIO | VYOMA_APP_NOTIFY);
 
-	app_flags("mute", 0);
+	ASSERT_EQ(0, ioctl(app_flags("mute", 0), VYOMA_IOC_END, &(struct vyoma_end){}));
 	EXPECT_EQ(VYOMA_STATE_READY, status_of("mute").state);
 	EXPECT_EQ(VYOMA_STATE_RUNNING, status_of("reader").state);
 	heard(reader);

@@ -21,7 +21,8 @@ static struct {
 
 static int command(const char *bytes, size_t len, int timeout_ms)
 {
-	struct vyoma_command call = { (uintptr_t)bytes, (uintptr_t)reply, len, sizeof(reply), timeout_ms };
+	struct vyoma_command call = { (uintptr_t)bytes, (uintptr_t)reply, len, sizeof(reply),
+				      timeout_ms };
 
 	return ioctl(open_device(), VYOMA_IOC_COMMAND, &call);
 }
@@ -64,7 +65,8 @@ static void end(pid_t pid)
 	reap(pid);
 }
 
-#define HOLDER(...) ((struct vyoma_register){ "a", .flags = VYOMA_APP_STDIO | VYOMA_APP_HOLD, __VA_ARGS__ })
+#define HOLDER(...) \
+	((struct vyoma_register){ "a", .flags = VYOMA_APP_STDIO | VYOMA_APP_HOLD, __VA_ARGS__ })
 
 TEST(there_is_one_supervisor)
 {
@@ -92,7 +94,8 @@ TEST(notices_are_these_bytes_with_the_instance_beside_them)
 	id = status_of("job").id;
 	pid = child_app("job", &fd);
 	if (!pid)
-		_exit(ioctl(fd, VYOMA_IOC_END, &(struct vyoma_end){ VYOMA_END_TRAP, 1, 0x7ffffff0 }));
+		_exit(ioctl(fd, VYOMA_IOC_END,
+			    &(struct vyoma_end){ VYOMA_END_TRAP, 1, 0x7ffffff0 }));
 	reap(pid);
 	app("shell");
 	end(idle_app((struct vyoma_register){ "job" }, &fd));
@@ -242,7 +245,8 @@ TEST(a_stop_ends_the_input_after_what_is_there)
 
 	say(sender, "@a: one\n@b: one\n");
 	say(b, "@sender: it has spoken, yet is given no time\n");
-	ASSERT_EQ(0, CONTROL("a", .op = VYOMA_CONTROL_STOP) | CONTROL("b", .op = VYOMA_CONTROL_STOP));
+	ASSERT_EQ(0,
+		  CONTROL("a", .op = VYOMA_CONTROL_STOP) | CONTROL("b", .op = VYOMA_CONTROL_STOP));
 	say(sender, "@a: two\n@b: two\n");
 	EXPECT_STREQ("one\ntwo\n", heard(b));
 	EXPECT_STREQ("EOF", heard(b));
@@ -275,7 +279,8 @@ TEST(the_watchdog_trusts_epoll_only_while_there_is_nothing_to_read)
 	pid_t pid = fork();
 
 	if (!pid) {
-		int fd = app_with((struct vyoma_register){ "a", .flags = VYOMA_APP_STDIO, .watchdog_secs = 1 });
+		int fd = app_with((struct vyoma_register){ "a", .flags = VYOMA_APP_STDIO,
+							   .watchdog_secs = 1 });
 
 		epoll_ctl(epoll_create1(0), EPOLL_CTL_ADD, fd, &(struct epoll_event){ EPOLLIN });
 		pause();

@@ -34,11 +34,7 @@ impl Input {
 
     /// Another stream on the same input.
     pub fn share(&self) -> Self {
-        Self {
-            fd: self.fd,
-            runtime: self.runtime.clone(),
-            buf: Vec::new(),
-        }
+        Self { fd: self.fd, runtime: self.runtime.clone(), buf: Vec::new() }
     }
 
     #[inline]
@@ -82,7 +78,9 @@ impl Pollable for Input {
             return;
         }
         // SAFETY: C keeps the file open for as long as the process lives.
-        let Ok(own) = unsafe { BorrowedFd::borrow_raw(self.fd) }.try_clone_to_owned() else { return };
+        let Ok(own) = unsafe { BorrowedFd::borrow_raw(self.fd) }.try_clone_to_owned() else {
+            return;
+        };
         // SAFETY: the descriptor is ours, and goes with its registration.
         if let Ok(poller) = unsafe { AsyncFd::register_with_interest(own, Interest::READABLE) } {
             drop(poller.readable().await);

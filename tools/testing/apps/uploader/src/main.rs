@@ -30,6 +30,9 @@ fn upload(authority: &str, text: &str) -> Result<String, Box<dyn Error>> {
 fn main() {
     for line in std::io::stdin().lines().map_while(Result::ok) {
         let (authority, text) = line.split_once(' ').unwrap_or_default();
-        println!("@reply: {}", upload(authority, text).unwrap_or_else(|error| format!("{error:?}")));
+        println!(
+            "@reply: {}",
+            upload(authority, text).unwrap_or_else(|error| format!("{error:?}"))
+        );
     }
 }
