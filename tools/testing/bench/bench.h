@@ -27,7 +27,8 @@ static inline int parse_runs(int argc, char **argv)
 
 static inline int compare_costs(const void *a, const void *b)
 {
-	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
 }
 
 static inline double median(double *costs, int count)

@@ -54,13 +54,15 @@ static void write_site(const char *talkers)
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
 		FILE *manifest = create(kinds[i].talker, ".toml");
 
-		fprintf(manifest, "[app]\nname = \"kind-%zu\"\n%s = \"%s/%s\"\n", i, kinds[i].key, talkers, kinds[i].talker);
+		fprintf(manifest, "[app]\nname = \"kind-%zu\"\n%s = \"%s/%s\"\n", i, kinds[i].key,
+			talkers, kinds[i].talker);
 		fputs("args = [\"server\", \"1\", \"\"]\n[capabilities]\nstdio = true\n", manifest);
 		fclose(manifest);
 		fprintf(boot, "[[apps]]\nmanifest = \"%s.toml\"\n", kinds[i].talker);
 	}
 	for (size_t i = ARRAY_SIZE(kinds); i < IDLE_APPS; i++)
-		fprintf(boot, "[[apps]]\nmanifest = \"talker.wasm.toml\"\nname = \"kind-%zu\"\n", i);
+		fprintf(boot, "[[apps]]\nmanifest = \"talker.wasm.toml\"\nname = \"kind-%zu\"\n",
+			i);
 	fclose(boot);
 }
 
@@ -98,7 +100,8 @@ static long status_field(pid_t pid, const char *field)
 {
 	__cleanup(freep) char *path = vyoma_format("/proc/%d/status", pid);
 	__cleanup(closep) int fd = open(path, O_RDONLY | O_CLOEXEC);
-	char text[4096] = "", *at = read(fd, text, sizeof(text) - 1) > 0 ? strstr(text, field) : NULL;
+	char text[4096] = "",
+	     *at = read(fd, text, sizeof(text) - 1) > 0 ? strstr(text, field) : NULL;
 
 	if (!at)
 		errx(1, "%s has no %s", path, field);
@@ -130,7 +133,9 @@ int main(int argc, char **argv)
 	write_site(talkers);
 	daemon = fork();
 	if (!daemon)
-		err(execlp("vyomad", "vyomad", "--config", site, "--state", site, "--logs", site, NULL), "vyomad");
+		err(execlp("vyomad", "vyomad", "--config", site, "--state", site, "--logs", site,
+			   NULL),
+		    "vyomad");
 	for (int i = 0; i < IDLE_APPS; i++) {
 		snprintf(name, sizeof(name), "kind-%d", i);
 		await_ready(name);
