@@ -18,7 +18,6 @@ struct vyoma_app *vyoma_app_new(void)
 	if (!app)
 		return NULL;
 	refcount_set(&app->refs, 1);
-	INIT_LIST_HEAD(&app->by_death);
 	INIT_LIST_HEAD(&app->by_focus);
 	INIT_LIST_HEAD(&app->post.node);
 	vyoma_inbox_init(app);

@@ -27,7 +27,6 @@ struct vyoma_post {
  */
 struct vyoma_app {
 	refcount_t refs;
-	struct rcu_head rcu;
 
 	/* Fixed before the role is set. */
 	enum vyoma_role role;
@@ -42,7 +41,10 @@ struct vyoma_app {
 
 	/* Written under vyoma_names_lock. */
 	struct hlist_node by_name;
-	struct list_head by_death;
+	union {
+		struct list_head by_death;
+		struct rcu_head rcu; /* only once it is on no list */
+	};
 	struct list_head by_focus;
 	bool ready;
 	bool gone;
@@ -56,13 +58,14 @@ struct vyoma_app {
 	unsigned long lines_out;
 	bool spoke; /* has sent a message since its inbox was last found empty */
 
+	bool debug; /* its messages go to its log */
+	u32 last_drop;
+
 	atomic_long_t dropped_in[VYOMA_DROP_COUNT];
 	atomic_long_t dropped_out[VYOMA_DROP_COUNT];
-	u32 last_drop;
 
 	struct vyoma_post post;
 	atomic_t passed; /* its line commands that are with the daemon */
-	bool debug; /* its messages go to its log */
 };
 
 extern struct workqueue_struct *vyoma_workqueue;

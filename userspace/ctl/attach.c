@@ -17,7 +17,7 @@ static TermKey *terminal;
 
 static void restore_terminal(void)
 {
-	termkey_stop(terminal);
+	termkey_stop(terminal); /* NOLINT(bugprone-signal-handler): see leave() */
 }
 
 /* termkey_stop() only writes and calls tcsetattr(), which are safe here. */

@@ -60,8 +60,7 @@ static void reply_list(uint64_t id, const struct vyoma_cmd *cmd)
 	struct unit *unit;
 	size_t index = 0;
 
-	for_each_unit(unit)
-	{
+	for_each_unit(unit) {
 		if (unit->removed || (cmd->op == VYOMA_OP_MANAGED && !unit->wanted))
 			continue;
 		if (index++ >= cmd->index && bytes[0] < VYOMA_CMD_LIST_MAX) {

@@ -44,9 +44,9 @@ struct daemon {
 
 extern struct daemon vyomad;
 
-#define for_each_unit(unit)                                                           \
-	for (size_t unit##_index = 0;                                                 \
-	     unit##_index < vyomad.unit_count && (unit = vyomad.units[unit##_index]); \
+#define for_each_unit(unit)                                                             \
+	for (size_t unit##_index = 0;                                                   \
+	     unit##_index < vyomad.unit_count && ((unit) = vyomad.units[unit##_index]); \
 	     unit##_index++)
 
 /* Any failure of the library is the end of the daemon, while it starts. */

@@ -24,6 +24,7 @@ struct keyboard {
 
 static struct xkb_keymap *current;
 static struct keyboard *keyboards;
+static struct epoll_event readable = { .events = EPOLLIN };
 static int poller = -1, notifier = -1;
 
 int keyboard_prepare(struct xkb_keymap **keymap, const struct vyoma_boot *boot)
@@ -87,7 +88,7 @@ static void add(const char *path)
 	*keyboard = (struct keyboard){ keyboards, st.st_rdev, device,
 				       vyoma_need(xkb_state_new(current)) };
 	keyboards = keyboard;
-	epoll_ctl(poller, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = EPOLLIN });
+	epoll_ctl(poller, EPOLL_CTL_ADD, fd, &readable);
 }
 
 /* /dev/input comes and goes with its first and last device. */
@@ -117,7 +118,7 @@ void keyboard_set(struct xkb_keymap *keymap)
 		return;
 	poller = epoll_create1(EPOLL_CLOEXEC);
 	notifier = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-	if (epoll_ctl(poller, EPOLL_CTL_ADD, notifier, &(struct epoll_event){ .events = EPOLLIN }))
+	if (epoll_ctl(poller, EPOLL_CTL_ADD, notifier, &readable))
 		warn("cannot watch for keyboards");
 	scan();
 }

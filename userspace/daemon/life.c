@@ -2,8 +2,6 @@
 
 #include "life.h"
 
-#define DIES [ON_DIED] = { DO_BURY, CLEARING }
-
 /* clang-format off */
 const struct life_step life_table[STATE_COUNT][EVENT_COUNT] = {
 	[STOPPED] = {
@@ -12,7 +10,7 @@ const struct life_step life_table[STATE_COUNT][EVENT_COUNT] = {
 		[ON_RETRY]	= { DO_BACK_OFF, BACKOFF },
 		[ON_STOP]	= { DO_RELEASE, STOPPED },
 		[ON_NAMED]	= { DO_RUN, STARTING },
-		DIES,
+		[ON_DIED]	= { DO_BURY, CLEARING },
 	},
 	[WAITING] = {
 		[ON_START]	= { DO_LAUNCH, LAUNCHING },
@@ -22,33 +20,33 @@ const struct life_step life_table[STATE_COUNT][EVENT_COUNT] = {
 	[LAUNCHING] = {
 		[ON_STOP]	= { DO_CANCEL, CANCELLING },
 		[ON_NAMED]	= { DO_RUN, STARTING },
-		DIES,
+		[ON_DIED]	= { DO_BURY, CLEARING },
 	},
 	[CANCELLING] = {
 		[ON_NAMED]	= { DO_DRAIN, DRAINING },
 		[ON_TIMEOUT]	= { DO_ABORT, CANCELLING },
-		DIES,
+		[ON_DIED]	= { DO_BURY, CLEARING },
 	},
 	[STARTING] = {
 		[ON_STOP]	= { DO_DRAIN, DRAINING },
 		[ON_READY]	= { DO_NOTHING, READY },
-		DIES,
+		[ON_DIED]	= { DO_BURY, CLEARING },
 	},
 	[READY] = {
 		[ON_STOP]	= { DO_DRAIN, DRAINING },
-		DIES,
+		[ON_DIED]	= { DO_BURY, CLEARING },
 	},
 	[DRAINING] = {
 		[ON_DRAINED]	= { DO_HASTEN, DRAINING },
 		[ON_TIMEOUT]	= { DO_TERMINATE, TERMINATING },
-		DIES,
+		[ON_DIED]	= { DO_BURY, CLEARING },
 	},
 	[TERMINATING] = {
 		[ON_TIMEOUT]	= { DO_KILL, KILLING },
-		DIES,
+		[ON_DIED]	= { DO_BURY, CLEARING },
 	},
 	[KILLING] = {
-		DIES,
+		[ON_DIED]	= { DO_BURY, CLEARING },
 	},
 	[CLEARING] = {
 		[ON_CLEARED]	= { DO_SETTLE, STOPPED },

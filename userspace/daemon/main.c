@@ -159,7 +159,9 @@ static void reap(void)
 	while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
 		/* The notice of its app, if it had one, is in the queue by now. */
 		read_queue();
-		for_each_unit(unit) if (unit->runner == pid) unit_runner_ended(unit, status);
+		for_each_unit(unit)
+			if (unit->runner == pid)
+				unit_runner_ended(unit, status);
 	}
 }
 

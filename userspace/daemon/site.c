@@ -10,7 +10,9 @@ struct unit *site_find(const char *name)
 {
 	struct unit *unit;
 
-	for_each_unit(unit) if (!strcmp(unit->name, name)) return unit;
+	for_each_unit(unit)
+		if (!strcmp(unit->name, name))
+			return unit;
 	return NULL;
 }
 
@@ -195,8 +197,7 @@ void site_shut_down(void)
 	struct unit *unit;
 
 	vyomad.shutting_down = true;
-	for_each_unit(unit)
-	{
+	for_each_unit(unit) {
 		unit->wanted = unit->again = false;
 		if (!unit_runs(unit))
 			unit_stop(unit);
@@ -233,7 +234,8 @@ int64_t site_advance(void)
 	struct unit *unit;
 	bool last = true;
 
-	for_each_unit(unit) advance(unit);
+	for_each_unit(unit)
+		advance(unit);
 	for (size_t i = vyomad.unit_count; i--;) {
 		unit = vyomad.units[i];
 		if (vyomad.shutting_down && last && unit->state != STOPPED) {
@@ -258,10 +260,11 @@ bool site_booted(void)
 {
 	struct unit *unit;
 
-	for_each_unit(unit) if (unit->again || unit->removed ||
-				(unit->wanted &&
-				 (!unit->launched ||
-				  (unit->state == LAUNCHING && !unit->failures)))) return false;
+	for_each_unit(unit)
+		if (unit->again || unit->removed ||
+		    (unit->wanted &&
+		     (!unit->launched || (unit->state == LAUNCHING && !unit->failures))))
+			return false;
 	return true;
 }
 
@@ -269,6 +272,8 @@ bool site_stopped(void)
 {
 	struct unit *unit;
 
-	for_each_unit(unit) if (unit->state != STOPPED) return false;
+	for_each_unit(unit)
+		if (unit->state != STOPPED)
+			return false;
 	return true;
 }

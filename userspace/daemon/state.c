@@ -51,7 +51,7 @@ void state_load(void)
 {
 	__cleanup(freep) char *path = vyoma_format("%s/state.json", vyomad.state);
 	const char *boot = boot_id();
-	json_error_t error;
+	json_error_t error = {};
 	int version = 0;
 
 	state = access(path, F_OK) ? json_pack("{s:i,s:{}}", "version", VERSION, "apps") :

@@ -180,7 +180,7 @@ static void do_back_off(struct unit *unit)
 
 void unit_event(struct unit *unit, enum life_event event)
 {
-	static void (*const actions[ACTION_COUNT])(struct unit * unit) = {
+	static void (*const actions[ACTION_COUNT])(struct unit *) = {
 		[DO_RESERVE] = do_reserve,   [DO_LAUNCH] = do_launch,
 		[DO_CANCEL] = do_cancel,     [DO_ABORT] = do_abort,
 		[DO_RUN] = do_run,	     [DO_DRAIN] = do_drain,

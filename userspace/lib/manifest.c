@@ -239,14 +239,14 @@ static int check_whole(const struct vyoma_config *config, const struct vyoma_spe
 int vyoma_manifest_load(struct vyoma_spec *spec, const char *path, char **notice)
 {
 	__cleanup(vyoma_config_clear) struct vyoma_config config = {};
-	__cleanup(freep) char *inside = NULL;
+	__cleanup(freep) char *inside = vyoma_format("%s/vyoma.toml", path);
 	char lacking[256] = "";
 	struct stat st;
 	int err;
 
 	*notice = NULL;
 	if (!stat(path, &st) && S_ISDIR(st.st_mode))
-		path = inside = vyoma_format("%s/vyoma.toml", path);
+		path = inside;
 	err = vyoma_config_load(&config, path)					    ?:
 		      vyoma_config_read(&config, &config.root, manifest_keys, spec) ?:
 		      check_whole(&config, spec);

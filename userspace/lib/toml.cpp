@@ -29,7 +29,8 @@ static void convert_value(vyoma_toml &out, const toml::node &node)
 	char text[32] = "";
 
 	out.type = VYOMA_TOML_OTHER;
-	if (auto *string = node.as_string(); string && string->get().find('\0') == std::string::npos) {
+	if (auto *string = node.as_string();
+	    string && string->get().find('\0') == std::string::npos) {
 		out.type = VYOMA_TOML_STRING;
 		out.text = copy(string->get());
 		return;

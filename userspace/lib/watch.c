@@ -81,8 +81,7 @@ static bool unpack(struct vyoma_watch *watch, struct vyoma_seen *seen)
 
 	seen->type = header->cmd == VYOMA_NL_CMD_EVENT ? VYOMA_SEEN_EVENT : VYOMA_SEEN_MESSAGE;
 	seen->text = watch->text;
-	nla_for_each_attr(attr, genlmsg_attrdata(header, 0), genlmsg_attrlen(header, 0), left)
-	{
+	nla_for_each_attr(attr, genlmsg_attrdata(header, 0), genlmsg_attrlen(header, 0), left) {
 		if (nla_type(attr) == VYOMA_NL_A_NAME)
 			seen->name = nla_get_string(attr);
 		else if (nla_type(attr) == VYOMA_NL_A_TO)

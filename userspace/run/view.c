@@ -39,7 +39,7 @@ static void bind(const char *source, const char *target, bool read_only)
 	struct mount_attr attr = { .attr_set = SAFE | (read_only ? MOUNT_ATTR_RDONLY : 0) };
 	__cleanup(closep) int tree =
 		open_tree(AT_FDCWD, source, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
-	struct stat st;
+	struct stat st = {};
 
 	check(tree < 0 ? tree : fstat(tree, &st), source);
 	if (S_ISDIR(st.st_mode))

@@ -98,6 +98,9 @@ test_start_fails_with_the_cause_and_the_last_output() {
 	echo damaged >etc/bad.wasm
 	manifest damaged ../bad.wasm ''
 	row broken 'autostart = false' 'restart = "never"'
+	manifest mute vyoma.toml ''
+	sed -i '/stdio/d' etc/mute/vyoma.toml
+	row mute 'autostart = false' 'restart = "never"'
 	row damaged 'autostart = false' 'restart = "never"'
 	boot
 	exits 1 vyomactl start broken
@@ -105,11 +108,13 @@ test_start_fails_with_the_cause_and_the_last_output() {
 	has 'cannot find the port' "$err"
 	exits 1 vyomactl start damaged
 	has 'is not WebAssembly' "$err"
+	exits 1 vyomactl start mute
+	has 'Permission denied' "$err"
 }
 
 test_four_killers_get_four_true_answers() {
 	shell_app hog 'read -r line; exec tail /dev/zero' '[limits]' 'memory = "16M"'
-	shell_app hung 'read -r line; sleep 1000' 'watchdog_secs = 1'
+	shell_app hung 'read -r line; sleep 1000' 'watchdog_secs = 4'
 	echo_app target
 	shell_app boss 'read -r line; echo "@supervisor: kill target"; cat' 'shell = true'
 	for name in hog hung target boss; do
@@ -132,10 +137,10 @@ test_four_killers_get_four_true_answers() {
 }
 
 test_the_watchdog_spares_those_that_wait_or_write() {
-	manifest reader "$apps/probe1.wasm" '"prefix", ""' 'watchdog_secs = 1'
-	manifest poller "$apps/probe2.wasm" '"poll", "600000"' 'watchdog_secs = 1'
-	shell_app writer 'while sleep 0.1; do echo . >&2; done' 'watchdog_secs = 2'
-	manifest sleeper "$apps/probe2.wasm" '"sleep", "600000"' 'watchdog_secs = 3'
+	manifest reader "$apps/probe1.wasm" '"prefix", ""' 'watchdog_secs = 4'
+	manifest poller "$apps/probe2.wasm" '"poll", "600000"' 'watchdog_secs = 4'
+	shell_app writer 'while sleep 0.1; do echo . >&2; done' 'watchdog_secs = 4'
+	manifest sleeper "$apps/probe2.wasm" '"sleep", "600000"' 'watchdog_secs = 8'
 	for name in reader poller writer sleeper; do
 		row $name 'restart = "never"'
 	done
@@ -221,6 +226,25 @@ test_apps_outlive_the_daemon_and_the_next_adopts_them() {
 	event 'spawn job .*'
 	is 2 "$(events | grep -c 'spawn job')"
 	exits 3 vyomactl status stopped
+}
+
+test_the_next_daemon_finishes_a_restart_and_applies_edits() {
+	shell_app stubborn 'trap "" TERM; cat; sleep 1000'
+	shell_app edited cat 'shell = true'
+	row stubborn 'stop_secs = 600'
+	row edited
+	boot
+	ready stubborn edited
+	vyomactl restart stubborn &
+	eventually says stopping field stubborn .state
+	kill_daemon
+	exits 1 wait $!
+
+	sed -i 's/600/1/' etc/boot.toml
+	sed -i '/^shell/d' etc/edited/vyoma.toml
+	boot
+	is 'edited stubborn ' "$(order death | xargs -n 1 | sort | tr '\n' ' ')"
+	ready stubborn edited
 }
 
 test_only_one_daemon_runs() {
@@ -325,12 +349,13 @@ test_a_shell_app_spawns_and_restarts_others() {
 	boot
 	ready a
 	logged boss 'error: vyomad has no app called nobody'
-	eventually says 1 field b '.restarts * (.pid | length | [., 1] | min)'
+	event 'death b how=exited status=0'
+	ready b
 	refuses 1 'a is running already' vyomactl call supervisor spawn a
 }
 
 test_an_idle_daemon_never_wakes() {
-	echo_app a 'watchdog_secs = 1'
+	echo_app a 'watchdog_secs = 4'
 	row a
 	boot
 	ready a

@@ -6,6 +6,10 @@ keys_of() {
 	output "$1" | sed -n 's/^key //p' | xargs
 }
 
+inputs() {
+	find "/proc/$daemon/fd" -lname '/dev/input/*' | wc -l
+}
+
 press() {
 	"$top/scripts/usb" press "$@"
 }
@@ -43,8 +47,7 @@ test_a_keyboard_that_is_plugged_in_later_works() {
 	echo 'keyboard = true' >etc/boot.toml
 	row menu 'focus = true'
 	boot
-	before=$(find "/proc/$daemon/fd" -lname '/dev/input/*' | wc -l)
-	inputs() { find "/proc/$daemon/fd" -lname '/dev/input/*' | wc -l; }
+	before=$(inputs)
 	"$top/scripts/usb" plug board usb-kbd 1
 	eventually says $((before + 1)) inputs
 	press k
@@ -103,5 +106,6 @@ test_an_app_and_a_manifest_of_vyomaos_run_unchanged() {
 	prints 'menu got hello' vyomactl call menu hello
 	is 1 "$(wc -l <daemon.err)"
 	echo >>etc/menu/menu.wasm
-	refuses 125 'does not match wasm_sha256' bash -c 'vyoma-run --name b etc/menu 2> >(grep -v lacks >&2); s=$?; wait $!; exit $s'
+	exits 125 vyoma-run --name other etc/menu
+	has 'does not match wasm_sha256' "$err"
 }

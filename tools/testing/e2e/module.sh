@@ -8,6 +8,7 @@ usb() {
 
 unload_usb() {
 	modprobe -r usbhid ftdi_sio xhci_pci
+	modprobe -r usbcore
 	[ ! -e /sys/module/usbcore ] || fail "usbcore is still loaded"
 }
 

@@ -128,6 +128,7 @@ test_a_native_app_gets_only_the_network_that_it_is_granted() {
 	boot
 	is 'allowed ' "$(attempt client 't().connect(("localhost", 7000))')"
 	has PermissionError "$(attempt client 'x = t(); x.bind(("", 7001)); x.listen()')"
+	has 'not supported' "$(attempt client 't(s.AF_UNIX)')"
 	is 'allowed ' "$(attempt server 'x = t(); x.bind(("", 80)); x.listen()')"
 	has PermissionError "$(attempt server 't().bind(("", 7001))')"
 	has PermissionError "$(attempt server 't().connect(("127.0.0.1", 7000))')"

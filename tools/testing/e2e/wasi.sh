@@ -157,11 +157,11 @@ test_the_foreground_terminal_is_read() {
 }
 
 test_grants_from_the_command_line() {
-	start friend --show-sender "$apps/probe1.wasm" prefix ''
+	start friend --show-sender "$apps/probe1.wasm" prefix '>'
 	start other "$apps/probe2.wasm" prefix ''
 	vyoma-run --name a --peer Friend "$apps/probe1.wasm" print $'@other: 1\n@friend: 2\n'
 	event 'drop a to=other reason=denied count=1'
-	eventually says '@a: 2' cat friend.out
+	eventually says '>@a: 2' cat friend.out
 
 	exits 1 vyoma-run "$examples/killer.wasm" other
 	has 'kill needs the shell grant' "$out"

@@ -74,7 +74,7 @@ TEST(what_decodes_encodes_to_the_same)
 	for (int round = 0; round < 200000; round++) {
 		__u8 bytes[16] = { 1, PICK("SRXWtl") }, again[VYOMA_CMD_MAX];
 		size_t len = below(sizeof(bytes));
-		struct vyoma_cmd cmd;
+		struct vyoma_cmd cmd = {};
 
 		for (size_t i = 2; i < len; i++)
 			bytes[i] = PICK(alphabet);

@@ -279,8 +279,8 @@ TEST(a_long_write_does_not_put_off_a_kill)
 	pid_t pid = child_app("a", &fd);
 
 	if (!pid) {
-		for (size_t at = 0; at < sizeof(lines); at += 4)
-			memcpy(lines + at, "@b:\n", 4);
+		for (size_t at = 0; at < sizeof(lines); at++)
+			lines[at] = "@b:\n"[at % 4];
 		for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
 			parts[i] = (struct iovec){ lines, sizeof(lines) };
 		_exit(writev(fd, parts, ARRAY_SIZE(parts)) < 0);
