@@ -130,7 +130,7 @@ int vyoma_make_folders(const char *path, mode_t mode)
 char *vyoma_name_path(const char *folder, const char *name, const char *suffix)
 {
 	char *path = vyoma_format("%s/%s%s", folder, name, suffix);
-	char *slash = strchr(path + strlen(folder) + 1, '/');
+	char *slash = memchr(path + strlen(folder) + 1, '/', strlen(name));
 
 	if (slash)
 		*slash = '+';

@@ -29,6 +29,7 @@ test_each_app_has_its_own_user_cgroup_and_filter() {
 		has $'CapEff:\t0000000000000000' "$status"
 		has $'NoNewPrivs:\t1\nSeccomp:\t2' "$status"
 		is "0::/vyoma/$name" "$(<"/proc/$(field $name .pid)/cgroup")"
+		(($(field $name .memory) > 0)) || fail "status shows no memory for $name"
 	done
 	[ "$(field native .uid)" != "$(field wasi .uid)" ] || fail "they share a user"
 	is '67108864 25000 100000 536870912' \
