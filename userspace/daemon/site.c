@@ -92,7 +92,7 @@ static void stop_strays(void)
 			continue;
 		row = vyoma_need(calloc(1, sizeof(*row)));
 		vyoma_name_parse(&row->spec.name, status.name, strlen(status.name));
-		row->stop_ms = 5000;
+		row->stop_ms = VYOMA_STOP_MS;
 		unit = add_unit(row);
 		unit->removed = true;
 		unit_changed(unit);

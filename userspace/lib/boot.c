@@ -165,7 +165,7 @@ static void add_row(struct vyoma_boot *boot, struct vyoma_config *config,
 	struct vyoma_row *row = vyoma_need(malloc(sizeof(*row)));
 
 	*row = (struct vyoma_row){
-		.line = table->line, .autostart = true, .ready_ms = 30000, .stop_ms = 5000
+		.line = table->line, .autostart = true, .ready_ms = 30000, .stop_ms = VYOMA_STOP_MS
 	};
 	if (load_row(boot, config, table, row)) {
 		vyoma_strings_add(&boot->problems, vyoma_error());

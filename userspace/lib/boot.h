@@ -14,6 +14,9 @@
 /* The daemon leaves links here, "config" and "logs", to the folders that it was given. */
 #define VYOMA_RUN_DIR "/run/vyoma"
 
+/* How long a stop may take, unless a row says otherwise. */
+#define VYOMA_STOP_MS 5000
+
 enum vyoma_restart {
 	VYOMA_RESTART_ON_FAILURE,
 	VYOMA_RESTART_ALWAYS,
