@@ -7,6 +7,7 @@
 #include "app.h"
 #include "events.h"
 #include "focus.h"
+#include "handover.h"
 #include "names.h"
 
 static_assert(VYOMA_DROP_COUNT <= VYOMA_DROP_SLOTS);
@@ -46,9 +47,9 @@ void vyoma_app_status(struct vyoma_app *app, struct vyoma_status *status)
 	status->lines_out = READ_ONCE(app->lines_out);
 	status->inbox_used = READ_ONCE(app->inbox.used);
 	status->inbox_size = app->inbox.size;
-	for (i = 0; i < VYOMA_DROP_COUNT; i++) {
-		status->dropped_in[i] = atomic_long_read(&app->dropped_in[i]);
-		status->dropped_out[i] = atomic_long_read(&app->dropped_out[i]);
+	for (i = 1; i < VYOMA_DROP_COUNT; i++) {
+		status->dropped_in[i] = atomic_long_read(&app->dropped_in[i - 1]);
+		status->dropped_out[i] = atomic_long_read(&app->dropped_out[i - 1]);
 	}
 	if (target)
 		strscpy(status->waits_for, target->name.text);
@@ -64,6 +65,7 @@ void vyoma_app_status(struct vyoma_app *app, struct vyoma_status *status)
 			(app->ready ? VYOMA_MARK_WAS_READY : 0);
 	status->deaths = app->deaths;
 	status->death = app->death;
+	vyoma_handover_status(app, status);
 }
 
 /* Returns whether the drop belongs in the events, which never speak of tools. */
@@ -71,7 +73,7 @@ static bool count_for_sender(struct vyoma_app *from, enum vyoma_drop reason, uns
 {
 	if (!from)
 		return true;
-	atomic_long_add(count, &from->dropped_out[reason]);
+	atomic_long_add(count, &from->dropped_out[reason - 1]);
 	WRITE_ONCE(from->last_drop, reason);
 	return from->role != VYOMA_ROLE_TOOL;
 }
@@ -80,7 +82,7 @@ static bool count_for_sender(struct vyoma_app *from, enum vyoma_drop reason, uns
 void vyoma_drop(struct vyoma_app *from, struct vyoma_app *to, enum vyoma_drop reason,
 		unsigned int count)
 {
-	atomic_long_add(count, &to->dropped_in[reason]);
+	atomic_long_add(count, &to->dropped_in[reason - 1]);
 	if (count_for_sender(from, reason, count) && to->role != VYOMA_ROLE_TOOL)
 		vyoma_event_drop(from, to->name.text, reason, count);
 }

@@ -33,6 +33,7 @@ struct vyoma_app {
 	u32 flags;
 	u32 id;
 	u32 tag;
+	u32 lineage; /* the id of the first of those that handed over to one another */
 	struct pid *pid;
 	u64 started_ns;
 	struct vyoma_name name;
@@ -48,6 +49,7 @@ struct vyoma_app {
 	struct list_head by_focus;
 	bool ready;
 	bool gone;
+	bool nameless; /* an heir that has yet to get the name, or one that has given it up */
 	u32 deaths;
 	struct vyoma_death death; /* a predecessor's, until it is gone itself */
 
@@ -59,10 +61,12 @@ struct vyoma_app {
 	bool spoke; /* has sent a message since its inbox was last found empty */
 
 	bool debug; /* its messages go to its log */
+	bool holds; /* its inbox is to outlive it */
 	u32 last_drop;
 
-	atomic_long_t dropped_in[VYOMA_DROP_COUNT];
-	atomic_long_t dropped_out[VYOMA_DROP_COUNT];
+	/* By reason, less one: none is dropped for VYOMA_DROP_NONE. */
+	atomic_long_t dropped_in[VYOMA_DROP_COUNT - 1];
+	atomic_long_t dropped_out[VYOMA_DROP_COUNT - 1];
 
 	struct vyoma_post post;
 	atomic_t passed; /* its line commands that are with the daemon */

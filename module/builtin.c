@@ -11,6 +11,7 @@
 #include "command.h"
 #include "death.h"
 #include "focus.h"
+#include "handover.h"
 #include "log.h"
 #include "names.h"
 #include "watch.h"
@@ -20,7 +21,9 @@
 
 struct request {
 	struct vyoma_endpoint *ep;
-	struct vyoma_name name; /* the argument, which is always a word that could be a name */
+	struct vyoma_name name; /* the argument, if that is a word that could be a name */
+	const char *text; /* all after the command and one space */
+	size_t len;
 };
 
 void vyoma_builtin_answer(struct vyoma_app *app, const char *format, ...)
@@ -157,11 +160,33 @@ static void do_restart(struct request *req)
 	pass(req, VYOMA_OP_RESTART);
 }
 
+static void report_handover(struct request *req, int err)
+{
+	if (err == -ESRCH)
+		fail(req->ep, "no handover is under way: wait for " VYOMA_LINE_OFFER);
+	else if (err == -E2BIG)
+		fail(req->ep, "the state is more than 1 MiB or %d lines, so none of it is kept",
+		     VYOMA_STATE_LINES_MAX);
+	else if (err)
+		fail(req->ep, "out of memory, so none of the state is kept");
+}
+
+static void do_state(struct request *req)
+{
+	report_handover(req, vyoma_handover_state(req->ep, req->text, req->len));
+}
+
+static void do_done(struct request *req)
+{
+	report_handover(req, vyoma_handover_done(req->ep));
+}
+
 static const struct command {
 	const char *word;
 	void (*run)(struct request *req);
 	const char *argument;
 	bool needs_shell;
+	bool takes_text;
 } commands[] = {
 	{ "list", do_list },
 	{ "apps", do_list },
@@ -169,6 +194,8 @@ static const struct command {
 	{ "uptime", do_uptime },
 	{ "version", do_version },
 	{ "ready", do_ready },
+	{ "state", do_state, .takes_text = true },
+	{ "done", do_done },
 	{ "watch", do_watch, NAME },
 	{ "loglevel", do_loglevel, LEVELS },
 	{ "focus", do_focus, NAME, .needs_shell = true },
@@ -196,6 +223,8 @@ void vyoma_builtin(struct vyoma_endpoint *ep, const char *text, size_t len)
 		fail(ep, "unknown command");
 		return;
 	}
+	req.text = arg + (arg < end);
+	req.len = end - req.text;
 	arg = skip(arg, end, true);
 	while (end > arg && isspace(end[-1]))
 		end--;
@@ -207,7 +236,7 @@ void vyoma_builtin(struct vyoma_endpoint *ep, const char *text, size_t len)
 			fail(ep, "%s needs the shell grant", cmd->word);
 		else if (cmd->argument && !vyoma_name_parse(&req.name, arg, end - arg))
 			fail(ep, "%s needs %s", cmd->word, cmd->argument);
-		else if (!cmd->argument && arg != end)
+		else if (!cmd->argument && !cmd->takes_text && arg != end)
 			fail(ep, "%s takes no argument", cmd->word);
 		else
 			cmd->run(&req);

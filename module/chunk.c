@@ -65,6 +65,46 @@ void vyoma_chunk_append(struct vyoma_chunk *chunk, const struct vyoma_line *line
 	chunk->lines++;
 }
 
+/*
+ * Returns a chunk of Vyoma's own with the text of @chunk, which may be NULL, and
+ * @room bytes more. If there is no memory it returns NULL. Either way @chunk is given up.
+ */
+struct vyoma_chunk *vyoma_chunk_grow(struct vyoma_chunk *chunk, size_t room)
+{
+	size_t len = chunk ? chunk->len : 0;
+	struct vyoma_chunk *grown;
+
+	if (chunk && chunk->room >= room)
+		return chunk;
+	room = max(room, len);
+	grown = kvmalloc(sizeof(*grown) + len + room, GFP_KERNEL_ACCOUNT);
+	if (grown) {
+		*grown = (struct vyoma_chunk){
+			.next = grown->data,
+			.len = len,
+			.room = room,
+			.lines = chunk ? chunk->lines : 0,
+			.refs = REFCOUNT_INIT(1),
+			.kind = VYOMA_KIND_OWN,
+		};
+		if (chunk)
+			memcpy(grown->data, chunk->next, len);
+	}
+	vyoma_chunk_put(chunk);
+	return grown;
+}
+
+/* Makes @empty show all the lines of @text. */
+void vyoma_chunk_share(struct vyoma_chunk *empty, struct vyoma_chunk *text)
+{
+	refcount_inc(&text->refs);
+	empty->shared = text;
+	empty->next = text->next;
+	empty->len = text->len;
+	empty->lines = text->lines;
+	empty->room = 0;
+}
+
 /* Counts the lines not wholly read. */
 unsigned int vyoma_chunk_lines(const struct vyoma_chunk *chunk)
 {

@@ -11,7 +11,8 @@ struct vyoma_app;
 enum vyoma_kind {
 	VYOMA_KIND_NAMED, /* waits for as long as the target lives */
 	VYOMA_KIND_OFFERED, /* a reply or a broadcast: gives up on a stuck reader */
-	VYOMA_KIND_INPUT, /* from the runner's stdin: waits, and cannot be replied to */
+	VYOMA_KIND_DEVICE, /* from a driver's device: waits, and cannot be replied to */
+	VYOMA_KIND_INPUT, /* the same, from the runner's stdin or for a device; never pushed out */
 	VYOMA_KIND_PLAIN, /* output for the runner: bytes, not lines */
 	VYOMA_KIND_OWN, /* Vyoma's own: never waits */
 };
@@ -43,6 +44,7 @@ struct vyoma_chunk {
 	bool begun; /* a reader has started on it */
 	bool torn; /* and stopped inside a line */
 	bool final; /* the last that a stopping app is to read */
+	bool foreign; /* written out for a holder of the name whose show_sender was the other */
 	char data[];
 };
 
@@ -50,6 +52,8 @@ size_t vyoma_line_size(const struct vyoma_line *line, bool show_sender);
 struct vyoma_chunk *vyoma_chunk_new(const struct vyoma_line *line, bool show_sender,
 				    size_t capacity);
 void vyoma_chunk_append(struct vyoma_chunk *chunk, const struct vyoma_line *line, bool show_sender);
+struct vyoma_chunk *vyoma_chunk_grow(struct vyoma_chunk *chunk, size_t room);
+void vyoma_chunk_share(struct vyoma_chunk *empty, struct vyoma_chunk *text);
 unsigned int vyoma_chunk_lines(const struct vyoma_chunk *chunk);
 void vyoma_chunk_put(struct vyoma_chunk *chunk);
 
@@ -71,6 +75,12 @@ static inline bool vyoma_chunk_rewind(struct vyoma_chunk *chunk)
 static inline bool vyoma_kind_is_message(enum vyoma_kind kind)
 {
 	return kind == VYOMA_KIND_NAMED || kind == VYOMA_KIND_OFFERED;
+}
+
+/* Whether it makes way for newer lines, in an inbox that drops its oldest. */
+static inline bool vyoma_kind_is_droppable(enum vyoma_kind kind)
+{
+	return vyoma_kind_is_message(kind) || kind == VYOMA_KIND_DEVICE;
 }
 
 #endif

@@ -7,8 +7,10 @@
 
 #include "builtin.h"
 #include "command.h"
+#include "journal.h"
 #include "names.h"
 #include "supervisor.h"
+#include "usb.h"
 
 /* Line commands that one app can have with the daemon at a time. */
 #define PASSED_MAX 16
@@ -87,7 +89,24 @@ static void call_free(struct call *call)
 	kfree(call);
 }
 
-/* Leaves the reply in @out, unless the daemon gave one. */
+/* For the kernel's own replies that can be long. */
+static int answer_list(struct call *call)
+{
+	struct vyoma_bytes out = { .size = VYOMA_REPLY_MAX };
+
+	out.data = call->request.reply = kvmalloc(out.size, GFP_KERNEL_ACCOUNT);
+	if (!out.data)
+		return -ENOMEM;
+	vyoma_put_int(&out, VYOMA_REPLY_OK, 1);
+	if (call->cmd.op == VYOMA_OP_EVENTS)
+		vyoma_journal_put(&out, record_since);
+	else
+		vyoma_usb_put(&out, call->cmd.index);
+	call->request.reply_len = out.at;
+	return 0;
+}
+
+/* Leaves the reply in @out, unless the request has one. */
 static int run(struct call *call, struct vyoma_bytes *out, long timeout)
 {
 	int err;
@@ -100,6 +119,8 @@ static int run(struct call *call, struct vyoma_bytes *out, long timeout)
 		answer_death(out, &call->cmd.name);
 		return 0;
 	}
+	if (call->cmd.op == VYOMA_OP_EVENTS || call->cmd.op == VYOMA_OP_USB)
+		return answer_list(call);
 	err = vyoma_supervisor_submit(&call->request);
 	if (err) {
 		answer_failed(out, err == -ESRCH ? VYOMA_NO_DAEMON : BUSY);

@@ -7,8 +7,10 @@
 #include "command.h"
 #include "death.h"
 #include "focus.h"
+#include "handover.h"
 #include "hold.h"
 #include "ioctl.h"
+#include "journal.h"
 #include "log.h"
 #include "names.h"
 #include "reader.h"
@@ -83,8 +85,12 @@ static int act_on(struct vyoma_app *app, const struct vyoma_control *control)
 		return -ESRCH;
 	if (control->op == VYOMA_CONTROL_SIGNAL)
 		return vyoma_death_signal(app, control->value, NULL);
+	if (control->op == VYOMA_CONTROL_HAND_OVER)
+		return vyoma_handover_offer(app, msecs_to_jiffies(control->value));
 	if (control->op == VYOMA_CONTROL_STOP)
 		vyoma_reader_stop(app);
+	else if (control->op == VYOMA_CONTROL_HOLD)
+		WRITE_ONCE(app->holds, control->value);
 	else
 		vyoma_log_level(app, control->value);
 	return 0;
@@ -92,12 +98,12 @@ static int act_on(struct vyoma_app *app, const struct vyoma_control *control)
 
 static bool is_valid(const struct vyoma_control *control)
 {
-	if (control->pad || (control->flags && control->op != VYOMA_CONTROL_RESERVE))
+	if (control->pad || (control->flags && control->op != VYOMA_CONTROL_RESERVE && control->op != VYOMA_CONTROL_RECORD))
 		return false;
 	switch (control->op) {
 	case VYOMA_CONTROL_RESERVE:
 		return !control->id && vyoma_inbox_size_valid(control->value) &&
-		       !(control->flags & ~(VYOMA_APP_FLAGS & ~VYOMA_APP_TOOL));
+		       !(control->flags & ~(VYOMA_APP_FLAGS & ~(VYOMA_APP_TOOL | VYOMA_APP_HEIR)));
 	case VYOMA_CONTROL_RELEASE:
 	case VYOMA_CONTROL_STOP:
 		return !control->value;
@@ -108,6 +114,14 @@ static bool is_valid(const struct vyoma_control *control)
 	case VYOMA_CONTROL_KEY:
 		return !control->id && !control->value &&
 		       vyoma_field_len(control->name, sizeof(control->name)) > 0;
+	case VYOMA_CONTROL_RECORD:
+		return !control->id && control->value && control->value < VYOMA_DEVICE_EVENT_COUNT;
+	case VYOMA_CONTROL_HOLD:
+		return control->value <= 1;
+	case VYOMA_CONTROL_HAND_OVER:
+		return control->value <= INT_MAX;
+	case VYOMA_CONTROL_FORGET:
+		return !control->id && !control->value;
 	default:
 		return false;
 	}
@@ -131,8 +145,18 @@ static long do_control(void __user *arg)
 	if (control.op == VYOMA_CONTROL_RESERVE)
 		return vyoma_names_reserve(&name, control.flags,
 					   control.value ?: VYOMA_INBOX_DEFAULT);
+	if (control.op == VYOMA_CONTROL_FORGET)
+		return vyoma_handover_forget(&name);
+	if (control.op == VYOMA_CONTROL_RECORD) {
+		vyoma_journal_add(control.value, &name, control.flags >> 16, control.flags);
+		return 0;
+	}
 
 	app = vyoma_names_find_app(&name);
+	if (control.id && (!app || app->id != control.id)) {
+		vyoma_app_put(app);
+		app = vyoma_handover_other(&name);
+	}
 	err = app ? act_on(app, &control) : -ESRCH;
 	vyoma_app_put(app);
 	return err;

@@ -226,7 +226,7 @@ static void on_exit(void *data, struct task_struct *task)
 }
 
 /* Gives @app its name, to hold until the calling process dies. */
-int vyoma_death_register(struct vyoma_app *app)
+int vyoma_death_register(struct vyoma_app *app, struct vyoma_handover *handover)
 {
 	struct vigil *vigil = kzalloc(sizeof(*vigil), GFP_KERNEL_ACCOUNT);
 	int err;
@@ -239,7 +239,7 @@ int vyoma_death_register(struct vyoma_app *app)
 	/* First, so that no signal aimed at the name goes unseen. We cannot die meanwhile. */
 	scoped_guard(spinlock, &vigils_lock)
 		hash_add_rcu(vigils, &vigil->by_pid, (unsigned long)vigil->pid);
-	err = vyoma_names_claim(app, VYOMA_ROLE_APP);
+	err = vyoma_names_claim(app, VYOMA_ROLE_APP, handover);
 	if (err) {
 		end_vigil(vigil);
 		/* The caller may try again, under a name that no probe must see half written. */

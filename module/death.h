@@ -4,7 +4,9 @@
 
 #include "app.h"
 
-int vyoma_death_register(struct vyoma_app *app);
+struct vyoma_handover;
+
+int vyoma_death_register(struct vyoma_app *app, struct vyoma_handover *handover);
 void vyoma_death_trap(struct vyoma_app *app, enum vyoma_fault kind, u64 addr);
 int vyoma_death_signal(struct vyoma_app *victim, int sig, const char *killer);
 

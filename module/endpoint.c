@@ -5,6 +5,8 @@
 #include <linux/poll.h>
 #include <linux/slab.h>
 
+#include "defer.h"
+#include "handover.h"
 #include "ioctl.h"
 #include "names.h"
 #include "reader.h"
@@ -42,6 +44,11 @@ void vyoma_endpoint_free(struct vyoma_endpoint *ep)
 	cancel_delayed_work_sync(&ep->pace);
 	cancel_delayed_work_sync(&ep->watchdog.tick);
 	vyoma_watch_clear(ep);
+	if (ep->deferral) {
+		vyoma_handover_unhook(app);
+		vyoma_deferral_free(ep->deferral);
+	}
+	vyoma_chunk_put(ep->state);
 
 	if (app->role == VYOMA_ROLE_TOOL) {
 		vyoma_inbox_withdraw(app);
@@ -52,6 +59,7 @@ void vyoma_endpoint_free(struct vyoma_endpoint *ep)
 	vyoma_inbox_abandon(app);
 
 	vyoma_app_put(ep->partner);
+	vyoma_app_put(ep->device);
 	vyoma_app_put(app);
 	kvfree(ep->peers);
 	kfree(ep);

@@ -33,10 +33,12 @@ struct vyoma_watchdog {
 struct vyoma_endpoint {
 	struct vyoma_app *app;
 	bool admin; /* opened with CAP_SYS_ADMIN */
+	bool is_device; /* a runner's end that stands for its app's device */
 
 	/* Written under write_lock, and fixed once sealed. */
 	bool sealed;
 	struct vyoma_app *partner; /* an app's runner, or a runner's app */
+	struct vyoma_app *device; /* a driver's second end */
 	struct vyoma_name *peers;
 	u32 peer_count;
 	u32 interval_ns; /* between messages, from the rate */
@@ -47,16 +49,19 @@ struct vyoma_endpoint {
 
 	struct mutex write_lock; /* guards all below */
 	struct hlist_head watches;
+	struct vyoma_deferral *deferral; /* an heir's, until its messages may go */
+	struct vyoma_chunk *state; /* for its heir, so far */
 	u64 next_send_ns;
 	struct delayed_work pace; /* wakes writers at next_send_ns */
 	enum vyoma_split_mode mode;
+	bool state_spoilt; /* some of it could not be kept */
 	struct vyoma_message
 		message; /* the one in hand; on the stack it would be zeroed each time */
 	char *buf; /* small, or allocated for a long message */
 	u32 capacity;
 	u32 held; /* bytes of an unfinished line at the start of buf */
 	u32 held_crs;
-	char small[512];
+	char small[480]; /* what is left of 1 KiB */
 };
 
 extern const struct file_operations vyoma_fops;

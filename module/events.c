@@ -29,6 +29,7 @@ enum event_kind {
 	DEATH,
 	USB_ADD,
 	USB_REMOVE,
+	DRIVER,
 	STALL,
 	DROP
 };
@@ -44,6 +45,7 @@ struct event {
 		struct {
 			u16 vid, pid;
 			char host[32];
+			enum vyoma_device_event code; /* DRIVER */
 		} usb;
 		struct {
 			u64 count;
@@ -96,7 +98,8 @@ static size_t format(char *out, const struct event *event, bool privileged)
 	char *p = out;
 
 	p += sprintf(p, "%llu %llu.%03lu %s %s ", event->seq, secs, ns / NSEC_PER_MSEC,
-		     kinds[event->kind], event->name);
+		     event->kind == DRIVER ? vyoma_device_event_word(event->usb.code) : kinds[event->kind],
+		     event->name);
 	switch (event->kind) {
 	case SPAWN:
 		p += sprintf(p, "pid=%d", event->pid);
@@ -108,6 +111,12 @@ static size_t format(char *out, const struct event *event, bool privileged)
 	case USB_REMOVE:
 		p += sprintf(p, "id=%04x:%04x host=%s", event->usb.vid, event->usb.pid,
 			     event->usb.host);
+		break;
+	case DRIVER:
+		if (event->usb.vid || event->usb.pid)
+			p += sprintf(p, "id=%04x:%04x", event->usb.vid, event->usb.pid);
+		else
+			p--; /* nothing follows the name */
 		break;
 	case STALL:
 		p += sprintf(p, "to=%s", event->line.to);
@@ -220,6 +229,18 @@ void vyoma_event_usb(bool added, const char *port, u16 vid, u16 pid, const char 
 	event->usb.vid = vid;
 	event->usb.pid = pid;
 	strscpy(event->usb.host, host);
+	publish(event);
+}
+
+void vyoma_event_driver(enum vyoma_device_event code, const char *name, u16 vid, u16 pid)
+{
+	struct event *event;
+
+	guard(spinlock)(&events_lock);
+	event = record(DRIVER, name);
+	event->usb.code = code;
+	event->usb.vid = vid;
+	event->usb.pid = pid;
 	publish(event);
 }
 

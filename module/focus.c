@@ -16,7 +16,7 @@ static struct vyoma_app *focused(void)
 int vyoma_focus_set(struct vyoma_app *app)
 {
 	guard(spinlock)(&vyoma_names_lock);
-	if (app->gone)
+	if (app->gone || app->nameless)
 		return -ESRCH;
 	if (!(app->flags & VYOMA_APP_STDIO))
 		return -EACCES;
@@ -28,6 +28,13 @@ void vyoma_focus_forget(struct vyoma_app *app)
 {
 	lockdep_assert_held(&vyoma_names_lock);
 	list_del_init(&app->by_focus);
+}
+
+void vyoma_focus_pass(struct vyoma_app *old, struct vyoma_app *heir)
+{
+	lockdep_assert_held(&vyoma_names_lock);
+	if (!list_empty(&old->by_focus))
+		list_replace_init(&old->by_focus, &heir->by_focus);
 }
 
 bool vyoma_focus_is_on(const struct vyoma_app *app)

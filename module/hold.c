@@ -48,16 +48,30 @@ static void skip_torn_line(struct vyoma_app *old, struct vyoma_chunk *chunk)
 	vyoma_drop(chunk->sender, old, VYOMA_DROP_UNREAD, 1);
 }
 
-/*
- * Moves what was sent to the name, and who waits to send more, to its new holder.
- * Replies and Vyoma's own lines were for the old instance alone, and stay to be dropped.
- */
-static void move_lines(struct vyoma_app *old, struct vyoma_app *new)
+/* Vyoma's own lines and a device's were for the old instance alone, and stay to be dropped. */
+static bool moves(const struct vyoma_chunk *chunk, bool replies)
+{
+	return chunk->kind == VYOMA_KIND_NAMED ||
+	       (chunk->kind == VYOMA_KIND_OFFERED && (replies || chunk->shared));
+}
+
+static void adopt(struct vyoma_chunk *chunk, const struct vyoma_app *old,
+		  const struct vyoma_app *new)
+{
+	if ((old->flags ^ new->flags) & VYOMA_APP_SHOW_SENDER) {
+		chunk->foreign = !chunk->foreign;
+		chunk->room = 0;
+	}
+}
+
+/* Moves unread messages to the place @before in the queue of @new. @old has no reader at work. */
+void vyoma_hold_move_queue(struct vyoma_app *old, struct vyoma_app *new, bool replies,
+			   struct list_head *before)
 {
 	struct vyoma_chunk *chunk, *next;
 
 	list_for_each_entry_safe(chunk, next, &old->inbox.queue, node) {
-		if (chunk->kind != VYOMA_KIND_NAMED && !chunk->shared)
+		if (!moves(chunk, replies))
 			continue;
 		if (chunk->torn)
 			skip_torn_line(old, chunk);
@@ -65,13 +79,22 @@ static void move_lines(struct vyoma_app *old, struct vyoma_app *new)
 		chunk->begun = chunk->torn = chunk->final = false;
 		if (!chunk->len)
 			continue;
-		list_move_tail(&chunk->node, &new->inbox.queue);
+		adopt(chunk, old, new);
+		list_move_tail(&chunk->node, before);
 		new->inbox.used += VYOMA_CHUNK_COST + chunk->len;
 		new->inbox.lines += chunk->lines;
 	}
+}
+
+/* Makes those who wait for room at @old wait at @new. */
+void vyoma_hold_move_parked(struct vyoma_app *old, struct vyoma_app *new, bool replies)
+{
+	struct vyoma_chunk *chunk, *next;
+
 	list_for_each_entry_safe(chunk, next, &old->inbox.parked, node) {
-		if (chunk->kind != VYOMA_KIND_NAMED)
+		if (!moves(chunk, replies))
 			continue;
+		adopt(chunk, old, new);
 		list_move_tail(&chunk->node, &new->inbox.parked);
 		rcu_assign_pointer(chunk->sender->outbox.waits_for, new);
 		vyoma_stall_begin(new);
@@ -86,12 +109,12 @@ void vyoma_hold_pass(struct vyoma_app *old, struct vyoma_app *new)
 	guard(spinlock)(&old->inbox.lock);
 	if (!old->inbox.held)
 		return;
-	/* The lines were written out for a reader with these flags. */
-	if (!((old->flags ^ new->flags) & (VYOMA_APP_STDIO | VYOMA_APP_SHOW_SENDER))) {
+	if (new->flags & VYOMA_APP_STDIO) {
 		spin_lock_nested(&new->inbox.lock, SINGLE_DEPTH_NESTING);
-		move_lines(old, new);
+		vyoma_hold_move_queue(old, new, false, &new->inbox.queue);
+		vyoma_hold_move_parked(old, new, false);
 		spin_unlock(&new->inbox.lock);
 	}
-	old->inbox.moved = true;
+	WRITE_ONCE(old->inbox.moved, VYOMA_MOVED_NAME);
 	let_go(old);
 }

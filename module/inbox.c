@@ -35,12 +35,22 @@ void vyoma_inbox_init(struct vyoma_app *app)
 /* An empty inbox takes any line, however small the inbox. */
 static bool fits(const struct vyoma_inbox *inbox, size_t len)
 {
-	return !inbox->used || inbox->used + VYOMA_CHUNK_COST + len <= inbox->size;
+	return !inbox->used || inbox->used + VYOMA_CHUNK_COST + len <= inbox->size + inbox->excused;
 }
 
-static bool refuses(const struct vyoma_inbox *inbox, enum vyoma_kind kind)
+/* Whether such a line is now for a later holder of the name. No broadcast ever is. */
+static bool passed_on(const struct vyoma_inbox *inbox, enum vyoma_kind kind)
 {
-	return inbox->closed && !(inbox->held && kind == VYOMA_KIND_NAMED);
+	u8 moved = READ_ONCE(inbox->moved);
+
+	return kind == VYOMA_KIND_NAMED ? moved : kind == VYOMA_KIND_OFFERED && moved == VYOMA_MOVED_ALL;
+}
+
+static __always_inline bool refuses(const struct vyoma_inbox *inbox, enum vyoma_kind kind)
+{
+	if (likely(!inbox->closed && !inbox->moved))
+		return false;
+	return passed_on(inbox, kind) || (inbox->closed && !(inbox->held && kind == VYOMA_KIND_NAMED));
 }
 
 static __always_inline void wake_readers(struct vyoma_inbox *inbox)
@@ -126,7 +136,7 @@ static void drop_oldest(struct vyoma_app *app, size_t len, struct list_head *tra
 	list_for_each_entry_safe(chunk, next, &inbox->queue, node) {
 		if (fits(inbox, len))
 			break;
-		if (chunk->begun || !vyoma_kind_is_message(chunk->kind))
+		if (chunk->begun || !vyoma_kind_is_droppable(chunk->kind))
 			continue;
 		inbox->used -= VYOMA_CHUNK_COST + chunk->len;
 		vyoma_drop(chunk->sender, app, VYOMA_DROP_OLDEST, vyoma_chunk_lines(chunk));
@@ -141,15 +151,15 @@ static enum vyoma_drop place(struct vyoma_app *to, struct vyoma_chunk *chunk,
 	struct vyoma_inbox *inbox = &to->inbox;
 
 	if (refuses(inbox, chunk->kind))
-		return inbox->closed;
+		return inbox->closed ?: VYOMA_DROP_NOT_RUNNING;
 	if (chunk->kind == VYOMA_KIND_OFFERED && inbox->stuck)
 		return VYOMA_DROP_STUCK;
 
 	if (chunk->kind == VYOMA_KIND_OWN) {
 		/* The slack lets it follow the one line that may overfill an inbox. */
-		if (inbox->used >= max(inbox->size, 2U * VYOMA_TEXT_MAX) + OWN_RESERVE)
+		if (inbox->used >= max(inbox->size, 2U * VYOMA_TEXT_MAX) + OWN_RESERVE + inbox->excused)
 			return VYOMA_DROP_FULL;
-	} else if (to->flags & VYOMA_APP_DROP_OLDEST && vyoma_kind_is_message(chunk->kind)) {
+	} else if (to->flags & VYOMA_APP_DROP_OLDEST && vyoma_kind_is_droppable(chunk->kind)) {
 		drop_oldest(to, chunk->len, trash);
 	} else if (!list_empty(&inbox->parked) || !fits(inbox, chunk->len)) {
 		if (inbox->held && inbox->stuck)
@@ -225,7 +235,7 @@ int vyoma_inbox_post(struct vyoma_app *to, const struct vyoma_line *line)
 
 	if (unlikely(reason)) {
 		vyoma_chunk_put(chunk);
-		if (line->kind == VYOMA_KIND_NAMED && READ_ONCE(inbox->moved))
+		if (passed_on(inbox, line->kind))
 			return -ESTALE;
 		vyoma_drop(line->sender, to, reason, 1);
 		return 0;

@@ -15,20 +15,29 @@
 /* How long a reader may make no progress, and an input outlast its end. */
 #define VYOMA_PATIENCE (2 * HZ)
 
+/* What no longer ends up in an inbox, because the name has a newer holder. */
+enum vyoma_moved {
+	VYOMA_MOVED_NOTHING,
+	VYOMA_MOVED_NAME, /* lines sent by name */
+	VYOMA_MOVED_ALL, /* replies too */
+};
+
 struct vyoma_inbox {
-	u32 size; /* fixed when the endpoint is sealed */
 	wait_queue_head_t readers;
 	struct delayed_work tick; /* queued under the lock, with a reference to the app */
+	u32 size; /* fixed when the endpoint is sealed */
 
 	spinlock_t lock; /* guards all below */
 	struct list_head queue; /* chunks to be read */
 	struct list_head parked; /* chunks that wait for room, a line each, in turn */
 	struct vyoma_chunk *spare; /* the last one read, for its sender's next line */
 	u32 used;
+	u32 excused; /* of that, a predecessor's state, which takes no room from others */
 	unsigned long lines;
 	enum vyoma_drop closed; /* if set, why it takes no more */
 	bool held; /* though closed, it keeps lines for the name's next holder */
-	bool moved; /* that holder has come */
+	u8 moved; /* enum vyoma_moved */
+	bool gated; /* an heir's: it fills, but is not read before its predecessor is done */
 	struct vyoma_app __rcu *reply_to; /* holds a reference */
 
 	/* Reading clears these. */

@@ -11,6 +11,9 @@
 #include <linux/uaccess.h>
 
 #include "death.h"
+#include "defer.h"
+#include "device.h"
+#include "handover.h"
 #include "ioctl.h"
 #include "names.h"
 #include "reader.h"
@@ -34,13 +37,16 @@ static noinline long do_version(void __user *arg)
 
 static long do_runner(struct vyoma_endpoint *ep, void __user *arg)
 {
+	bool is_device = (unsigned long)arg == VYOMA_RUNNER_DEVICE;
+	struct vyoma_app **slot = is_device ? &ep->device : &ep->partner;
+	const char *name = is_device ? VYOMA_DEVICE_NAME : VYOMA_RUNNER_NAME;
 	struct vyoma_endpoint *runner;
 	struct vyoma_app *end;
 	int fd;
 
-	if (arg)
+	if (arg && !is_device)
 		return -EINVAL;
-	if (ep->partner)
+	if (*slot)
 		return -EBUSY;
 	runner = vyoma_endpoint_new();
 	if (!runner)
@@ -48,8 +54,9 @@ static long do_runner(struct vyoma_endpoint *ep, void __user *arg)
 	end = vyoma_app_get(runner->app);
 	end->role = VYOMA_ROLE_RUNNER;
 	end->ready = true;
-	end->name = (struct vyoma_name){ sizeof(VYOMA_RUNNER_NAME) - 1, VYOMA_RUNNER_NAME };
+	vyoma_name_parse(&end->name, name, strlen(name));
 	end->inbox.size = PLAIN_RING;
+	runner->is_device = is_device;
 	runner->partner = vyoma_app_get(ep->app);
 	vyoma_endpoint_seal(runner);
 
@@ -60,8 +67,9 @@ static long do_runner(struct vyoma_endpoint *ep, void __user *arg)
 		vyoma_app_put(end);
 		return fd;
 	}
-	ep->partner = end;
-	ep->app->runner = vyoma_app_get(end);
+	*slot = end;
+	if (!is_device)
+		ep->app->runner = vyoma_app_get(end);
 	return fd;
 }
 
@@ -104,12 +112,30 @@ static int check_register(const struct vyoma_register *reg, struct vyoma_name *n
 		return -EINVAL;
 	if (reg->peer_count > VYOMA_PEERS_MAX)
 		return -E2BIG;
+	if (reg->flags & VYOMA_APP_HEIR &&
+	    (reg->flags & (VYOMA_APP_TOOL | VYOMA_APP_STDIO)) != VYOMA_APP_STDIO)
+		return -EINVAL;
 	if (reg->flags & VYOMA_APP_TOOL)
 		return vyoma_is_zero(reg->name, sizeof(reg->name)) && !reg->watchdog_secs ? 0 :
 											    -EINVAL;
 	if (vyoma_field_name(name, reg->name))
 		return -EINVAL;
 	return vyoma_name_reserved(name) ? -EADDRNOTAVAIL : 0;
+}
+
+static int claim_as_heir(struct vyoma_endpoint *ep)
+{
+	struct vyoma_deferral *deferral = vyoma_deferral_new(ep);
+	struct vyoma_handover *handover = deferral ? vyoma_handover_new(ep->app, deferral) : NULL;
+	int err = handover ? vyoma_death_register(ep->app, handover) : -ENOMEM;
+
+	if (err) {
+		vyoma_handover_free(handover);
+		vyoma_deferral_free(deferral);
+	} else {
+		ep->deferral = deferral;
+	}
+	return err;
 }
 
 static long do_register(struct vyoma_endpoint *ep, void __user *arg)
@@ -133,8 +159,13 @@ static long do_register(struct vyoma_endpoint *ep, void __user *arg)
 	app->tag = reg.tag;
 	strscpy(app->reply_prefix, reg.reply_prefix);
 	app->inbox.size = reg.inbox ?: VYOMA_INBOX_DEFAULT;
-	err = reg.flags & VYOMA_APP_TOOL ? vyoma_names_claim(app, VYOMA_ROLE_TOOL) :
-					   vyoma_death_register(app);
+	app->holds = reg.flags & VYOMA_APP_HOLD;
+	if (reg.flags & VYOMA_APP_TOOL)
+		err = vyoma_names_claim(app, VYOMA_ROLE_TOOL, NULL);
+	else if (reg.flags & VYOMA_APP_HEIR)
+		err = claim_as_heir(ep);
+	else
+		err = vyoma_death_register(app, NULL);
 	if (err) {
 		kvfree(peers);
 		return err;
@@ -216,7 +247,7 @@ static noinline long do_end(struct vyoma_endpoint *ep, void __user *arg)
 
 	if (copy_from_user(&end, arg, sizeof(end)))
 		return -EFAULT;
-	if (end.flags & ~(VYOMA_END_INPUT | VYOMA_END_OUTPUT | VYOMA_END_TRAP) ||
+	if (end.flags & ~(VYOMA_END_INPUT | VYOMA_END_OUTPUT | VYOMA_END_TRAP | (ep->is_device ? VYOMA_END_REFUSED : 0)) ||
 	    end.kind >= VYOMA_FAULT_COUNT ||
 	    (!(end.flags & VYOMA_END_TRAP) && (end.kind || end.addr)))
 		return -EINVAL;
@@ -240,6 +271,8 @@ static noinline long do_end(struct vyoma_endpoint *ep, void __user *arg)
 	}
 	if (end.flags & VYOMA_END_INPUT)
 		vyoma_reader_end(ep->app);
+	if (end.flags & VYOMA_END_REFUSED)
+		vyoma_drop(ep->partner, ep->app, VYOMA_DROP_REFUSED, 1);
 	if (end.flags & VYOMA_END_TRAP)
 		vyoma_death_trap(ep->app, end.kind, end.addr);
 	return 0;

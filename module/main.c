@@ -4,22 +4,24 @@
  *
  * Lock order, outermost first. Each says what it guards where it is declared.
  *
- *   endpoint write_lock, or endpoint read_lock
+ *   endpoint write_lock
  *     proxy_lock (death.c)
  *       a task's siglock, under which the signal probe takes no lock
- *     vyoma_names_lock
- *       inbox lock; two only in hold.c, the old holder's first
- *         events_lock
- *       queue_lock (supervisor.c)
+ *     endpoint read_lock, or deferral lock (defer.c) > vyoma_broadcast_lock
+ *       vyoma_names_lock
+ *         inbox lock; two only in hold.c and handover.c, the old holder's first
+ *           events_lock
+ *         queue_lock (supervisor.c)
  *     vigils_lock (death.c)
  *
- *   chain_lock (usb.c) > a USB device's lock > devices_lock (usb.c) > events_lock
- *   pool lock (sysfs.c) > events_lock
+ *   chain_lock (usb.c) > a USB device's lock > devices_lock (usb.c) > events_lock, queue_lock
+ *   pool lock (sysfs.c), journal_lock (journal.c) > events_lock
  *
  * None is taken in an interrupt.
  *
  * There are three lifetimes. An endpoint lives as long as its file. An app is
  * counted, and freed after an RCU grace period. A chunk of text is counted.
+ * A handover belongs to its list, and a deferral to its endpoint.
  */
 
 #include <linux/miscdevice.h>
@@ -30,6 +32,7 @@
 #include "death.h"
 #include "endpoint.h"
 #include "events.h"
+#include "handover.h"
 #include "names.h"
 #include "netlink.h"
 #include "sysfs.h"
@@ -95,6 +98,7 @@ static void __exit vyoma_exit(void)
 	vyoma_sysfs_exit();
 	vyoma_usb_exit();
 	vyoma_death_exit();
+	vyoma_handover_exit();
 	vyoma_names_exit();
 	destroy_workqueue(vyoma_workqueue);
 	vyoma_events_exit();

@@ -13,6 +13,7 @@
 
 #include "events.h"
 #include "focus.h"
+#include "handover.h"
 #include "hold.h"
 #include "names.h"
 #include "supervisor.h"
@@ -116,19 +117,30 @@ static void announce(struct vyoma_app *app, enum vyoma_frame_type type)
 }
 
 /* An @app that is gone already is a reservation: an inbox, and no process. */
-static int insert(struct vyoma_app *app, enum vyoma_role role)
+static int insert(struct vyoma_app *app, enum vyoma_role role, struct vyoma_handover *handover)
 {
 	struct vyoma_app *old;
+	int err;
 
 	guard(spinlock)(&vyoma_names_lock);
 	old = lookup(&app->name);
-	if (old && !old->gone)
+	if (old && !old->gone && !handover)
 		return -EADDRINUSE;
 	if (live_count >= VYOMA_APPS_MAX)
 		return -ENOSPC;
+	err = vyoma_handover_enter(handover, app, old && !old->gone ? old : NULL);
+	if (err)
+		return err;
 
 	app->started_ns = ktime_get_boottime_ns();
+	app->lineage = app->nameless ? old->lineage : app->id;
 	app->role = role;
+	if (app->nameless) {
+		WRITE_ONCE(live_count, live_count + 1);
+		vyoma_event_spawn(app);
+		announce(app, VYOMA_FRAME_CHANGE);
+		return 0;
+	}
 	vyoma_app_get(app);
 	if (old) {
 		app->deaths = old->deaths;
@@ -157,8 +169,11 @@ static int insert(struct vyoma_app *app, enum vyoma_role role)
 	return 0;
 }
 
-/* Makes @app the holder of its name, or of a new one if it is a tool. */
-int vyoma_names_claim(struct vyoma_app *app, enum vyoma_role role)
+/*
+ * Makes @app the holder of its name, or of a new one if it is a tool. An heir
+ * brings a @handover, which is taken over unless this fails.
+ */
+int vyoma_names_claim(struct vyoma_app *app, enum vyoma_role role, struct vyoma_handover *handover)
 {
 	int err = xa_alloc_cyclic(&by_id, &app->id, NULL, xa_limit_31b, &next_id, GFP_KERNEL);
 
@@ -167,7 +182,7 @@ int vyoma_names_claim(struct vyoma_app *app, enum vyoma_role role)
 	if (role == VYOMA_ROLE_TOOL)
 		app->name.len = scnprintf(app->name.text, sizeof(app->name.text),
 					  VYOMA_TOOL_PUBLISHER "%u", app->id);
-	err = insert(app, role);
+	err = insert(app, role, handover);
 	if (err)
 		xa_erase(&by_id, app->id);
 	return err;
@@ -187,9 +202,29 @@ int vyoma_names_reserve(const struct vyoma_name *name, u32 flags, u32 inbox_size
 	app->inbox.size = inbox_size;
 	app->inbox.closed = VYOMA_DROP_NOT_RUNNING;
 	app->inbox.held = true;
-	err = vyoma_names_claim(app, VYOMA_ROLE_APP);
+	err = vyoma_names_claim(app, VYOMA_ROLE_APP, NULL);
 	vyoma_app_put(app);
 	return err;
+}
+
+/* Both are running. Those who watch the name are told nothing, as it never goes down. */
+void vyoma_names_move(struct vyoma_app *old, struct vyoma_app *heir)
+{
+	lockdep_assert_held(&vyoma_names_lock);
+	heir->nameless = false;
+	old->nameless = true;
+	heir->deaths = old->deaths;
+	heir->death = old->death;
+	vyoma_focus_pass(old, heir);
+	hlist_replace_rcu(&old->by_name, &vyoma_app_get(heir)->by_name);
+
+	/* Each keeps its slot, so this allocates nothing. */
+	xa_store(&by_id, heir->id, heir, GFP_NOWAIT);
+	xa_set_mark(&by_id, heir->id, RUNNING);
+	xa_clear_mark(&by_id, old->id, RUNNING);
+	xa_store(&by_id, old->id, NULL, GFP_NOWAIT);
+	vyoma_app_put(old);
+	wake_up_interruptible_all(&changes);
 }
 
 void vyoma_names_ready(struct vyoma_app *app)
@@ -202,6 +237,18 @@ void vyoma_names_ready(struct vyoma_app *app)
 		announce(app, VYOMA_FRAME_CHANGE);
 }
 
+/* The death of one that has had the name counts for the name. That of a mere heir does not. */
+static void bury_nameless(struct vyoma_app *app)
+{
+	struct vyoma_app *holder = READ_ONCE(app->inbox.moved) ? lookup(&app->name) : NULL;
+
+	xa_erase(&by_id, app->id);
+	if (holder)
+		holder->deaths++;
+	if (holder && !holder->gone)
+		holder->death = app->death;
+}
+
 /* Frees the name of an app that has died, or of a tool, which has no @death. */
 void vyoma_names_release(struct vyoma_app *app, const struct vyoma_death *death)
 {
@@ -209,7 +256,8 @@ void vyoma_names_release(struct vyoma_app *app, const struct vyoma_death *death)
 	WRITE_ONCE(app->gone, true);
 	WRITE_ONCE(live_count, live_count - 1);
 	vyoma_focus_forget(app);
-	if (death && app->flags & VYOMA_APP_HOLD)
+	vyoma_handover_died(app);
+	if (death && !app->nameless && READ_ONCE(app->holds))
 		vyoma_hold_begin(app);
 	vyoma_inbox_close(app, VYOMA_DROP_NOT_RUNNING);
 	if (!death) {
@@ -223,9 +271,13 @@ void vyoma_names_release(struct vyoma_app *app, const struct vyoma_death *death)
 	app->deaths++;
 	app->death = *death;
 	vyoma_event_death(app);
-	vyoma_watch_announce(app);
 	announce(app, VYOMA_FRAME_NOTICE);
-	list_dead(app);
+	if (app->nameless) {
+		bury_nameless(app);
+	} else {
+		vyoma_watch_announce(app);
+		list_dead(app);
+	}
 }
 
 /* Returns 1 if the name is in @state, 0 if not, and -ESRCH if it never will be. */

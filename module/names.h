@@ -8,8 +8,11 @@
 
 extern spinlock_t vyoma_names_lock;
 
-int vyoma_names_claim(struct vyoma_app *app, enum vyoma_role role);
+struct vyoma_handover;
+
+int vyoma_names_claim(struct vyoma_app *app, enum vyoma_role role, struct vyoma_handover *handover);
 int vyoma_names_reserve(const struct vyoma_name *name, u32 flags, u32 inbox_size);
+void vyoma_names_move(struct vyoma_app *old, struct vyoma_app *heir);
 void vyoma_names_ready(struct vyoma_app *app);
 void vyoma_names_release(struct vyoma_app *app, const struct vyoma_death *death);
 

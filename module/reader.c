@@ -13,7 +13,7 @@
 static __always_inline struct vyoma_chunk *first(struct vyoma_inbox *inbox)
 {
 	lockdep_assert_held(&inbox->lock);
-	if (inbox->closed || inbox->cut)
+	if (inbox->closed || inbox->cut || inbox->gated)
 		return NULL;
 	return list_first_entry_or_null(&inbox->queue, struct vyoma_chunk, node);
 }
@@ -29,7 +29,7 @@ static bool at_end(struct vyoma_app *app)
 	lockdep_assert_held(&inbox->lock);
 	if (inbox->closed)
 		return true;
-	if (likely(!inbox->ending))
+	if (likely(!inbox->ending) || inbox->gated)
 		return false;
 	if (inbox->stopping || !READ_ONCE(app->lines_out) || app->role == VYOMA_ROLE_RUNNER)
 		return true;
@@ -64,7 +64,7 @@ void vyoma_reader_stop(struct vyoma_app *app)
 	struct vyoma_chunk *last;
 
 	scoped_guard(spinlock, &inbox->lock) {
-		if (app->flags & VYOMA_APP_HOLD && !inbox->stopping) {
+		if (READ_ONCE(app->holds) && !inbox->stopping) {
 			inbox->cut = list_empty(&inbox->queue);
 			if (!inbox->cut) {
 				last = list_last_entry(&inbox->queue, struct vyoma_chunk, node);
@@ -112,10 +112,59 @@ static struct vyoma_chunk *consume(struct vyoma_app *app, struct vyoma_chunk *ch
 		/* So a conversation allocates nothing once it is under way. */
 		if (vyoma_chunk_rewind(chunk))
 			swap(chunk, inbox->spare);
+		else if (chunk->shared && chunk->kind == VYOMA_KIND_OWN)
+			inbox->excused = 0;
 	}
 	if (unlikely(inbox->full))
 		note_progress(app);
 	return chunk;
+}
+
+/*
+ * Writes the first line of a foreign @chunk out again, as @app wants it, and puts
+ * that before the rest. It unlocks the inbox, and returns 0 or -ENOMEM.
+ */
+static noinline int restyle(struct vyoma_app *app, struct vyoma_chunk *chunk)
+	__releases(&app->inbox.lock)
+{
+	bool show_sender = app->flags & VYOMA_APP_SHOW_SENDER;
+	size_t head = show_sender ? 0 : chunk->sender->name.len + 3, size;
+	struct vyoma_inbox *inbox = &app->inbox;
+	struct vyoma_line line = { .sender = chunk->sender,
+				   .kind = chunk->shared ? VYOMA_KIND_NAMED : chunk->kind,
+				   .gfp = GFP_KERNEL_ACCOUNT,
+				   .text = chunk->next + head,
+				   .len = chunk->len - head };
+	struct vyoma_chunk *copy;
+	int err;
+
+	refcount_inc(&chunk->refs);
+	chunk->begun = true;
+	spin_unlock(&inbox->lock);
+	line.len = vyoma_find_break(line.text, line.len);
+	size = head + line.len + 1;
+	copy = vyoma_chunk_new(&line, show_sender, 0);
+	err = copy ? 0 : -ENOMEM;
+
+	spin_lock(&inbox->lock);
+	if (copy && !inbox->closed) {
+		copy->begun = true;
+		list_add_tail(&copy->node, &chunk->node);
+		inbox->used += VYOMA_CHUNK_COST + copy->len - size;
+		chunk->next += size;
+		chunk->len -= size;
+		if (!chunk->len) {
+			copy->final = chunk->final;
+			list_del(&chunk->node);
+			refcount_dec(&chunk->refs);
+			inbox->used -= VYOMA_CHUNK_COST;
+		}
+		copy = NULL;
+	}
+	spin_unlock(&inbox->lock);
+	vyoma_chunk_put(copy);
+	vyoma_chunk_put(chunk);
+	return err;
 }
 
 /* Returns the bytes copied, 0 at the end of input, or -EAGAIN. */
@@ -135,6 +184,8 @@ static ssize_t take(struct vyoma_app *app, struct iov_iter *to, bool *plain)
 		spin_unlock(&inbox->lock);
 		return total;
 	}
+	if (unlikely(chunk->foreign))
+		return restyle(app, chunk) ?: take(app, to, plain);
 	sender = chunk->sender;
 	*plain = chunk->kind == VYOMA_KIND_PLAIN;
 	do {
@@ -154,7 +205,7 @@ static ssize_t take(struct vyoma_app *app, struct iov_iter *to, bool *plain)
 		spin_lock(&inbox->lock);
 		done = copied && !inbox->closed ? consume(app, chunk, copied) : chunk;
 		chunk = first(inbox);
-	} while (chunk && chunk->sender == sender && copied == len && iov_iter_count(to));
+	} while (chunk && chunk->sender == sender && copied == len && iov_iter_count(to) && !chunk->foreign);
 	spin_unlock(&inbox->lock);
 
 	if (done)
@@ -184,7 +235,7 @@ int vyoma_reader_available(struct vyoma_app *app)
 
 	guard(spinlock)(&app->inbox.lock);
 	chunk = first(&app->inbox);
-	return chunk ? chunk->len : 0;
+	return chunk ? (chunk->foreign ? 1 : chunk->len) : 0;
 }
 
 /* Whether the inbox is empty with no end in sight, as far as can be told unlocked. */

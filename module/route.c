@@ -5,6 +5,8 @@
 #include <linux/sched/signal.h>
 
 #include "builtin.h"
+#include "defer.h"
+#include "device.h"
 #include "log.h"
 #include "names.h"
 #include "netlink.h"
@@ -12,6 +14,9 @@
 
 /* How far a sender may run ahead of its rate; far more than a timer's jitter. */
 #define BURST_NS (50 * NSEC_PER_MSEC)
+
+/* Read for a broadcast and written to move a name, so that just one of its two holders gets it. */
+DECLARE_RWSEM(vyoma_broadcast_lock);
 
 void vyoma_route_pace(struct work_struct *work)
 {
@@ -81,30 +86,54 @@ static __always_inline int post(struct vyoma_app *to, const struct vyoma_line *l
 	return vyoma_inbox_post(to, line);
 }
 
+static __always_inline int offer(struct vyoma_app *to, const struct vyoma_line *line)
+{
+	if (likely(to->flags & VYOMA_APP_STDIO))
+		return post(to, line);
+	vyoma_drop(line->sender, to,
+		   READ_ONCE(to->gone) ? VYOMA_DROP_NOT_RUNNING : VYOMA_DROP_DENIED, 1);
+	return 0;
+}
+
 /* Posts @line, and gives up the reference to @to. */
 static __always_inline int deliver(struct vyoma_app *to, const struct vyoma_line *line)
 {
-	int err = 0;
+	int err = offer(to, line);
 
-	if (likely(to->flags & VYOMA_APP_STDIO))
-		err = post(to, line);
-	else
-		vyoma_drop(line->sender, to,
-			   READ_ONCE(to->gone) ? VYOMA_DROP_NOT_RUNNING : VYOMA_DROP_DENIED, 1);
 	vyoma_app_put(to);
+	return err;
+}
+
+/* The asker has handed over. Its heirs get its replies, and no other holder of the name does. */
+static noinline int reply_to_heir(struct vyoma_app *asker, const struct vyoma_line *line)
+{
+	struct vyoma_app *to;
+	int err;
+
+	do {
+		to = vyoma_names_find(&asker->name);
+		if (!to || to->lineage != asker->lineage) {
+			vyoma_app_put(to);
+			vyoma_drop(line->sender, asker, VYOMA_DROP_NOT_RUNNING, 1);
+			return 0;
+		}
+		err = deliver(to, line);
+	} while (err == -ESTALE);
 	return err;
 }
 
 /* Parks at every full inbox at once, so ten stuck readers cost no more time than one. */
 static int broadcast(struct vyoma_endpoint *ep, struct vyoma_line *line)
 {
-	u64 began = ktime_get_boottime_ns();
 	unsigned long id = 0;
 	struct vyoma_app *to;
+	u64 began;
 
 	line->shared = vyoma_chunk_new(line, true, 0);
 	if (!line->shared)
 		return -ENOMEM;
+	down_read(&vyoma_broadcast_lock);
+	began = ktime_get_boottime_ns();
 	while ((to = vyoma_names_next(&id, true))) {
 		/* A newer app may have inherited this very line, with a held inbox. */
 		if (to->started_ns <= began && to->flags & VYOMA_APP_STDIO &&
@@ -113,11 +142,12 @@ static int broadcast(struct vyoma_endpoint *ep, struct vyoma_line *line)
 		vyoma_app_put(to);
 		cond_resched();
 	}
+	up_read(&vyoma_broadcast_lock);
 	vyoma_chunk_put(line->shared);
 	return 0;
 }
 
-static int dispatch(struct vyoma_endpoint *ep, const struct vyoma_message *message)
+static __always_inline int dispatch(struct vyoma_endpoint *ep, const struct vyoma_message *message)
 {
 	struct vyoma_line line = {
 		.sender = ep->app,
@@ -129,6 +159,8 @@ static int dispatch(struct vyoma_endpoint *ep, const struct vyoma_message *messa
 	struct vyoma_app *to;
 	int err;
 
+	if (unlikely(ep->is_device))
+		return vyoma_device_speaks(ep, message);
 	if (unlikely(message->flaw))
 		return refuse(ep, message, message->flaw);
 	if (unlikely(vyoma_text_forged(message->text, message->len)))
@@ -156,7 +188,11 @@ static int dispatch(struct vyoma_endpoint *ep, const struct vyoma_message *messa
 		if (!to)
 			return refuse(ep, message, VYOMA_DROP_NO_SENDER);
 		copy_out(&line, &to->name);
-		return deliver(to, &line);
+		err = offer(to, &line);
+		if (unlikely(err == -ESTALE))
+			err = reply_to_heir(to, &line);
+		vyoma_app_put(to);
+		return err;
 	case VYOMA_TO_BROADCAST:
 		copy_out(&line, &message->target);
 		return broadcast(ep, &line);
@@ -167,7 +203,17 @@ static int dispatch(struct vyoma_endpoint *ep, const struct vyoma_message *messa
 	case VYOMA_TO_DEVICE:
 		break;
 	}
-	return refuse(ep, message, VYOMA_DROP_NO_DEVICE);
+	if (!ep->device || READ_ONCE(ep->device->inbox.closed))
+		return refuse(ep, message, VYOMA_DROP_NO_DEVICE);
+	line.kind = VYOMA_KIND_INPUT;
+	copy_out(&line, &message->target);
+	return vyoma_inbox_post(ep->device, &line);
+}
+
+/* Sends a message that was counted and paced when it was written. It does not wait its turn. */
+int vyoma_route_deferred(struct vyoma_endpoint *ep, const struct vyoma_message *message)
+{
+	return dispatch(ep, message);
 }
 
 /* Sends or drops @message, whose turn has come. On failure it has done neither. */
@@ -182,7 +228,7 @@ int vyoma_route(struct vyoma_endpoint *ep, const struct vyoma_message *message)
 	/* Counted first: the answer can be here before dispatch() returns. */
 	WRITE_ONCE(app->lines_out, app->lines_out + 1);
 	WRITE_ONCE(app->spoke, true);
-	err = dispatch(ep, message);
+	err = unlikely(ep->deferral) ? vyoma_defer(ep, message) : dispatch(ep, message);
 	if (unlikely(err))
 		WRITE_ONCE(app->lines_out, app->lines_out - 1);
 	else if (unlikely(ep->interval_ns))

@@ -7,11 +7,14 @@
 /* What events call the runner's end: the app's stdin and plain output. */
 #define VYOMA_RUNNER_NAME "vyoma-run"
 
+extern struct rw_semaphore vyoma_broadcast_lock;
+
 bool vyoma_route_clear(struct vyoma_endpoint *ep, bool message);
 int vyoma_route_wait_slow(struct vyoma_endpoint *ep, bool message, bool nowait);
 void vyoma_route_pace(struct work_struct *work);
 
 int vyoma_route(struct vyoma_endpoint *ep, const struct vyoma_message *message);
+int vyoma_route_deferred(struct vyoma_endpoint *ep, const struct vyoma_message *message);
 int vyoma_route_plain(struct vyoma_endpoint *ep, const char *text, size_t len);
 
 /* Waits until @ep may send a message, or else plain output. */

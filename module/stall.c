@@ -107,6 +107,16 @@ static enum vyoma_drop judge(struct vyoma_app *app, struct vyoma_chunk *chunk, s
 	return VYOMA_DROP_NONE;
 }
 
+/* An heir that may not read yet is not slow, and neither is an app that waits for it. */
+static bool is_excused(struct vyoma_app *app)
+{
+	struct vyoma_app *target;
+
+	guard(rcu)();
+	target = rcu_dereference(app->outbox.waits_for);
+	return app->inbox.gated || (target && READ_ONCE(target->inbox.gated));
+}
+
 void vyoma_stall_tick(struct work_struct *work)
 {
 	struct vyoma_app *app = container_of(work, struct vyoma_app, inbox.tick.work);
@@ -119,6 +129,8 @@ void vyoma_stall_tick(struct work_struct *work)
 	spin_lock(&inbox->lock);
 	finished = inbox->closed && !inbox->held;
 	if (!finished) {
+		if (is_excused(app))
+			WRITE_ONCE(inbox->full_since, jiffies);
 		list_for_each_entry_safe(chunk, next, &inbox->parked, node) {
 			enum vyoma_drop reason = judge(app, chunk, &orphans);
 

@@ -19,6 +19,7 @@ static LIST_HEAD(queue);
 static LIST_HEAD(unanswered); /* requests that the daemon has read */
 static unsigned int request_count, notice_count;
 static u64 last_request_id;
+static struct vyoma_post usb_post = { LIST_HEAD_INIT(usb_post.node), VYOMA_FRAME_USB };
 
 static DECLARE_WAIT_QUEUE_HEAD(readers);
 
@@ -39,6 +40,16 @@ void vyoma_supervisor_tell(struct vyoma_app *app, enum vyoma_frame_type type)
 	app->post.type = type;
 	list_move_tail(&app->post.node, &queue);
 	wake_up_interruptible(&readers);
+}
+
+/* One word does for any number of changes, since the daemon then asks for the whole list. */
+void vyoma_supervisor_tell_usb(void)
+{
+	guard(spinlock)(&queue_lock);
+	if (attached && list_empty(&usb_post.node)) {
+		list_add_tail(&usb_post.node, &queue);
+		wake_up_interruptible(&readers);
+	}
 }
 
 int vyoma_supervisor_submit(struct vyoma_request *request)
@@ -72,10 +83,15 @@ bool vyoma_supervisor_cancel(struct vyoma_request *request)
 	return !list_empty(&request->post.node) && claim(&request->post);
 }
 
-static void take_app(struct vyoma_post *post, struct vyoma_frame *frame, struct vyoma_bytes *out)
+/* Takes what is no command off the queue. */
+static void take_news(struct vyoma_post *post, struct vyoma_frame *frame, struct vyoma_bytes *out)
 {
-	struct vyoma_app *app = container_of(post, struct vyoma_app, post);
+	struct vyoma_app *app;
 
+	list_del_init(&post->node);
+	if (post == &usb_post)
+		return;
+	app = container_of(post, struct vyoma_app, post);
 	frame->id = app->id;
 	frame->flags = app->flags;
 	/* The death of an app that is gone never changes. */
@@ -83,7 +99,6 @@ static void take_app(struct vyoma_post *post, struct vyoma_frame *frame, struct 
 		vyoma_put_notice(out, &app->name, &app->death);
 	else
 		vyoma_put(out, app->name.text, app->name.len);
-	list_del_init(&post->node);
 	notice_count--;
 	vyoma_app_put(app);
 }
@@ -99,7 +114,7 @@ static bool take(struct vyoma_frame *frame, struct vyoma_bytes *out)
 		return false;
 	frame->type = post->type;
 	if (post->type != VYOMA_FRAME_COMMAND) {
-		take_app(post, frame, out);
+		take_news(post, frame, out);
 		return true;
 	}
 	request = container_of(post, struct vyoma_request, post);
@@ -185,7 +200,7 @@ static struct vyoma_request *next_orphan(void)
 	while ((post = list_first_entry_or_null(&queue, struct vyoma_post, node))) {
 		if (post->type == VYOMA_FRAME_COMMAND)
 			return claim(post);
-		take_app(post, &(struct vyoma_frame){}, &(struct vyoma_bytes){});
+		take_news(post, &(struct vyoma_frame){}, &(struct vyoma_bytes){});
 	}
 	attached = false;
 	return NULL;

@@ -24,5 +24,6 @@ int vyoma_supervisor_attach(void);
 int vyoma_supervisor_submit(struct vyoma_request *request);
 bool vyoma_supervisor_cancel(struct vyoma_request *request);
 void vyoma_supervisor_tell(struct vyoma_app *app, enum vyoma_frame_type type);
+void vyoma_supervisor_tell_usb(void);
 
 #endif

@@ -12,16 +12,22 @@
 #include <linux/usb.h>
 
 #include "events.h"
+#include "supervisor.h"
 #include "usb.h"
+
+/* Any port is shorter, and with this a full list fits a reply. */
+#define WORD_SIZE 32
 
 struct known_device {
 	struct list_head node;
 	const struct usb_device *udev; /* only ever compared */
+	struct vyoma_usb_entry entry;
 };
 
 /* The replay of present devices overlaps the notifier, so each is remembered. */
-static DEFINE_MUTEX(devices_lock);
-static LIST_HEAD(devices);
+static DEFINE_MUTEX(devices_lock); /* guards these two */
+static LIST_HEAD(devices); /* in the order of their plugging */
+static u32 last_plug;
 
 static DEFINE_MUTEX(chain_lock); /* guards on_chain */
 static bool on_chain;
@@ -44,14 +50,36 @@ static void report(struct usb_device *udev, bool present)
 	if (present) {
 		known = kmalloc(sizeof(*known), GFP_KERNEL | __GFP_NOFAIL);
 		known->udev = udev;
-		list_add(&known->node, &devices);
-	} else {
+		known->entry = (struct vyoma_usb_entry){ ++last_plug,
+							 le16_to_cpu(udev->descriptor.idVendor),
+							 le16_to_cpu(udev->descriptor.idProduct) };
+		strscpy(known->entry.port, dev_name(&udev->dev), WORD_SIZE);
+		strscpy(known->entry.host, dev_driver_string(udev->bus->controller), WORD_SIZE);
+		list_add_tail(&known->node, &devices);
+	}
+	vyoma_event_usb(present, known->entry.port, known->entry.vid, known->entry.pid,
+			known->entry.host);
+	if (!present) {
 		list_del(&known->node);
 		kfree(known);
 	}
-	vyoma_event_usb(present, dev_name(&udev->dev), le16_to_cpu(udev->descriptor.idVendor),
-			le16_to_cpu(udev->descriptor.idProduct),
-			dev_driver_string(udev->bus->controller));
+	vyoma_supervisor_tell_usb();
+}
+
+/* Lists the devices that were plugged in after the one with that number. */
+void vyoma_usb_put(struct vyoma_bytes *out, u32 after)
+{
+	u8 *count = vyoma_bytes_take(out, 1);
+	struct known_device *known;
+
+	guard(mutex)(&devices_lock);
+	*count = 0;
+	list_for_each_entry(known, &devices, node) {
+		if (known->entry.plug > after && *count < VYOMA_CMD_LIST_MAX) {
+			vyoma_put_usb(out, &known->entry);
+			++*count;
+		}
+	}
 }
 
 static int on_usb(struct notifier_block *block, unsigned long action, void *udev)

@@ -2,6 +2,10 @@
 #ifndef VYOMA_USB_H
 #define VYOMA_USB_H
 
+#include <linux/vyoma_device.h>
+
+void vyoma_usb_put(struct vyoma_bytes *out, u32 after);
+
 int vyoma_usb_init(void);
 void vyoma_usb_exit(void);
 

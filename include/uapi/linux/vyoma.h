@@ -12,7 +12,7 @@
 #include <linux/types.h>
 
 #define VYOMA_RELEASE "0.1.0"
-#define VYOMA_ABI 1
+#define VYOMA_ABI 2
 
 #define VYOMA_NAME_MAX 128
 #define VYOMA_NAME_SIZE 136 /* a name and its NUL, rounded up to 8 */
@@ -26,6 +26,8 @@
 #define VYOMA_INBOX_MIN (4 << 10)
 #define VYOMA_INBOX_DEFAULT (256 << 10)
 #define VYOMA_INBOX_MAX (256 << 20)
+#define VYOMA_STATE_MAX (1 << 20) /* of the text that one handover carries */
+#define VYOMA_STATE_LINES_MAX (1 << 18)
 
 /* Why a line was dropped; vyoma_text.h has the word for each. */
 enum vyoma_drop {
@@ -45,6 +47,7 @@ enum vyoma_drop {
 	VYOMA_DROP_UNREAD,
 	VYOMA_DROP_CLOSED,
 	VYOMA_DROP_NO_MEMORY,
+	VYOMA_DROP_REFUSED,
 	VYOMA_DROP_COUNT,
 };
 
@@ -75,6 +78,17 @@ struct vyoma_death {
 	char by[VYOMA_NAME_SIZE]; /* killed */
 };
 
+/* What the daemon records about a driver. */
+enum vyoma_device_event {
+	VYOMA_DEVICE_RESTARTED = 1,
+	VYOMA_DEVICE_RESTART_FAILED,
+	VYOMA_DEVICE_ATTACHED,
+	VYOMA_DEVICE_DETACHED,
+	VYOMA_DEVICE_SWEPT,
+	VYOMA_DEVICE_START_FAILED,
+	VYOMA_DEVICE_EVENT_COUNT,
+};
+
 struct vyoma_version {
 	__u32 abi;
 	char release[28];
@@ -89,7 +103,8 @@ struct vyoma_version {
 #define VYOMA_APP_TOOL (1 << 6) /* unlisted, with a generated name */
 #define VYOMA_APP_HOLD (1 << 7) /* its inbox outlives it, for its successor */
 #define VYOMA_APP_MANAGED (1 << 8) /* the supervisor follows it, and its runner logs */
-#define VYOMA_APP_FLAGS ((1 << 9) - 1)
+#define VYOMA_APP_HEIR (1 << 9) /* waits beside the name's holder, for a handover */
+#define VYOMA_APP_FLAGS ((1 << 10) - 1)
 
 struct vyoma_register {
 	char name[VYOMA_NAME_SIZE]; /* empty for a tool */
@@ -102,6 +117,10 @@ struct vyoma_register {
 	__u32 watchdog_secs; /* 0 for none */
 	__u32 tag; /* any number, for STATUS to give back */
 };
+
+/* The argument of VYOMA_IOC_RUNNER: which end of the app to make. */
+#define VYOMA_RUNNER_STDIO 0
+#define VYOMA_RUNNER_DEVICE 1
 
 #define VYOMA_IO_NOWAIT (1 << 0)
 
@@ -129,6 +148,7 @@ enum vyoma_level {
 #define VYOMA_END_INPUT (1 << 0) /* the runner's own stdin has ended */
 #define VYOMA_END_OUTPUT (1 << 1) /* the app writes no more */
 #define VYOMA_END_TRAP (1 << 2) /* the coming exit is a WebAssembly trap */
+#define VYOMA_END_REFUSED (1 << 3) /* the device did not take a line that its end has read */
 
 struct vyoma_end {
 	__u32 flags; /* VYOMA_END_* */
@@ -148,6 +168,15 @@ enum vyoma_state {
 #define VYOMA_MARK_HELD (1 << 3) /* gone, but its inbox takes lines */
 #define VYOMA_MARK_WAS_READY (1 << 4) /* whether or not it is gone since */
 
+enum vyoma_handover_phase {
+	VYOMA_HANDOVER_NONE,
+	VYOMA_HANDOVER_BESIDE, /* an heir runs, without the name */
+	VYOMA_HANDOVER_POISED, /* and is ready */
+	VYOMA_HANDOVER_OFFERED, /* it has the name, and waits for the state */
+	VYOMA_HANDOVER_DONE, /* it was given the state, of which a copy is kept */
+	VYOMA_HANDOVER_LOST, /* it had to do without */
+};
+
 /* In: a name, or else the id to continue after. All the rest is out. */
 struct vyoma_status {
 	char name[VYOMA_NAME_SIZE];
@@ -165,6 +194,8 @@ struct vyoma_status {
 	__u32 inbox_size;
 	__u32 marks; /* VYOMA_MARK_* */
 	__u32 tag;
+	__u32 handover; /* enum vyoma_handover_phase */
+	__u32 other; /* the id of the instance in it that runs without the name, or 0 */
 	char waits_for[VYOMA_NAME_SIZE];
 	struct vyoma_death death; /* the name's latest */
 };
@@ -195,6 +226,10 @@ enum vyoma_control_op {
 	VYOMA_CONTROL_SIGNAL, /* send it signal value */
 	VYOMA_CONTROL_LOG_LEVEL, /* value is enum vyoma_level */
 	VYOMA_CONTROL_KEY, /* name is that of a key, for the focused app */
+	VYOMA_CONTROL_RECORD, /* value is enum vyoma_device_event, and flags is VID << 16 | PID */
+	VYOMA_CONTROL_HOLD, /* value is whether its inbox is to outlive it */
+	VYOMA_CONTROL_HAND_OVER, /* move the name to its heir; value is ms for the old to finish */
+	VYOMA_CONTROL_FORGET, /* end the name's handover, and free its state */
 };
 
 struct vyoma_control {
@@ -210,6 +245,7 @@ enum vyoma_frame_type {
 	VYOMA_FRAME_COMMAND = 1, /* or, when written, the reply to it */
 	VYOMA_FRAME_NOTICE,
 	VYOMA_FRAME_CHANGE, /* a managed app's name: it runs, is ready, or has drained */
+	VYOMA_FRAME_USB, /* no bytes: a USB device has come or gone */
 };
 
 /* Heads each read and write of the supervisor's file. */

@@ -20,6 +20,11 @@
 #define VYOMA_LINE_DEVICE "VYOMA_DEVICE:"
 #define VYOMA_LINE_HANDOVER "VYOMA_HANDOVER:"
 #define VYOMA_LINE_KEY VYOMA_LINE_INPUT "key:"
+#define VYOMA_LINE_ATTACHED VYOMA_LINE_DEVICE "attached "
+#define VYOMA_LINE_DATA VYOMA_LINE_DEVICE "data:"
+#define VYOMA_LINE_OFFER VYOMA_LINE_HANDOVER "offer"
+#define VYOMA_LINE_STATE VYOMA_LINE_HANDOVER "state:"
+#define VYOMA_LINE_DONE VYOMA_LINE_HANDOVER "done"
 #define VYOMA_LINE_ERROR "error: "
 
 /* Killers that are neither an app nor a task. */

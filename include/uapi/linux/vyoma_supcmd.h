@@ -13,6 +13,7 @@
 #define VYOMA_CMD_MAX (6 + VYOMA_NAME_MAX + (VYOMA_CMD_PEERS_MAX * (1 + VYOMA_NAME_MAX)) + 1)
 #define VYOMA_CMD_ANY_CORE 0xffffffffU
 #define VYOMA_CMD_LIST_MAX 255
+#define VYOMA_CMD_VERSION_MAX 64
 #define VYOMA_REPLY_MAX 65536
 
 enum vyoma_op {
@@ -20,7 +21,13 @@ enum vyoma_op {
 	VYOMA_OP_RESTART = 'R',
 	VYOMA_OP_DEATH = 'X',
 	VYOMA_OP_MANAGED = 'M',
+	VYOMA_OP_DEVICES = 'D',
+	VYOMA_OP_EVENTS = 'E',
 	VYOMA_OP_WHY = 'W',
+	VYOMA_OP_INSTALL = 'I',
+	VYOMA_OP_UNINSTALL = 'O',
+	VYOMA_OP_INSTALLED = 'L',
+	VYOMA_OP_HANDOVER = 'H',
 
 	/* Those that vyomactl uses beside them. */
 	VYOMA_OP_START_READY = 's',
@@ -31,7 +38,15 @@ enum vyoma_op {
 	VYOMA_OP_RELOAD = 'l',
 	VYOMA_OP_BOOTED = 'b',
 	VYOMA_OP_SHUTDOWN = 'q',
+	VYOMA_OP_USB = 'u',
+	VYOMA_OP_DESCRIBE_DEVICE = 'v',
+	VYOMA_OP_HANDOVER_ANY = 'h', /* to an older version too */
+	VYOMA_OP_PURGE = 'p',
 };
+
+/* What follows OK in the reply to HANDOVER. */
+#define VYOMA_WENT_LIVE 'H'
+#define VYOMA_WENT_BY_RESTART 'R'
 
 enum vyoma_verdict {
 	VYOMA_REPLY_OK,
@@ -122,6 +137,7 @@ struct vyoma_cmd {
 	__u32 core; /* SPAWN and RESTART */
 	__u32 index; /* a list: the entry to start from */
 	struct vyoma_name name;
+	char version[VYOMA_CMD_VERSION_MAX + 1];
 	unsigned int peer_count;
 	struct vyoma_name peers[VYOMA_CMD_PEERS_MAX];
 };
@@ -133,6 +149,7 @@ enum vyoma_cmd_shape {
 	VYOMA_SHAPE_NAME,
 	VYOMA_SHAPE_LAUNCH,
 	VYOMA_SHAPE_LIST,
+	VYOMA_SHAPE_PACKAGE,
 };
 
 static inline enum vyoma_cmd_shape vyoma_cmd_shape(enum vyoma_op op)
@@ -147,10 +164,21 @@ static inline enum vyoma_cmd_shape vyoma_cmd_shape(enum vyoma_op op)
 	case VYOMA_OP_WHY:
 	case VYOMA_OP_STOP:
 	case VYOMA_OP_DESCRIBE:
+	case VYOMA_OP_UNINSTALL:
+	case VYOMA_OP_PURGE:
 		return VYOMA_SHAPE_NAME;
 	case VYOMA_OP_MANAGED:
 	case VYOMA_OP_CONFIGURED:
+	case VYOMA_OP_DEVICES:
+	case VYOMA_OP_INSTALLED:
+	case VYOMA_OP_USB:
+	case VYOMA_OP_DESCRIBE_DEVICE:
 		return VYOMA_SHAPE_LIST;
+	case VYOMA_OP_INSTALL:
+	case VYOMA_OP_HANDOVER:
+	case VYOMA_OP_HANDOVER_ANY:
+		return VYOMA_SHAPE_PACKAGE;
+	case VYOMA_OP_EVENTS:
 	case VYOMA_OP_RELOAD:
 	case VYOMA_OP_BOOTED:
 	case VYOMA_OP_SHUTDOWN:
@@ -159,7 +187,7 @@ static inline enum vyoma_cmd_shape vyoma_cmd_shape(enum vyoma_op op)
 	return VYOMA_SHAPE_UNKNOWN;
 }
 
-/* Builds MARKER op [core] [name] (NUL peer)*. Returns its length, or 0 if it cannot be. */
+/* Builds MARKER op [core] [name] [SPACE version] (NUL peer)*. Returns its length, or else 0. */
 static inline size_t vyoma_cmd_encode(__u8 buf[VYOMA_CMD_MAX], const struct vyoma_cmd *cmd)
 {
 	struct vyoma_bytes out = { .data = buf, .size = VYOMA_CMD_MAX };
@@ -174,13 +202,32 @@ static inline size_t vyoma_cmd_encode(__u8 buf[VYOMA_CMD_MAX], const struct vyom
 		vyoma_put_int(&out, cmd->index, 4);
 	if (shape == VYOMA_SHAPE_LAUNCH)
 		vyoma_put_int(&out, cmd->core, 4);
-	if (shape == VYOMA_SHAPE_LAUNCH || shape == VYOMA_SHAPE_NAME)
+	if (shape != VYOMA_SHAPE_BARE && shape != VYOMA_SHAPE_LIST)
 		vyoma_put(&out, cmd->name.text, cmd->name.len);
+	if (shape == VYOMA_SHAPE_PACKAGE) {
+		vyoma_put_int(&out, ' ', 1);
+		vyoma_put(&out, cmd->version, strlen(cmd->version));
+	}
 	for (i = 0; i < cmd->peer_count; i++) {
 		vyoma_put_int(&out, 0, 1);
 		vyoma_put(&out, cmd->peers[i].text, cmd->peers[i].len);
 	}
 	return out.overrun ? 0 : out.at;
+}
+
+/* Reads "name version" to the end. A version is one word of printable ASCII. */
+static inline bool vyoma_get_package(struct vyoma_bytes *in, struct vyoma_cmd *cmd)
+{
+	size_t len = 0;
+
+	if (!vyoma_name_scan(&cmd->name, (const char *)in->data + in->at, in->size - in->at) ||
+	    !vyoma_bytes_take(in, cmd->name.len) || vyoma_get_int(in, 1) != ' ')
+		return false;
+	while (len < VYOMA_CMD_VERSION_MAX && in->at < in->size && in->data[in->at] > ' ' &&
+	       in->data[in->at] <= '~')
+		cmd->version[len++] = (char)in->data[in->at++];
+	cmd->version[len] = '\0';
+	return len && vyoma_bytes_done(in);
 }
 
 /* Returns whether the bytes are a whole command, and nothing more. */
@@ -197,6 +244,8 @@ static inline bool vyoma_cmd_decode(struct vyoma_cmd *cmd, const void *data, siz
 	cmd->core = shape == VYOMA_SHAPE_LAUNCH ? vyoma_get_int(&in, 4) : VYOMA_CMD_ANY_CORE;
 	if ((shape == VYOMA_SHAPE_LAUNCH || shape == VYOMA_SHAPE_NAME) &&
 	    !vyoma_get_name(&in, &cmd->name))
+		return false;
+	if (shape == VYOMA_SHAPE_PACKAGE && !vyoma_get_package(&in, cmd))
 		return false;
 	for (cmd->peer_count = 0; shape == VYOMA_SHAPE_LAUNCH && in.at < len; cmd->peer_count++)
 		if (cmd->peer_count == VYOMA_CMD_PEERS_MAX || vyoma_get_int(&in, 1) ||

@@ -22,6 +22,7 @@ static inline const char *vyoma_drop_word(unsigned int reason)
 		[VYOMA_DROP_DEADLOCK] = "deadlock",   [VYOMA_DROP_OLDEST] = "oldest",
 		[VYOMA_DROP_FULL] = "full",	      [VYOMA_DROP_UNREAD] = "unread",
 		[VYOMA_DROP_CLOSED] = "closed",	      [VYOMA_DROP_NO_MEMORY] = "no-memory",
+		[VYOMA_DROP_REFUSED] = "refused",
 	};
 
 	return reason < VYOMA_DROP_COUNT ? words[reason] : "other";
@@ -36,6 +37,21 @@ static inline const char *vyoma_fault_word(unsigned int kind)
 	};
 
 	return words[kind < VYOMA_FAULT_COUNT ? kind : VYOMA_FAULT_OTHER];
+}
+
+static inline const char *vyoma_device_event_word(unsigned int code)
+{
+	static const char *const words[VYOMA_DEVICE_EVENT_COUNT] = {
+		[0] = "other",
+		[VYOMA_DEVICE_RESTARTED] = "restarted",
+		[VYOMA_DEVICE_RESTART_FAILED] = "restart-failed",
+		[VYOMA_DEVICE_ATTACHED] = "attached",
+		[VYOMA_DEVICE_DETACHED] = "detached",
+		[VYOMA_DEVICE_SWEPT] = "swept",
+		[VYOMA_DEVICE_START_FAILED] = "start-failed",
+	};
+
+	return words[code < VYOMA_DEVICE_EVENT_COUNT ? code : 0];
 }
 
 static inline const char *vyoma_level_word(unsigned int level)

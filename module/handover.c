@@ -1,0 +1,386 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Moves a name, and an app's state, from a running app to its heir.
+ *
+ * The heir starts without the name. An offer gives it the name and gates its
+ * inbox, which fills while the old version works off its own. When that is done,
+ * dead or out of time, the gate opens. From the offer on, no step needs the
+ * daemon or any memory. The state is then kept, for a version that has to return.
+ */
+
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "death.h"
+#include "defer.h"
+#include "handover.h"
+#include "hold.h"
+#include "names.h"
+#include "route.h"
+#include "stall.h"
+#include "supervisor.h"
+
+/* Guarded by vyoma_names_lock. It holds a reference to each app and chunk. */
+struct vyoma_handover {
+	struct list_head node;
+	struct vyoma_app *old, *heir; /* fixed once it is listed */
+	enum vyoma_handover_phase phase;
+	struct vyoma_deferral *deferral; /* NULL once the heir's endpoint has let go of it */
+	struct vyoma_chunk *offer, *view, *done; /* each until it is delivered */
+	struct vyoma_chunk *state;
+	struct delayed_work deadline;
+	struct work_struct burial;
+};
+
+/* At most one for each name. */
+static LIST_HEAD(handovers);
+
+static struct vyoma_handover *find(const struct vyoma_name *name)
+{
+	struct vyoma_handover *handover;
+
+	lockdep_assert_held(&vyoma_names_lock);
+	list_for_each_entry(handover, &handovers, node)
+		if (vyoma_name_equal(&handover->heir->name, name))
+			return handover;
+	return NULL;
+}
+
+/* The one of the two that runs without the name, if there is one. */
+static struct vyoma_app *other(const struct vyoma_handover *handover)
+{
+	struct vyoma_app *app;
+
+	if (!handover)
+		return NULL;
+	app = handover->heir->nameless ? handover->heir : handover->old;
+	return app->gone ? NULL : app;
+}
+
+void vyoma_handover_free(struct vyoma_handover *handover)
+{
+	if (!handover)
+		return;
+	cancel_delayed_work_sync(&handover->deadline);
+	vyoma_chunk_put(handover->offer);
+	vyoma_chunk_put(handover->view);
+	vyoma_chunk_put(handover->done);
+	vyoma_chunk_put(handover->state);
+	vyoma_app_put(handover->old);
+	vyoma_app_put(handover->heir);
+	kfree(handover);
+}
+
+static void bury(struct work_struct *work)
+{
+	vyoma_handover_free(container_of(work, struct vyoma_handover, burial));
+}
+
+static void discard(struct vyoma_handover *handover)
+{
+	list_del(&handover->node);
+	queue_work(vyoma_workqueue, &handover->burial);
+}
+
+/* Gives one of the handover's chunks to @app, in the place @before. */
+static void give(struct vyoma_app *app, struct vyoma_chunk **chunk, struct list_head *before)
+{
+	lockdep_assert_held(&app->inbox.lock);
+	list_add_tail(&(*chunk)->node, before);
+	app->inbox.used += VYOMA_CHUNK_COST + (*chunk)->len;
+	app->inbox.lines += (*chunk)->lines;
+	*chunk = NULL;
+}
+
+/* Puts @state, if there is any, and "done" first in the heir's inbox. Returns what follows them. */
+static struct list_head *greet(struct vyoma_handover *handover, struct vyoma_chunk *state)
+{
+	struct vyoma_app *heir = handover->heir;
+	struct list_head *place = heir->inbox.queue.next;
+
+	if (heir->inbox.closed)
+		return place;
+	if (!list_empty(&heir->inbox.queue) && list_entry(place, struct vyoma_chunk, node)->begun)
+		place = place->next;
+	if (state) {
+		vyoma_chunk_share(handover->view, state);
+		heir->inbox.excused = state->len;
+		give(heir, &handover->view, place);
+	}
+	give(heir, &handover->done, place);
+	if (handover->deferral)
+		vyoma_deferral_release(handover->deferral);
+	return place;
+}
+
+/* Opens the gate. The old version's readers are kept out by force, or else by the caller. */
+static void finish(struct vyoma_handover *handover, enum vyoma_handover_phase phase, bool by_force)
+{
+	struct vyoma_app *old = handover->old, *heir = handover->heir;
+	struct list_head *place;
+
+	handover->phase = phase;
+	spin_lock(&old->inbox.lock);
+	spin_lock_nested(&heir->inbox.lock, SINGLE_DEPTH_NESTING);
+	if (by_force && !old->inbox.closed) {
+		vyoma_stall_now(old);
+		WRITE_ONCE(old->inbox.closed, VYOMA_DROP_NOT_RUNNING);
+	}
+	place = greet(handover, handover->state);
+	if (!heir->inbox.closed || heir->inbox.held) {
+		vyoma_hold_move_queue(old, heir, true, place);
+		vyoma_hold_move_parked(old, heir, true);
+	}
+	WRITE_ONCE(old->inbox.moved, VYOMA_MOVED_ALL);
+	old->inbox.cut = old->inbox.stopping = old->inbox.ending = true;
+	WRITE_ONCE(heir->inbox.gated, false);
+	WRITE_ONCE(heir->inbox.full_since, jiffies);
+	spin_unlock(&heir->inbox.lock);
+	spin_unlock(&old->inbox.lock);
+
+	wake_up_interruptible_all(&old->inbox.readers);
+	wake_up_interruptible_all(&heir->inbox.readers);
+	if (heir->flags & VYOMA_APP_MANAGED)
+		vyoma_supervisor_tell(heir, VYOMA_FRAME_CHANGE);
+}
+
+/* The heir does not wait for the death, which a task that is stuck in the kernel can put off. */
+static void out_of_time(struct work_struct *work)
+{
+	struct vyoma_handover *handover = container_of(work, struct vyoma_handover, deadline.work);
+
+	if (!READ_ONCE(handover->old->gone))
+		vyoma_death_signal(handover->old, SIGKILL, VYOMA_BY_KERNEL);
+	guard(spinlock)(&vyoma_names_lock);
+	if (handover->phase == VYOMA_HANDOVER_OFFERED)
+		finish(handover, VYOMA_HANDOVER_LOST, true);
+}
+
+static struct vyoma_chunk *own_line(const char *text)
+{
+	struct vyoma_line line = {
+		.kind = VYOMA_KIND_OWN, .gfp = GFP_KERNEL_ACCOUNT, .text = text, .len = strlen(text)
+	};
+
+	return vyoma_chunk_new(&line, false, 0);
+}
+
+struct vyoma_handover *vyoma_handover_new(struct vyoma_app *heir, struct vyoma_deferral *deferral)
+{
+	struct vyoma_handover *handover = kzalloc(sizeof(*handover), GFP_KERNEL_ACCOUNT);
+
+	if (!handover)
+		return NULL;
+	INIT_LIST_HEAD(&handover->node);
+	INIT_DELAYED_WORK(&handover->deadline, out_of_time);
+	INIT_WORK(&handover->burial, bury);
+	handover->heir = vyoma_app_get(heir);
+	handover->phase = VYOMA_HANDOVER_BESIDE;
+	handover->deferral = deferral;
+	handover->offer = own_line(VYOMA_LINE_OFFER);
+	handover->done = own_line(VYOMA_LINE_DONE);
+	handover->view = vyoma_chunk_grow(NULL, 0);
+	if (handover->offer && handover->done && handover->view)
+		return handover;
+	vyoma_handover_free(handover);
+	return NULL;
+}
+
+/* The heir's deferral is about to be freed. */
+void vyoma_handover_unhook(struct vyoma_app *heir)
+{
+	struct vyoma_handover *handover;
+
+	guard(spinlock)(&vyoma_names_lock);
+	handover = find(&heir->name);
+	if (handover && handover->heir == heir)
+		handover->deferral = NULL;
+}
+
+/*
+ * @app wants its name, and brings a @handover if it is an heir. With a live @holder
+ * it is made nameless. With none it inherits at once, and gets any state that was kept.
+ */
+int vyoma_handover_enter(struct vyoma_handover *handover, struct vyoma_app *app,
+			 struct vyoma_app *holder)
+{
+	struct vyoma_handover *earlier = find(&app->name);
+
+	if (other(earlier) && (handover || earlier->phase == VYOMA_HANDOVER_OFFERED))
+		return -EADDRINUSE;
+	if (handover && holder) {
+		app->nameless = true;
+		handover->old = vyoma_app_get(holder);
+		list_add(&handover->node, &handovers);
+	} else if (handover) {
+		scoped_guard(spinlock, &app->inbox.lock)
+			greet(handover, earlier ? earlier->state : NULL);
+		discard(handover);
+	}
+	if (earlier && !other(earlier) && !app->gone)
+		discard(earlier);
+	return 0;
+}
+
+void vyoma_handover_died(struct vyoma_app *app)
+{
+	struct vyoma_handover *handover = find(&app->name);
+
+	if (!handover)
+		return;
+	if (app == handover->heir && handover->phase == VYOMA_HANDOVER_BESIDE)
+		discard(handover);
+	else if (app == handover->old && handover->phase == VYOMA_HANDOVER_OFFERED)
+		finish(handover, VYOMA_HANDOVER_LOST, true);
+}
+
+void vyoma_handover_status(const struct vyoma_app *app, struct vyoma_status *status)
+{
+	struct vyoma_handover *handover = find(&app->name);
+
+	if (!handover)
+		return;
+	status->handover = handover->phase;
+	if (handover->phase == VYOMA_HANDOVER_BESIDE && handover->heir->ready)
+		status->handover = VYOMA_HANDOVER_POISED;
+	status->other = other(handover) ? other(handover)->id : 0;
+}
+
+/* Returns a reference to the instance that runs without the name, or NULL. */
+struct vyoma_app *vyoma_handover_other(const struct vyoma_name *name)
+{
+	guard(spinlock)(&vyoma_names_lock);
+	return vyoma_app_get(other(find(name)));
+}
+
+static int offer(struct vyoma_app *old, unsigned long timeout)
+{
+	struct vyoma_handover *handover;
+	struct vyoma_app *heir;
+	int err = -ESRCH;
+
+	guard(spinlock)(&vyoma_names_lock);
+	handover = find(&old->name);
+	if (!handover || handover->old != old || handover->phase != VYOMA_HANDOVER_BESIDE)
+		return -ESRCH;
+	heir = handover->heir;
+
+	spin_lock(&old->inbox.lock);
+	spin_lock_nested(&heir->inbox.lock, SINGLE_DEPTH_NESTING);
+	if (!old->inbox.closed && !old->inbox.stopping && !heir->inbox.closed) {
+		WRITE_ONCE(heir->inbox.gated, true);
+		WRITE_ONCE(old->inbox.moved, VYOMA_MOVED_NAME);
+		give(old, &handover->offer, &old->inbox.queue);
+		vyoma_hold_move_parked(old, heir, false);
+		err = 0;
+	}
+	spin_unlock(&heir->inbox.lock);
+	spin_unlock(&old->inbox.lock);
+	if (err)
+		return err;
+
+	vyoma_names_move(old, heir);
+	handover->phase = VYOMA_HANDOVER_OFFERED;
+	queue_delayed_work(vyoma_workqueue, &handover->deadline, timeout);
+	wake_up_interruptible_all(&old->inbox.readers);
+	return 0;
+}
+
+/* Moves the name from @old to its heir. @old has @timeout to finish, and is then killed. */
+int vyoma_handover_offer(struct vyoma_app *old, unsigned long timeout)
+{
+	int err = down_write_killable(&vyoma_broadcast_lock);
+
+	if (err)
+		return err;
+	err = offer(old, timeout);
+	up_write(&vyoma_broadcast_lock);
+	return err;
+}
+
+int vyoma_handover_forget(const struct vyoma_name *name)
+{
+	struct vyoma_handover *handover;
+
+	guard(spinlock)(&vyoma_names_lock);
+	handover = find(name);
+	if (other(handover))
+		return -EBUSY;
+	if (handover)
+		discard(handover);
+	return 0;
+}
+
+/* Only a handover moves the name of an app that still writes. */
+static bool was_offered(const struct vyoma_endpoint *ep)
+{
+	return READ_ONCE(ep->app->inbox.moved) == VYOMA_MOVED_NAME;
+}
+
+/* Adds a line to the state. Part of a state would be a wrong one, so a failure spoils it all. */
+int vyoma_handover_state(struct vyoma_endpoint *ep, const char *text, size_t len)
+{
+	const size_t head = strlen(VYOMA_LINE_STATE);
+	struct vyoma_chunk *state = ep->state;
+
+	lockdep_assert_held(&ep->write_lock);
+	if (!was_offered(ep))
+		return -ESRCH;
+	if (ep->state_spoilt)
+		return 0;
+	ep->state = NULL;
+	ep->state_spoilt = true;
+	if (state && (state->lines == VYOMA_STATE_LINES_MAX ||
+		      state->len - state->lines * (head + 1) + len > VYOMA_STATE_MAX)) {
+		vyoma_chunk_put(state);
+		return -E2BIG;
+	}
+	state = vyoma_chunk_grow(state, head + len + 1);
+	if (!state)
+		return -ENOMEM;
+	memcpy(state->next + state->len, VYOMA_LINE_STATE, head);
+	state->len += head;
+	state->room -= head;
+	vyoma_chunk_append(state, &(struct vyoma_line){ .kind = VYOMA_KIND_OWN, .text = text, .len = len },
+			   false);
+	ep->state = state;
+	ep->state_spoilt = false;
+	return 0;
+}
+
+int vyoma_handover_done(struct vyoma_endpoint *ep)
+{
+	struct vyoma_handover *handover;
+	int err;
+
+	lockdep_assert_held(&ep->write_lock);
+	if (!was_offered(ep))
+		return -ESRCH;
+	err = mutex_lock_killable(&ep->read_lock);
+	if (err)
+		return err;
+	scoped_guard(spinlock, &vyoma_names_lock) {
+		handover = find(&ep->app->name);
+		if (handover && handover->old == ep->app &&
+		    handover->phase == VYOMA_HANDOVER_OFFERED) {
+			swap(handover->state, ep->state);
+			finish(handover, ep->state_spoilt ? VYOMA_HANDOVER_LOST : VYOMA_HANDOVER_DONE,
+			       false);
+		}
+	}
+	mutex_unlock(&ep->read_lock);
+	return 0;
+}
+
+/* No endpoint is open, so nothing makes a new one. */
+void vyoma_handover_exit(void)
+{
+	guard(spinlock)(&vyoma_names_lock);
+	while (!list_empty(&handovers)) {
+		struct vyoma_handover *handover =
+			list_first_entry(&handovers, struct vyoma_handover, node);
+
+		handover->phase = VYOMA_HANDOVER_NONE;
+		discard(handover);
+	}
+}
