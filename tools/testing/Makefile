@@ -5,18 +5,18 @@ TESTING := build/tools/testing
 
 .PHONY: bench-programs test-programs
 
-bench-programs: $(addprefix $(TESTING)/bench/,bench restart talker talker.wasm talker2.wasm)
+bench-programs: $(addprefix $(TESTING)/bench/,bench restart plug talker talker.wasm talker2.wasm)
 
 $(TESTING)/bench/bench: $(addprefix $(TESTING)/bench/,bench.o relay.o) build/libvyoma.a
 	$(LINK)
 
-$(TESTING)/bench/restart: build/libvyoma.a
+$(TESTING)/bench/restart $(TESTING)/bench/plug: build/libvyoma.a
 
 UNIT_TESTS := $(patsubst %.c,build/%,$(wildcard tools/testing/unit/*_test.c))
 SELFTESTS := $(patsubst %.c,build/%,$(wildcard tools/testing/selftests/vyoma/*_test.c))
 
 test-programs: $(UNIT_TESTS) $(SELFTESTS) $(call wasm,tools/testing/apps) $(TESTING)/apps/probe1 \
-	$(TESTING)/apps/uploader.wasm $(TESTING)/e2e/library
+	$(TESTING)/apps/uploader.wasm $(TESTING)/e2e/library $(TESTING)/bench/plug
 
 # The harness compares values of any two types, shadows its own variables, and declares little.
 $(TESTING)/%_test.o: CPPFLAGS += -isystem $(KERNEL_TOOLS)/tools/testing/selftests \
@@ -28,6 +28,7 @@ $(TESTING)/apps/uploader.wasm: $(wildcard tools/testing/apps/uploader/*.* tools/
 	cp build/cargo/uploader/wasm32-wasip2/release/uploader.wasm $@
 
 $(TESTING)/unit/life_test: build/userspace/daemon/life.o
+$(TESTING)/unit/frame_test: build/userspace/run/frame.o
 $(UNIT_TESTS) $(TESTING)/e2e/library: build/libvyoma.a
 $(SELFTESTS): $(TESTING)/selftests/vyoma/helpers.o
 

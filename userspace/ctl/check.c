@@ -25,7 +25,7 @@ static void check_boot(const char *folder, struct vyoma_boot *boot, struct vyoma
 	if (vyoma_boot_load(boot, folder))
 		vyoma_strings_add(&boot->problems, vyoma_error());
 	for (size_t i = 0; i < boot->row_count; i++)
-		vyoma_strings_add(names, boot->rows[i]->spec.name.text);
+		vyoma_strings_add(names, vyoma_row_name(boot->rows[i]));
 }
 
 static bool has_file(const char *folder, const char *file)

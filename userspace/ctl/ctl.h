@@ -65,6 +65,8 @@ int ctl_restart(const struct request *req);
 int ctl_reload(const struct request *req);
 int ctl_shutdown(const struct request *req);
 int ctl_managed(const struct request *req);
+int ctl_devices(const struct request *req);
+int ctl_events(const struct request *req);
 int ctl_why(const struct request *req);
 int ctl_death(const struct request *req);
 int ctl_raw(const struct request *req);

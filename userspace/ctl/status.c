@@ -186,6 +186,8 @@ static void print_report(const struct report *report)
 {
 	const struct vyoma_status *app = &report->app;
 	const char *policy = json_string_value(json_object_get(report->unit, "restart"));
+	const char *problem = json_string_value(json_object_get(report->unit, "problem"));
+	const json_t *device = json_object_get(report->unit, "device");
 	__cleanup(freep) char *in = drops_text(app->dropped_in),
 			      *out = drops_text(app->dropped_out);
 	char time[VYOMA_DURATION_SIZE], death[VYOMA_DEATH_TEXT_SIZE];
@@ -197,6 +199,12 @@ static void print_report(const struct report *report)
 		table_row(&table, "  pid\t%u", app->pid);
 		table_row(&table, "  memory\t%s", vyoma_size_text(size, memory_bytes(app)));
 	}
+	if (device)
+		table_row(&table, "  device\t%s, as %s",
+			  json_string_value(json_object_get(device, "port")),
+			  json_string_value(json_object_get(device, "node")) ?: "no node");
+	if (problem)
+		table_row(&table, "  problem\t%s", problem);
 	if (policy)
 		table_row(&table, "  restarts\t%u (%s)", restarts(app), policy);
 	if (app->deaths) {

@@ -6,7 +6,7 @@
 #include <sched.h>
 #include <stdarg.h>
 
-#include "daemon.h"
+#include "drivers.h"
 #include "endpoint.h"
 
 /* A command whose reply has to wait. */
@@ -71,18 +71,39 @@ static void reply_list(uint64_t id, const struct vyoma_cmd *cmd)
 	reply(id, VYOMA_REPLY_OK, bytes, out.at);
 }
 
+static void reply_devices(uint64_t id, uint32_t from)
+{
+	__cleanup(freep) __u8 *bytes = vyoma_need(malloc(VYOMA_REPLY_MAX));
+	struct vyoma_bytes out = { .data = bytes, .size = VYOMA_REPLY_MAX };
+
+	drivers_list(&out, from);
+	reply(id, VYOMA_REPLY_OK, bytes, out.at);
+}
+
+/* Frees @object. With none, the reply is UNKNOWN. */
+static void reply_json(uint64_t id, json_t *object)
+{
+	__cleanup(freep) char *text = object ? vyoma_need(json_dumps(object, JSON_COMPACT)) : NULL;
+
+	reply_text(id, text ? VYOMA_REPLY_OK : VYOMA_REPLY_UNKNOWN, text ?: "");
+	json_decref(object);
+}
+
 static void reply_description(uint64_t id, const struct unit *unit)
 {
-	json_auto_t *object = json_pack("{s:s,s:s,s:I}", "state", life_state_word(unit->state),
+	json_t *object = json_pack("{s:s,s:s,s:I}", "state", unit_state_word(unit),
 					"restart", vyoma_restart_words[unit->row->restart], "uid",
 					(json_int_t)state_uid(unit->name));
-	__cleanup(freep) char *text = NULL;
 
 	if (unit->state == BACKOFF)
 		json_object_set_new(object, "retry_in_ms",
 				    json_integer(vyoma_ms_until(unit->deadline)));
-	text = vyoma_need(json_dumps(object, JSON_COMPACT));
-	reply_text(id, VYOMA_REPLY_OK, text);
+	if (unit->binding)
+		json_object_set_new(object, "device",
+				    json_pack("{s:s,s:s?}", "port", unit->binding->device.port, "node",
+					      unit->binding->node));
+	json_object_set_new(object, "problem", json_pack("s?", drivers_problem(unit->name)));
+	reply_json(id, object);
 }
 
 static int check_not_by_hand(const struct unit *unit)
@@ -96,7 +117,7 @@ static int check_not_by_hand(const struct unit *unit)
 	return 0;
 }
 
-static int check_launch(const struct unit *unit, const struct vyoma_cmd *cmd, bool restart)
+static int check_order(const struct unit *unit, const struct vyoma_cmd *cmd, bool restart)
 {
 	cpu_set_t cpus;
 
@@ -110,14 +131,16 @@ static int check_launch(const struct unit *unit, const struct vyoma_cmd *cmd, bo
 
 static void start(uint64_t id, struct unit *unit, const struct vyoma_cmd *cmd)
 {
-	int err = check_launch(unit, cmd,
+	int err = check_order(unit, cmd,
 			       cmd->op == VYOMA_OP_RESTART || cmd->op == VYOMA_OP_RESTART_READY);
 
+	if (!err)
+		state_set_order(unit->name, unit->row->autostart ? ORDER_NONE : ORDER_STARTED);
+	err = err ?: launch_check(unit);
 	if (err) {
 		reply_result(id, err);
 		return;
 	}
-	state_set_order(unit->name, unit->row->autostart ? ORDER_NONE : ORDER_STARTED);
 	free(unit->once);
 	unit->once = memcpy(vyoma_need(malloc(sizeof(*cmd))), cmd, sizeof(*cmd));
 	reply_later(id, cmd->op, unit, unit->launched + 1);
@@ -153,10 +176,18 @@ void commands_take(uint64_t id, const void *bytes, size_t len)
 		reply_text(id, VYOMA_REPLY_UNKNOWN, "");
 		return;
 	}
+	/* The answer is to hold for the devices as they are now. */
+	drivers_sync();
 	switch (cmd.op) {
 	case VYOMA_OP_MANAGED:
 	case VYOMA_OP_CONFIGURED:
 		reply_list(id, &cmd);
+		break;
+	case VYOMA_OP_DEVICES:
+		reply_devices(id, cmd.index);
+		break;
+	case VYOMA_OP_DESCRIBE_DEVICE:
+		reply_json(id, drivers_describe(cmd.index));
 		break;
 	case VYOMA_OP_RELOAD:
 		if (vyomad.shutting_down)

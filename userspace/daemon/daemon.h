@@ -7,10 +7,12 @@
 
 #include "life.h"
 
-/* One row of boot.toml, and how its app is doing. */
+/* One app that the daemon runs, and how it is doing. */
 struct unit {
-	struct vyoma_row *row;
-	const char *name;
+	struct vyoma_row *row; /* which the instances of a driver share */
+	char name[VYOMA_NAME_SIZE];
+	struct vyoma_spec spec; /* as it last started, or is to start */
+	struct binding *binding; /* a driver's device, while that is there */
 	enum life_state state;
 	int64_t deadline; /* of ON_TIMEOUT */
 
@@ -66,9 +68,13 @@ void unit_changed(struct unit *unit);
 void unit_died(struct unit *unit, const struct vyoma_death *death);
 void unit_runner_ended(struct unit *unit, int status);
 bool unit_runs(const struct unit *unit);
+const char *unit_state_word(const struct unit *unit);
+__printf(2, 3) void unit_note(const char *name, const char *format, ...);
 
 /* site.c: all of them. */
 struct unit *site_find(const char *name);
+struct unit *site_place(struct vyoma_row *row, const char *name);
+bool site_take_up(struct unit *unit, bool sweep);
 void site_boot(void);
 int site_reload(void);
 void site_shut_down(void);
@@ -77,6 +83,8 @@ bool site_booted(void);
 bool site_stopped(void);
 
 /* launch.c */
+int launch_check(const struct unit *unit);
+int launch_resolve(struct unit *unit);
 int launch(struct unit *unit);
 
 /* cgroup.c */
@@ -98,6 +106,7 @@ uint32_t state_uid(const char *name);
 enum order state_order(const char *name);
 void state_set_order(const char *name, enum order order);
 bool state_is_ours(const struct vyoma_death *death);
+int64_t state_run_began(void);
 void state_end_run(void);
 
 /* commands.c */

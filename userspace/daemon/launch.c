@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "daemon.h"
+#include "drivers.h"
 #include "log.h"
 
 static uid_t new_owner;
@@ -52,17 +52,37 @@ static void apply_once(struct vyoma_spec *spec, const struct vyoma_cmd *once)
 	vyoma_strings_clear(&granted);
 }
 
+/* Whether there is anything to run, and anything for it to drive. */
+int launch_check(const struct unit *unit)
+{
+	if (unit->row->kind != VYOMA_ROW_APP && !unit->binding)
+		return vyoma_fail(
+			ENODEV,
+			"the device of %s is not there, and it will start once that is: see 'vyomactl devices'",
+			unit->name);
+	return 0;
+}
+
+/* Works out how the app is to run now. */
+int launch_resolve(struct unit *unit)
+{
+	vyoma_spec_clear(&unit->spec);
+	return vyoma_spec_copy(&unit->spec, &unit->row->spec);
+}
+
 static int complete(struct vyoma_spec *spec, const struct unit *unit)
 {
-	__cleanup(freep) char *copy = vyoma_spec_write(&unit->row->spec);
 	__cleanup(freep) char *name = vyoma_format("VYOMA_NAME=%s", unit->name);
-	int err = vyoma_spec_read(spec, copy);
+	int err = vyoma_spec_copy(spec, &unit->spec);
 
 	if (err)
 		return err;
+	vyoma_name_parse(&spec->name, unit->name, strlen(unit->name));
 	vyoma_spec_add_env(spec, name);
+	if (unit->binding)
+		drivers_complete(spec, unit->binding);
 	spec->flags |= VYOMA_APP_MANAGED;
-	spec->tag = vyoma_spec_tag(&unit->row->spec);
+	spec->tag = vyoma_spec_tag(&unit->spec);
 	spec->uid = state_uid(unit->name);
 	spec->cgroup = cgroup_path(unit->name);
 	spec->log = vyoma_name_path(vyomad.logs, unit->name, VYOMA_LOG_SUFFIX);
@@ -105,7 +125,7 @@ int launch(struct unit *unit)
 	__cleanup(vyoma_spec_clear) struct vyoma_spec spec = {};
 	__cleanup(closep) int file = memfd_create("vyoma-spec", MFD_CLOEXEC);
 	__cleanup(freep) char *text = NULL;
-	int err = complete(&spec, unit);
+	int err = launch_check(unit) ?: launch_resolve(unit) ?: complete(&spec, unit);
 
 	free(unit->once);
 	unit->once = NULL;

@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "daemon.h"
+#include "drivers.h"
 #include "endpoint.h"
 
 struct daemon vyomad = { .config = VYOMA_CONFIG_DIR,
@@ -142,6 +142,8 @@ static void read_queue(void)
 			commands_take(item.frame.id, in.data, in.size);
 		} else if (item.frame.type == VYOMA_FRAME_NOTICE) {
 			take_notice(&item.frame, &in);
+		} else if (item.frame.type == VYOMA_FRAME_USB) {
+			drivers_look_again();
 		} else {
 			unit = site_find((char *)item.bytes);
 			if (unit)
@@ -200,15 +202,27 @@ static int catch_signals(void)
 	return fd;
 }
 
+/* Does what is due, and returns when to come back. */
+static int64_t advance(void)
+{
+	int64_t units, drivers;
+
+	drivers_sync();
+	units = site_advance();
+	drivers = drivers_report();
+	return units < drivers ? units : drivers;
+}
+
 static void loop(int signals)
 {
 	for (;;) {
-		int64_t next = site_advance();
+		int64_t next = advance();
 		struct pollfd fds[] = {
 			{ .fd = vyomad.supervisor, .events = POLLIN },
 			{ .fd = signals, .events = POLLIN },
 			{ .fd = audit_fd(), .events = POLLIN },
 			{ .fd = keyboard_fd(), .events = POLLIN },
+			{ .fd = drivers_fd(), .events = POLLIN },
 		};
 
 		if (vyomad.shutting_down && site_stopped()) {
@@ -218,6 +232,8 @@ static void loop(int signals)
 		}
 		commands_settle();
 		poll(fds, ARRAY_SIZE(fds), vyoma_ms_until(next));
+		if (fds[4].revents)
+			drivers_read();
 		if (fds[3].revents)
 			keyboard_read();
 		if (fds[2].revents)

@@ -2,8 +2,9 @@
 /* The set of units: loading and reloading it, and the order of starts and stops. */
 
 #include <malloc.h>
+#include <xkbcommon/xkbcommon.h>
 
-#include "daemon.h"
+#include "drivers.h"
 #include "endpoint.h"
 
 struct unit *site_find(const char *name)
@@ -18,17 +19,19 @@ struct unit *site_find(const char *name)
 
 static void set_row(struct unit *unit, struct vyoma_row *row)
 {
-	vyoma_row_free(unit->row);
+	vyoma_row_get(row);
+	vyoma_row_put(unit->row);
 	unit->row = row;
-	unit->name = row->spec.name.text;
-	state_uid(unit->name);
+	launch_resolve(unit);
 }
 
-static struct unit *add_unit(struct vyoma_row *row)
+static struct unit *add_unit(struct vyoma_row *row, const char *name)
 {
 	struct unit *unit = vyoma_need(calloc(1, sizeof(*unit)));
 
 	unit->deadline = unit->ready_by = VYOMA_NEVER;
+	snprintf(unit->name, sizeof(unit->name), "%s", name);
+	state_uid(name);
 	set_row(unit, row);
 	vyomad.units = vyoma_need(
 		reallocarray(vyomad.units, vyomad.unit_count + 1, sizeof(struct unit *)));
@@ -46,8 +49,11 @@ static void unlist(const struct unit *unit)
 		(--vyomad.unit_count - i) * sizeof(struct unit *));
 }
 
-/* Adopts the app if it runs, sweeps it up if it died unheard, and else starts it if it should. */
-static void take_up(struct unit *unit, bool at_boot)
+/*
+ * Adopts the app if it runs, and else starts it if it should. With @sweep, one that
+ * died unheard is treated as its row says; it returns whether there was such a one.
+ */
+bool site_take_up(struct unit *unit, bool sweep)
 {
 	enum order order = state_order(unit->name);
 	struct vyoma_status status;
@@ -59,23 +65,27 @@ static void take_up(struct unit *unit, bool at_boot)
 	/* The daemon before us ended in the midst of that. */
 	restarting = ours && status.marks & VYOMA_MARK_STOPPING;
 
-	if (order == ORDER_STOPPED) {
+	if (order == ORDER_STOPPED || launch_check(unit)) {
 		if (!unit->id)
 			cgroup_clear(unit->name);
 		unit_stop(unit);
 	} else if (unit->id) {
-		if (restarting || status.tag != vyoma_spec_tag(&unit->row->spec))
+		if (restarting || status.tag != vyoma_spec_tag(&unit->spec))
 			unit_restart(unit);
 	} else if (!unit->row->autostart && order != ORDER_STARTED) {
-		return;
-	} else if (at_boot && ours && state_is_ours(&status.death)) {
+		return false;
+	} else if (sweep && ours && state_is_ours(&status.death)) {
 		unit->wanted = true;
 		unit->again = restarting;
 		unit->named = ++unit->launched;
 		unit_died(unit, &status.death);
+		return true;
+	} else if (unit_runs(unit)) {
+		unit_restart(unit);
 	} else {
 		unit_start(unit, ON_BOOT);
 	}
+	return false;
 }
 
 /* Stops the apps of an earlier daemon whose rows have gone since. */
@@ -90,10 +100,10 @@ static void stop_strays(void)
 		if (status.state == VYOMA_STATE_GONE || !(status.flags & VYOMA_APP_MANAGED) ||
 		    site_find(status.name))
 			continue;
-		row = vyoma_need(calloc(1, sizeof(*row)));
+		row = vyoma_row_new(VYOMA_ROW_APP);
 		vyoma_name_parse(&row->spec.name, status.name, strlen(status.name));
-		row->stop_ms = VYOMA_STOP_MS;
-		unit = add_unit(row);
+		unit = add_unit(row, status.name);
+		vyoma_row_put(row);
 		unit->removed = true;
 		unit_changed(unit);
 		unit_stop(unit);
@@ -103,42 +113,62 @@ static void stop_strays(void)
 /* Gives the unit its new row, and its place at the end of the new order. */
 static void update(struct unit *unit, struct vyoma_row *row)
 {
-	bool changed = vyoma_spec_tag(&unit->row->spec) != vyoma_spec_tag(&row->spec);
+	bool anew = unit->removed || unit->row->kind != row->kind;
+	uint32_t tag = vyoma_spec_tag(&unit->spec);
 
 	set_row(unit, row);
 	unlist(unit);
 	vyomad.units[vyomad.unit_count++] = unit;
-	if (unit->removed) {
-		unit->removed = false;
-		unit->wanted = row->autostart && state_order(unit->name) != ORDER_STOPPED;
-		changed = true;
-	}
-	if (changed && unit->wanted && unit->state != WAITING)
+	unit->removed = false;
+	/* It is taken up with its device. */
+	if (anew && row->kind != VYOMA_ROW_APP)
+		return;
+	if (anew)
+		unit->wanted = row->autostart && state_order(unit->name) != ORDER_STOPPED &&
+			       !launch_check(unit);
+	if ((anew || tag != vyoma_spec_tag(&unit->spec)) && unit->wanted && unit->state != WAITING)
 		unit_restart(unit);
 }
 
-/* Takes the rows out of @boot. Nothing here can fail. */
+/* Returns the unit with this name, which from now on runs by @row. A new one is not taken up. */
+struct unit *site_place(struct vyoma_row *row, const char *name)
+{
+	struct unit *unit = site_find(name);
+
+	if (!unit)
+		return add_unit(row, name);
+	if (unit->row != row || unit->removed)
+		update(unit, row);
+	return unit;
+}
+
+/* Nothing here can fail. */
 static void apply(struct vyoma_boot *boot, bool at_boot)
 {
-	size_t kept = vyomad.unit_count;
 	struct unit *unit;
 
 	for (size_t i = 0; i < boot->notices.count; i++)
 		warnx("%s", boot->notices.items[i]);
+	for_each_unit(unit)
+		unit->row->stale = true;
 	for (size_t i = 0; i < boot->row_count; i++) {
-		unit = site_find(boot->rows[i]->spec.name.text);
-		kept -= !!unit;
-		if (unit)
-			update(unit, boot->rows[i]);
-		else
-			take_up(add_unit(boot->rows[i]), at_boot);
-	}
-	boot->row_count = 0;
+		struct vyoma_row *row = boot->rows[i];
+		bool known = site_find(row->spec.name.text);
 
-	/* What is still at the front has no row any more. */
-	for (size_t i = 0; i < kept; i++) {
-		vyomad.units[i]->removed = true;
-		unit_stop(vyomad.units[i]);
+		if (row->match.pattern)
+			continue;
+		unit = site_place(row, row->spec.name.text);
+		if (!known && row->kind == VYOMA_ROW_APP)
+			site_take_up(unit, at_boot);
+	}
+	drivers_set_rows(boot, at_boot);
+
+	for_each_unit(unit) {
+		unit->removed |= unit->row->stale;
+		if (unit->removed)
+			unit_stop(unit);
+		else if (launch_check(unit))
+			site_take_up(unit, false);
 	}
 	state_save();
 }
@@ -155,10 +185,12 @@ static int prepare(const struct vyoma_boot *boot)
 		return err;
 	vyomad.log_size = boot->log_size;
 	err = audit_set(boot->audit);
-	if (err)
+	if (err) {
 		vyomad.log_size = log_size;
-	else
+		xkb_keymap_unref(keymap);
+	} else {
 		keyboard_set(keymap);
+	}
 	return err;
 }
 
@@ -245,7 +277,8 @@ int64_t site_advance(void)
 		if (unit->removed && unit->state == STOPPED) {
 			commands_forget(unit);
 			unlist(unit);
-			vyoma_row_free(unit->row);
+			vyoma_row_put(unit->row);
+			vyoma_spec_clear(&unit->spec);
 			free(unit);
 			continue;
 		}

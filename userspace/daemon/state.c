@@ -130,8 +130,12 @@ void state_set_order(const char *name, enum order order)
 	state_save();
 }
 
+int64_t state_run_began(void)
+{
+	return json_integer_value(run_field("began_ms"));
+}
+
 bool state_is_ours(const struct vyoma_death *death)
 {
-	return death->how &&
-	       (json_int_t)(death->uptime_ns / 1000000) > json_integer_value(run_field("began_ms"));
+	return death->how && (int64_t)(death->uptime_ns / 1000000) > state_run_began();
 }

@@ -6,7 +6,7 @@
 #include <stdarg.h>
 #include <sys/wait.h>
 
-#include "daemon.h"
+#include "drivers.h"
 #include "endpoint.h"
 #include "log.h"
 
@@ -17,18 +17,16 @@
 #define RUNNER_PATIENCE_MS 1000
 
 /* Says it in the app's log, where its own last words are. */
-static __printf(2, 3) void note(const struct unit *unit, const char *format, ...)
+void unit_note(const char *name, const char *format, ...)
 {
-	__cleanup(freep) char *path = vyoma_name_path(vyomad.logs, unit->name, VYOMA_LOG_SUFFIX);
-	struct vyoma_log *log = vyoma_log_new(path, vyomad.log_size);
+	__cleanup(freep) char *path = vyoma_name_path(vyomad.logs, name, VYOMA_LOG_SUFFIX);
 	char text[1024];
 	va_list args;
 
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	vyoma_log_note(log, "%s", text);
-	vyoma_log_free(log);
+	vyoma_log_once(path, vyomad.log_size, text);
 }
 
 /* An instance that has just died makes these fail, and its notice is on the way. */
@@ -45,7 +43,7 @@ static void wait_ms(struct unit *unit, int64_t ms)
 
 static void do_reserve(struct unit *unit)
 {
-	const struct vyoma_spec *spec = &unit->row->spec;
+	const struct vyoma_spec *spec = &unit->spec;
 	struct vyoma_control reserve = { .op = VYOMA_CONTROL_RESERVE,
 					 .value = spec->inbox,
 					 .flags = spec->flags };
@@ -74,7 +72,7 @@ static void do_launch(struct unit *unit)
 	unit->began = vyoma_now_ms();
 	expect_ready(unit);
 	if (launch(unit)) {
-		note(unit, "cannot start: %s", vyoma_error());
+		unit_note(unit->name, "cannot start: %s", vyoma_error());
 		unit_died(unit, &(struct vyoma_death){ .how = VYOMA_HOW_EXITED, .status = 125 });
 	}
 }
@@ -122,7 +120,7 @@ static void do_hasten(struct unit *unit)
 
 static void do_terminate(struct unit *unit)
 {
-	if (unit->row->spec.native)
+	if (unit->spec.native)
 		control(unit, VYOMA_CONTROL_SIGNAL, SIGTERM);
 	unit->deadline = unit->stop_began + unit->row->stop_ms;
 }
@@ -147,6 +145,7 @@ static void do_bury(struct unit *unit)
 {
 	unit->id = 0;
 	unit->died = vyoma_now_ms();
+	drivers_died(unit);
 	if (!unit->again && !life_restarts(unit->row->restart, &unit->death))
 		unit->wanted = false;
 	do_clear(unit);
@@ -157,7 +156,7 @@ static void do_settle(struct unit *unit)
 	char how[VYOMA_DEATH_TEXT_SIZE];
 
 	vyoma_death_text(how, &unit->death, true);
-	note(unit, "%s: %s", unit->named == unit->launched ? "ended" : "did not start", how);
+	unit_note(unit->name, "%s: %s", unit->named == unit->launched ? "ended" : "did not start", how);
 	unit->ended = unit->launched;
 	unit->runner = 0;
 	if (!unit->wanted)
@@ -206,6 +205,14 @@ bool unit_runs(const struct unit *unit)
 	return unit->state >= LAUNCHING && unit->state <= KILLING;
 }
 
+const char *unit_state_word(const struct unit *unit)
+{
+	if (unit->state == STOPPED && unit->row->kind != VYOMA_ROW_APP && !unit->binding &&
+	    state_order(unit->name) != ORDER_STOPPED)
+		return "absent";
+	return life_state_word(unit->state);
+}
+
 void unit_start(struct unit *unit, enum life_event how)
 {
 	unit->wanted = true;
@@ -247,7 +254,7 @@ void unit_changed(struct unit *unit)
 		unit->id = status.id;
 		unit->began = (int64_t)(status.started_ns / 1000000);
 		if (unit->state == STOPPED)
-			unit->wanted = !vyomad.shutting_down &&
+			unit->wanted = !vyomad.shutting_down && !launch_check(unit) &&
 				       state_order(unit->name) != ORDER_STOPPED;
 		unit_event(unit, ON_NAMED);
 		if (!unit->wanted)

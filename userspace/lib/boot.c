@@ -13,6 +13,7 @@
 #define DIR(field) offsetof(struct vyoma_dir, field)
 
 const char *const vyoma_restart_words[] = { "on-failure", "always", "never", NULL };
+const char *const vyoma_row_words[] = { "apps", "usb", "hardware" };
 
 static const struct vyoma_key dir_keys[] = {
 	{ .name = "host", vyoma_read_string, DIR(host) },
@@ -99,6 +100,8 @@ static const struct vyoma_key boot_keys[] = {
 	{ .name = "keyboard", vyoma_read_bool, BOOT(keyboard) },
 	{ .name = "keymap", vyoma_read_string, BOOT(keymap) },
 	{ .name = "apps", vyoma_read_ignored },
+	{ .name = "usb", vyoma_read_ignored },
+	{ .name = "hardware", vyoma_read_ignored },
 	{},
 };
 
@@ -106,7 +109,7 @@ static size_t find_row(const struct vyoma_boot *boot, const char *name)
 {
 	size_t i = 0;
 
-	while (i < boot->row_count && strcmp(boot->rows[i]->spec.name.text, name) != 0)
+	while (i < boot->row_count && strcmp(vyoma_row_name(boot->rows[i]), name) != 0)
 		i++;
 	return i;
 }
@@ -126,6 +129,24 @@ static int load_manifest(struct vyoma_boot *boot, struct vyoma_config *config,
 	return err && err != -EBADMSG ? vyoma_config_blame(config, manifest->line) : err;
 }
 
+/* Of two keys with one name, the earlier counts. */
+static int read_keys(struct vyoma_config *config, const struct vyoma_toml *table,
+		     struct vyoma_row *row)
+{
+	static const struct vyoma_key *const lists[VYOMA_ROW_KINDS][4] = {
+		[VYOMA_ROW_APP] = { row_keys },
+		[VYOMA_ROW_USB] = { vyoma_usb_keys, vyoma_link_keys, row_keys },
+		[VYOMA_ROW_HARDWARE] = { vyoma_hardware_keys, vyoma_link_keys, row_keys },
+	};
+	struct vyoma_key keys[2 * ARRAY_SIZE(row_keys)] = {};
+	size_t count = 0;
+
+	for (const struct vyoma_key *const *list = lists[row->kind]; *list; list++)
+		for (const struct vyoma_key *key = *list; key->name; key++)
+			keys[count++] = *key;
+	return vyoma_config_read(config, table, keys, row);
+}
+
 static int load_row(struct vyoma_boot *boot, struct vyoma_config *config,
 		    const struct vyoma_toml *table, struct vyoma_row *row)
 {
@@ -138,16 +159,18 @@ static int load_row(struct vyoma_boot *boot, struct vyoma_config *config,
 		const struct vyoma_toml *stray = vyoma_config_find(table, key->name);
 
 		if (stray) {
-			vyoma_set_error("%s is for the whole box: move it above the first [[apps]]",
-					key->name);
+			vyoma_set_error("%s is for the whole box: move it above the first [[%s]]",
+					key->name, vyoma_row_words[row->kind]);
 			return vyoma_config_blame(config, stray->line);
 		}
 	}
-	err = err ?: vyoma_config_read(config, table, row_keys, row);
+	err = err ?: read_keys(config, table, row);
+	if (!err && row->kind != VYOMA_ROW_APP)
+		err = vyoma_driver_check(row, config, table);
 	if (err)
 		return err;
 	row->spec.memory = row->spec.memory ?: MEMORY_DEFAULT;
-	twin = find_row(boot, row->spec.name.text);
+	twin = row->match.pattern ? boot->row_count : find_row(boot, row->spec.name.text);
 	if (!manifest)
 		vyoma_set_error("the row has no app: add manifest = \"apps/my-app/vyoma.toml\"");
 	else if (twin < boot->row_count)
@@ -160,16 +183,14 @@ static int load_row(struct vyoma_boot *boot, struct vyoma_config *config,
 }
 
 static void add_row(struct vyoma_boot *boot, struct vyoma_config *config,
-		    const struct vyoma_toml *table)
+		    const struct vyoma_toml *table, enum vyoma_row_kind kind)
 {
-	struct vyoma_row *row = vyoma_need(malloc(sizeof(*row)));
+	struct vyoma_row *row = vyoma_row_new(kind);
 
-	*row = (struct vyoma_row){
-		.line = table->line, .autostart = true, .ready_ms = 30000, .stop_ms = VYOMA_STOP_MS
-	};
+	row->line = table->line;
 	if (load_row(boot, config, table, row)) {
 		vyoma_strings_add(&boot->problems, vyoma_error());
-		vyoma_row_free(row);
+		vyoma_row_put(row);
 	} else {
 		boot->rows[boot->row_count++] = row;
 	}
@@ -221,9 +242,10 @@ static void report_unknown(struct sorter *sorter, size_t index, const char *name
 	struct vyoma_nearest nearest = { .typed = name };
 
 	for (size_t i = 0; i < sorter->boot->row_count; i++)
-		vyoma_nearest_try(&nearest, sorter->boot->rows[i]->spec.name.text);
+		if (!sorter->boot->rows[i]->match.pattern)
+			vyoma_nearest_try(&nearest, sorter->boot->rows[i]->spec.name.text);
 	vyoma_set_error("'after' names %s, which no row has: did you mean '%s'?", name,
-			nearest.word);
+			nearest.word ?: "");
 	sorter->marks[index] = LEFT_OUT;
 	complain(sorter, index);
 }
@@ -267,58 +289,101 @@ static void sort_rows(struct vyoma_boot *boot, const struct vyoma_config *config
 		.sorted = vyoma_need(calloc(count + 1, sizeof(struct vyoma_row *))),
 	};
 
+	if (count)
+		qsort(boot->rows, count, sizeof(struct vyoma_row *), vyoma_row_compare);
 	for (size_t i = 0; i < count; i++)
 		if (marks[i] == UNSEEN)
 			place(&sorter, i);
 	for (size_t i = 0; i < count; i++)
 		if (marks[i] == LEFT_OUT)
-			vyoma_row_free(boot->rows[i]);
+			vyoma_row_put(boot->rows[i]);
 	free(boot->rows);
 	boot->rows = sorter.sorted;
 	boot->row_count = sorter.sorted_count;
+}
+
+static int add_rows(struct vyoma_boot *boot, struct vyoma_config *config, enum vyoma_row_kind kind)
+{
+	const struct vyoma_toml *list = vyoma_config_find(&config->root, vyoma_row_words[kind]);
+	bool sound = list && list->type == VYOMA_TOML_ARRAY && list->count <= VYOMA_APPS_MAX;
+
+	if (!list)
+		return 0;
+	for (size_t i = 0; i < list->count; i++)
+		sound &= list->items[i].type == VYOMA_TOML_TABLE;
+	if (!sound) {
+		vyoma_set_error("begin each row, of at most %d, with [[%s]], in double brackets",
+				VYOMA_APPS_MAX, vyoma_row_words[kind]);
+		return vyoma_config_blame(config, list->line);
+	}
+	boot->rows = vyoma_need(reallocarray(boot->rows, boot->row_count + list->count + 1,
+					     sizeof(struct vyoma_row *)));
+	for (size_t i = 0; i < list->count; i++)
+		add_row(boot, config, &list->items[i], kind);
+	return 0;
 }
 
 int vyoma_boot_load(struct vyoma_boot *boot, const char *folder)
 {
 	__cleanup(freep) char *path = vyoma_format("%s/boot.toml", folder);
 	__cleanup(vyoma_config_clear) struct vyoma_config config = {};
-	const struct vyoma_toml *apps;
 	int err;
 
 	*boot = (struct vyoma_boot){ .log_size = 4 << 20 };
 	err = vyoma_config_load(&config, path) ?:
 		      vyoma_config_read(&config, &config.root, boot_keys, boot);
-	apps = vyoma_config_find(&config.root, "apps");
-	if (err || !apps)
-		return err;
-	for (size_t i = 0; i < apps->count; i++)
-		err |= apps->items[i].type != VYOMA_TOML_TABLE;
-	if (err || apps->type != VYOMA_TOML_ARRAY || apps->count > VYOMA_APPS_MAX) {
-		vyoma_set_error("begin each app, of at most %d, with [[apps]], in double brackets",
-				VYOMA_APPS_MAX);
-		return vyoma_config_blame(&config, apps->line);
-	}
-	boot->rows = vyoma_need(calloc(apps->count + 1, sizeof(struct vyoma_row *)));
-	for (size_t i = 0; i < apps->count; i++)
-		add_row(boot, &config, &apps->items[i]);
-	sort_rows(boot, &config);
-	return 0;
+	for (int kind = 0; !err && kind < VYOMA_ROW_KINDS; kind++)
+		err = add_rows(boot, &config, kind);
+	if (!err)
+		sort_rows(boot, &config);
+	return err;
 }
 
-void vyoma_row_free(struct vyoma_row *row)
+struct vyoma_row *vyoma_row_new(enum vyoma_row_kind kind)
 {
-	if (!row)
+	struct vyoma_row *row = vyoma_need(malloc(sizeof(*row)));
+
+	*row = (struct vyoma_row){
+		.refs = 1, .kind = kind, .autostart = true, .ready_ms = 30000, .stop_ms = VYOMA_STOP_MS
+	};
+	if (kind != VYOMA_ROW_APP)
+		vyoma_driver_defaults(row);
+	return row;
+}
+
+struct vyoma_row *vyoma_row_get(struct vyoma_row *row)
+{
+	row->refs++;
+	return row;
+}
+
+void vyoma_row_put(struct vyoma_row *row)
+{
+	if (!row || --row->refs)
 		return;
 	vyoma_spec_clear(&row->spec);
+	vyoma_match_clear(&row->match);
 	vyoma_strings_clear(&row->after);
 	free(row->why);
 	free(row);
 }
 
+int vyoma_row_compare(const void *a, const void *b)
+{
+	const struct vyoma_row *const *x = a, *const *y = b;
+
+	return ((*x)->line > (*y)->line) - ((*x)->line < (*y)->line);
+}
+
+const char *vyoma_row_name(const struct vyoma_row *row)
+{
+	return row->match.pattern ?: row->spec.name.text;
+}
+
 void vyoma_boot_clear(struct vyoma_boot *boot)
 {
 	for (size_t i = 0; i < boot->row_count; i++)
-		vyoma_row_free(boot->rows[i]);
+		vyoma_row_put(boot->rows[i]);
 	free(boot->rows);
 	free(boot->keymap);
 	vyoma_strings_clear(&boot->problems);

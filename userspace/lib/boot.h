@@ -2,7 +2,7 @@
 #ifndef VYOMA_BOOT_H
 #define VYOMA_BOOT_H
 
-#include "spec.h"
+#include "driver.h"
 
 #define VYOMA_CONFIG_DIR "/etc/vyoma"
 #define VYOMA_STATE_DIR "/var/lib/vyoma"
@@ -25,16 +25,30 @@ enum vyoma_restart {
 
 extern const char *const vyoma_restart_words[];
 
-/* A row of [[apps]]: its manifest, with the site's settings laid over it. */
+enum vyoma_row_kind {
+	VYOMA_ROW_APP,
+	VYOMA_ROW_USB,
+	VYOMA_ROW_HARDWARE,
+	VYOMA_ROW_KINDS,
+};
+
+/* The heading of each kind. */
+extern const char *const vyoma_row_words[];
+
+/* A row: its manifest, with the site's settings laid over it. It is counted. */
 struct vyoma_row {
 	struct vyoma_spec spec; /* first, so that a reader of the spec can take the row */
+	unsigned int refs;
 	unsigned int line;
+	enum vyoma_row_kind kind;
+	struct vyoma_match match; /* a driver's */
 	uint32_t restart; /* enum vyoma_restart */
 	struct vyoma_strings after;
 	bool autostart;
 	bool focus;
 	int64_t ready_ms, stop_ms;
 	char *why;
+	bool stale; /* for the daemon: it is of a boot.toml that has been read again since */
 };
 
 struct vyoma_boot {
@@ -51,6 +65,15 @@ struct vyoma_boot {
 /* Fails only if the file as a whole is of no use. @boot needs clearing either way. */
 int vyoma_boot_load(struct vyoma_boot *boot, const char *folder);
 void vyoma_boot_clear(struct vyoma_boot *boot);
-void vyoma_row_free(struct vyoma_row *row);
+
+struct vyoma_row *vyoma_row_new(enum vyoma_row_kind kind);
+struct vyoma_row *vyoma_row_get(struct vyoma_row *row);
+void vyoma_row_put(struct vyoma_row *row);
+
+/* For qsort() of pointers: the order of the file. */
+int vyoma_row_compare(const void *a, const void *b);
+
+/* Its name as it is written, with any {port} or {serial}. */
+const char *vyoma_row_name(const struct vyoma_row *row);
 
 #endif

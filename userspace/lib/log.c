@@ -166,3 +166,11 @@ void vyoma_log_note(struct vyoma_log *log, const char *format, ...)
 	vyoma_log_line(log, VYOMA_LOG_OWN, text, strlen(text));
 	vyoma_log_flush(log);
 }
+
+void vyoma_log_once(const char *path, uint64_t size, const char *text)
+{
+	struct vyoma_log *log = vyoma_log_new(path, size);
+
+	vyoma_log_note(log, "%s", text);
+	vyoma_log_free(log);
+}

@@ -26,4 +26,7 @@ void vyoma_log_line(struct vyoma_log *log, const char *tag, const char *text, si
 __printf(2, 3) void vyoma_log_note(struct vyoma_log *log, const char *format, ...);
 void vyoma_log_flush(struct vyoma_log *log);
 
+/* One note, from someone who does not keep the log open. */
+void vyoma_log_once(const char *path, uint64_t size, const char *text);
+
 #endif

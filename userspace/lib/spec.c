@@ -94,7 +94,7 @@ static const struct field {
 	FIELD(U64, memory),	 FIELD(U64, inbox),	 FIELD(U32, rate),
 	FIELD(U32, cpu_percent), FIELD(BOOL, pinned),	 FIELD(U32, core),
 	FIELD(U32, tag),	 FIELD(U32, uid),	 FIELD(STRING, cgroup),
-	FIELD(STRING, log),	 FIELD(U64, log_size),
+	FIELD(STRING, log),	 FIELD(U64, log_size), FIELD(U32, link.mode), FIELD(U32, link.baud), FIELD(STRING, link.format), FIELD(U32, link.flow), FIELD(STRING, link.eol), FIELD(STRING, link.node), FIELD(STRING, link.greeting), FIELD(U32, link.stop_ms),
 };
 
 void vyoma_spec_clear(struct vyoma_spec *spec)
@@ -208,4 +208,12 @@ int vyoma_spec_read(struct vyoma_spec *spec, const char *text)
 		unpack(fields[i].type, (char *)spec + fields[i].offset,
 		       json_object_get(object, fields[i].key));
 	return vyoma_parse_app_name(&spec->name, name);
+}
+
+/* Fills an empty @copy. */
+int vyoma_spec_copy(struct vyoma_spec *copy, const struct vyoma_spec *spec)
+{
+	__cleanup(freep) char *text = vyoma_spec_write(spec);
+
+	return vyoma_spec_read(copy, text);
 }

@@ -13,6 +13,32 @@ struct vyoma_dir {
 	bool read_only;
 };
 
+enum vyoma_mode {
+	VYOMA_MODE_LINES,
+	VYOMA_MODE_HEX,
+	VYOMA_MODE_NODE,
+};
+
+enum vyoma_flow {
+	VYOMA_FLOW_NONE,
+	VYOMA_FLOW_RTSCTS,
+	VYOMA_FLOW_XONXOFF,
+};
+
+/* How a driver is joined to its device. */
+struct vyoma_link {
+	uint32_t mode; /* enum vyoma_mode */
+	uint32_t baud;
+	char *format; /* as in "8N1" */
+	uint32_t flow; /* enum vyoma_flow */
+	char *eol;
+
+	/* From the daemon, once the device is there. */
+	char *node; /* NULL for a device that has none */
+	char *greeting; /* what follows VYOMA_LINE_ATTACHED */
+	uint32_t stop_ms;
+};
+
 /* All that there is to say about how one app runs. It owns its strings. */
 struct vyoma_spec {
 	struct vyoma_name name;
@@ -43,6 +69,8 @@ struct vyoma_spec {
 	bool pinned;
 	uint32_t core;
 
+	struct vyoma_link link; /* zeroes, unless it is a driver */
+
 	/* What the daemon has prepared for it. */
 	uint32_t tag; /* of the spec as its row has it */
 	uint32_t uid;
@@ -55,6 +83,7 @@ int vyoma_spec_add_peer(struct vyoma_spec *spec, const char *text);
 int vyoma_spec_add_env(struct vyoma_spec *spec, const char *text);
 int vyoma_spec_add_dir(struct vyoma_spec *spec, const char *text);
 void vyoma_spec_mount(struct vyoma_spec *spec, const char *host, const char *guest, bool read_only);
+int vyoma_spec_copy(struct vyoma_spec *copy, const struct vyoma_spec *spec);
 void vyoma_spec_clear(struct vyoma_spec *spec);
 
 uint32_t vyoma_spec_tag(const struct vyoma_spec *spec);

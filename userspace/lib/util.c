@@ -112,6 +112,17 @@ int vyoma_write_file(const char *folder, const char *file, const char *text)
 	return 0;
 }
 
+/* Returns all of a small file, such as one of sysfs, less its last newline; or NULL. */
+char *vyoma_read_line(const char *folder, const char *file)
+{
+	__cleanup(freep) char *path = vyoma_format("%s/%s", folder, file);
+	__cleanup(closep) int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char text[4096];
+	ssize_t len = fd < 0 ? -1 : read(fd, text, sizeof(text));
+
+	return len < 0 ? NULL : vyoma_need(strndup(text, len - (len && text[len - 1] == '\n')));
+}
+
 /* As "mkdir -p". Only the last gets @mode. */
 int vyoma_make_folders(const char *path, mode_t mode)
 {

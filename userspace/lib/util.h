@@ -59,6 +59,7 @@ void vyoma_strings_clear(struct vyoma_strings *list);
 
 int vyoma_write_all(int fd, const void *data, size_t len);
 int vyoma_write_file(const char *folder, const char *file, const char *text);
+char *vyoma_read_line(const char *folder, const char *file);
 int vyoma_make_folders(const char *path, mode_t mode);
 
 /* Returns @folder/@name@suffix, to be freed, with the '/' of a name as '+'. */

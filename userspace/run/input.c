@@ -7,8 +7,6 @@
 #include <errno.h>
 #include <linux/vyoma_text.h>
 #include <poll.h>
-#include <pthread.h>
-#include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
@@ -85,20 +83,9 @@ static void *carry(void *data)
 	return NULL;
 }
 
+/* With SIGTTIN blocked, a read from the background fails and stops nobody. */
 void input_start(const struct run *run)
 {
-	pthread_attr_t attr;
-	pthread_t thread;
-	sigset_t all;
-
-	if (!is_wanted())
-		return;
-	/* With SIGTTIN blocked, a read from the background fails and stops nobody. */
-	sigfillset(&all);
-	pthread_attr_init(&attr);
-	pthread_attr_setsigmask_np(&attr, &all);
-	errno = pthread_create(&thread, &attr, carry, (void *)run);
-	if (errno)
-		err(EXIT_RUNNER, "cannot start a thread for stdin");
-	pthread_attr_destroy(&attr);
+	if (is_wanted())
+		thread_start(carry, (void *)run);
 }

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <signal.h>
 
 #include "endpoint.h"
 #include "run.h"
@@ -30,6 +31,22 @@ void watchdog_feed(const struct run *run)
 {
 	if (run->spec.watchdog_secs)
 		vyoma_endpoint_end(run->endpoint, 0);
+}
+
+pthread_t thread_start(void *(*work)(void *data), void *data)
+{
+	pthread_attr_t attr;
+	pthread_t thread;
+	sigset_t all;
+
+	sigfillset(&all);
+	pthread_attr_init(&attr);
+	pthread_attr_setsigmask_np(&attr, &all);
+	errno = pthread_create(&thread, &attr, work, data);
+	if (errno)
+		err(EXIT_RUNNER, "cannot start a thread");
+	pthread_attr_destroy(&attr);
+	return thread;
 }
 
 int main(int argc, char **argv)

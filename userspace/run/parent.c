@@ -14,6 +14,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include "device.h"
 #include "endpoint.h"
 #include "logger.h"
 #include "run.h"
@@ -57,6 +58,7 @@ static int start(struct run *run)
 	int errors[2] = { -1, -1 };
 	sigset_t all, before;
 
+	device_open(run);
 	if (run->spec.log)
 		make_pipe(errors);
 	signal(SIGCHLD, SIG_DFL);
@@ -69,6 +71,7 @@ static int start(struct run *run)
 	if (!child) {
 		sigprocmask(SIG_SETMASK, &before, NULL);
 		parent_bind();
+		device_close_in_child();
 		close(run->runner);
 		run->runner = -1;
 		/* It is the app's own, so that /dev/stderr opens. */
@@ -154,6 +157,7 @@ int parent_run(struct run *run)
 	struct logger *logger = run->spec.log ? logger_new(&run->spec) : NULL;
 
 	input_start(run);
+	device_start(child);
 	follow(run, logger, errors);
 
 	/* From here on a signal is meant for us, who may be stuck on a full stdout. */
@@ -165,6 +169,7 @@ int parent_run(struct run *run)
 	for (int i = 0; i < LAST_READS && carry_errors(run, logger, errors); i++)
 		;
 	logger_free(logger);
+	device_finish();
 	waitpid(child, &status, 0);
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }

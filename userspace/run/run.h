@@ -3,6 +3,7 @@
 #define VYOMA_RUN_H
 
 #include <err.h>
+#include <pthread.h>
 
 #include "spec.h"
 
@@ -26,6 +27,9 @@ static inline int must(int result)
 
 void options_parse(struct run *run, int argc, char **argv);
 void options_need_name(const struct run *run);
+
+/* It gets no signal. */
+pthread_t thread_start(void *(*work)(void *data), void *data);
 
 void input_start(const struct run *run);
 

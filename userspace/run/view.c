@@ -137,18 +137,37 @@ static void make_dev(void)
 	mount_new("tmpfs", ROOT "/dev/shm", MS_NODEV, "mode=1777");
 }
 
+/* A node of the app's own for the same device, so that the host's keeps its owner. */
+static void give_node(const struct vyoma_spec *spec, const struct stat *node)
+{
+	__cleanup(freep) char *path = vyoma_format(ROOT "%s", spec->link.node);
+	__cleanup(freep) char *folder = vyoma_need(strndup(path, strrchr(path, '/') - path));
+
+	vyoma_make_folders(folder, 0755);
+	unlink(path);
+	check(mknod(path, (node->st_mode & S_IFMT) | 0600, node->st_rdev) ?:
+		      chown(path, spec->uid, spec->uid),
+	      spec->link.node);
+}
+
 void view_enter(const struct vyoma_spec *spec)
 {
 	__cleanup(freep) char *resolver = spec->network ? realpath("/etc/resolv.conf", NULL) : NULL;
 	char *own[] = { "/dev", "/proc", "/tmp", "/data", "/run" };
 	struct vyoma_strings except = { own, ARRAY_SIZE(own) };
+	bool has_node = spec->link.mode == VYOMA_MODE_NODE && spec->link.node;
+	struct stat node = {};
 
+	if (has_node)
+		check(stat(spec->link.node, &node), spec->link.node);
 	check(unshare(CLONE_NEWNS | CLONE_NEWIPC) ?:
 						    mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL),
 	      "/");
 	mount_new("tmpfs", ROOT, 0, "mode=755");
 	mirror_entries("", &except);
 	make_dev();
+	if (has_node)
+		give_node(spec, &node);
 	mkdir(ROOT "/run", 0755);
 	mount_new("tmpfs", ROOT "/tmp", MS_NODEV, "mode=1777");
 	mount_new("proc", ROOT "/proc", MS_NODEV | MS_NOEXEC, "hidepid=invisible");

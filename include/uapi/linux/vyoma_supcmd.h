@@ -137,9 +137,9 @@ struct vyoma_cmd {
 	__u32 core; /* SPAWN and RESTART */
 	__u32 index; /* a list: the entry to start from */
 	struct vyoma_name name;
-	char version[VYOMA_CMD_VERSION_MAX + 1];
 	unsigned int peer_count;
 	struct vyoma_name peers[VYOMA_CMD_PEERS_MAX];
+	char version[VYOMA_CMD_VERSION_MAX + 1]; /* of a package */
 };
 
 /* What follows an opcode. */

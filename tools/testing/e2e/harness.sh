@@ -141,3 +141,28 @@ output() {
 hex() {
 	printf %s "$1" | od -An -v -tx1 | tr -d ' \n'
 }
+
+usb() {
+	"$top/scripts/usb" "$@"
+}
+
+# plug ID DRIVER PORT [PROPERTY=TEXT...]: it is pulled when the test ends, however that is.
+plug() {
+	plugged=("$1" "${plugged[@]}")
+	trap pull_all EXIT
+	usb plug "$@"
+}
+
+pull_all() {
+	local id
+
+	for id in "${plugged[@]}"; do
+		usb unplug "$id" 2>/dev/null || true
+	done
+	while compgen -G '/sys/bus/usb/devices/*-[1-9]' >/dev/null; do sleep 0.1; done
+}
+
+# driver_row NAME [LINE...]: for QEMU's serial adapter.
+driver_row() {
+	printf '%s\n' '[[usb]]' 'id = "0403:6001"' "manifest = \"$1/vyoma.toml\"" "${@:2}" >>etc/boot.toml
+}

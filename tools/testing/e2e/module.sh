@@ -2,10 +2,6 @@
 # shellcheck shell=bash disable=SC2154 # harness.sh sets the variables
 # Loading and unloading, and USB devices that come and go.
 
-usb() {
-	"$top/scripts/usb" "$@"
-}
-
 unload_usb() {
 	modprobe -r usbhid ftdi_sio xhci_pci
 	modprobe -r usbcore
@@ -53,7 +49,8 @@ test_the_demo_tells_its_story() {
 	rmmod vyoma
 	exits 0 env -C "$top" scripts/demo
 	for part in 'ping got: pong to ping 3' 'death crasher how=fault kind=memory' \
-		'death pong how=killed signal=9 by=killer' usb-add usb-remove 'pong: running'; do
+		'death pong how=killed signal=9 by=killer' usb-add usb-remove 'pong: running' \
+		$'thermometer now\n21.5'; do
 		has "$part" "$out"
 	done
 }

@@ -15,7 +15,9 @@ static const char manifest[] = "[app]\nname = \"My_App\"\nwasm = \"boot.toml\"\n
 static const char rows[] = "log_size = \"1M\"\n[[apps]]\nmanifest = \".\"\nafter = [\"b\"]\n"
 			   "limits = { rate = 7 }\nenv = [\"K=site\"]\nstop_secs = 0.5\n"
 			   "[[apps]]\nmanifest = \"vyoma.toml\"\nname = \"b\"\nhold = true\n"
-			   "dirs = [\"x::/x\", { host = \"/y\", read_only = true }]\n";
+			   "dirs = [\"x::/x\", { host = \"/y\", read_only = true }]\n"
+			   "[[usb]]\nid = \"0403:6001\"\nname = \"m-{port}\"\nmanifest = \".\"\n"
+			   "port = \"1-2.3\"\nbaud = 9600\nformat = \"8N1\"\n";
 
 FIXTURE(folder)
 {
@@ -51,7 +53,7 @@ TEST_F(folder, a_row_is_laid_over_its_manifest)
 	struct vyoma_boot boot;
 
 	ASSERT_EQ(0, vyoma_boot_load(&boot, "."));
-	ASSERT_EQ(2, boot.row_count);
+	ASSERT_EQ(3, boot.row_count);
 	EXPECT_STREQ("b", boot.rows[0]->spec.name.text);
 	EXPECT_TRUE(boot.rows[0]->spec.dirs[1].read_only);
 	EXPECT_EQ(500, boot.rows[1]->stop_ms);
@@ -69,9 +71,56 @@ TEST_F(folder, a_row_is_laid_over_its_manifest)
 	EXPECT_STREQ("example.org", copy.hosts.items[0]);
 }
 
+/* The one problem of a file with this row, or "". */
+static const char *problem_of(const char *row)
+{
+	static struct vyoma_boot boot;
+	char text[512];
+
+	snprintf(text, sizeof(text), "%s\nmanifest = \".\"\n", row);
+	save("boot.toml", text);
+	vyoma_boot_clear(&boot);
+	if (vyoma_boot_load(&boot, "."))
+		return vyoma_error();
+	return boot.problems.count ? boot.problems.items[0] : "";
+}
+
+#define USB "[[usb]]\nid = \"0403:6001\"\n"
+
+TEST_F(folder, a_wrong_driver_row_says_where_and_why)
+{
+	static const char *const cases[][2] = {
+		{ "[[usb]]\nid = \"403:6001\"", ":2: id must be" },
+		{ "[[usb]]\nid = \"0403:60011\"", ":2: id must be" },
+		{ "[[usb]]\nid = 0x0403", ":2: id must be" },
+		{ "[[usb]]", ":1: the row has no device" },
+		{ "[usb]", ":1: begin each row" },
+		{ USB "baud = 96000", ":3: baud 96000 is no usual rate" },
+		{ USB "baud = \"fast\"", ":3: baud must be" },
+		{ USB "baud = 0", ":3: baud must be" },
+		{ USB "mode = \"line\"", ":3: mode must be" },
+		{ USB "mode = \"node\"", ":3: a WASI app cannot open a node" },
+		{ USB "format = \"9N1\"", ":3: format must be" },
+		{ USB "format = \"8N11\"", ":3: format must be" },
+		{ USB "eol = \"x\"", ":3: eol must be" },
+		{ USB "port = \"ttyUSB0\"", ":3: port must be" },
+		{ USB "name = \"a-{prot}\"", ":3: name must be" },
+		{ USB "buad = 9600", ":3: unknown key 'buad': did you mean 'baud'?" },
+		{ "[[hardware]]", ":1: give the row either" },
+		{ "[[hardware]]\npci_class = 0x1000000", ":2: pci_class must be" },
+		{ "[[hardware]]\ndevice = \"ttyS1\"", ":2: device must be" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		EXPECT_NE(NULL, strstr(problem_of(cases[i][0]), cases[i][1]))
+		TH_LOG("%s", problem_of(cases[i][0]));
+	}
+	EXPECT_STREQ("", problem_of("[[USB]]\nID = \"0x04D8:0X00dd\"\nformat = \"8-n-1\"\neol = '\\r\\n'"));
+}
+
 static void save_damaged(const char *name, const char *text)
 {
-	char damaged[sizeof(manifest)];
+	char damaged[sizeof(manifest) + sizeof(rows)];
 
 	snprintf(damaged, sizeof(damaged), "%s", text);
 	for (unsigned int n = below(3); n; n--)

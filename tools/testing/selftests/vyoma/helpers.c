@@ -3,6 +3,7 @@
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -118,6 +119,26 @@ pid_t child_app(const char *name, int *fd)
 	}
 	close(named[0]);
 	return pid;
+}
+
+pid_t idle_app(struct vyoma_register reg, int *fd)
+{
+	pid_t pid;
+
+	*fd = open_device();
+	pid = fork();
+	if (!pid) {
+		must(!ioctl(*fd, VYOMA_IOC_REGISTER, &reg));
+		raise(SIGSTOP);
+	}
+	waitpid(pid, NULL, WUNTRACED);
+	return pid;
+}
+
+void end(pid_t pid)
+{
+	kill(pid, SIGKILL);
+	reap(pid);
 }
 
 int reap(pid_t pid)

@@ -19,6 +19,7 @@
 #define EXPECT_ERRNO(code, call) EXPECT_EQ(code, (call) < 0 ? errno : 0)
 #define EXPECT_EVENT(text) EXPECT_NE(NULL, strstr(events(), text))
 #define EXPECT_NO_EVENT(text) EXPECT_EQ(NULL, strstr(events(), text))
+#define CONTROL(...) ioctl(open_device(), VYOMA_IOC_CONTROL, &(struct vyoma_control){ __VA_ARGS__ })
 
 /* Each of these ends the test if it fails. */
 void must(bool worked);
@@ -32,6 +33,10 @@ __attribute__((format(printf, 2, 3))) void say(int fd, const char *format, ...);
 /* Forks. Returns 0 in the child, and its pid in the parent once it holds @name. */
 pid_t child_app(const char *name, int *fd);
 int reap(pid_t pid);
+
+/* Starts an app that does nothing, and leaves its endpoint in *@fd. end() kills it. */
+pid_t idle_app(struct vyoma_register reg, int *fd);
+void end(pid_t pid);
 
 /* What one read returns, without waiting: "" if nothing, and "EOF" at the end. */
 const char *heard(int fd);

@@ -11,7 +11,6 @@
 #define EXPECT_BYTES(literal, bytes, len) \
 	EXPECT_TRUE((len) == sizeof(literal) - 1 && !memcmp(literal, bytes, sizeof(literal) - 1))
 #define COMMAND(literal, timeout) command(literal, sizeof(literal) - 1, timeout)
-#define CONTROL(...) ioctl(open_device(), VYOMA_IOC_CONTROL, &(struct vyoma_control){ __VA_ARGS__ })
 
 static char reply[256];
 static struct {
@@ -42,27 +41,6 @@ static ssize_t answer(int supervisor, const char *bytes, size_t len)
 {
 	memcpy(item.bytes, bytes, len);
 	return write(supervisor, &item, sizeof(item.frame) + len);
-}
-
-/* Starts an app with these flags, which does nothing. Leaves its endpoint in *@fd. */
-static pid_t idle_app(struct vyoma_register reg, int *fd)
-{
-	pid_t pid;
-
-	*fd = open_device();
-	pid = fork();
-	if (!pid) {
-		must(!ioctl(*fd, VYOMA_IOC_REGISTER, &reg));
-		raise(SIGSTOP);
-	}
-	waitpid(pid, NULL, WUNTRACED);
-	return pid;
-}
-
-static void end(pid_t pid)
-{
-	kill(pid, SIGKILL);
-	reap(pid);
 }
 
 #define HOLDER(...) \

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: MIT
+/* A driver's device end, and the journal. */
+
+#include <linux/vyoma_device.h>
+
+#include <kselftest_harness.h>
+
+#include "helpers.h"
+
+static int driver(unsigned int flags, int *device)
+{
+	struct vyoma_register reg = { "meter", .flags = VYOMA_APP_STDIO | flags,
+				      .inbox = VYOMA_INBOX_MIN };
+	int fd = open_device();
+
+	*device = ioctl(fd, VYOMA_IOC_RUNNER, VYOMA_RUNNER_DEVICE);
+	must(*device >= 0 && !ioctl(fd, VYOMA_IOC_REGISTER, &reg));
+	return fd;
+}
+
+TEST(a_device_end_carries_only_a_devices_lines)
+{
+	int device, meter = driver(0, &device), asker = app("asker");
+	struct vyoma_end refused = { .flags = VYOMA_END_REFUSED };
+
+	say(asker, "@meter: question\n");
+	EXPECT_STREQ("question\n", heard(meter));
+	say(device, "VYOMA_INPUT:key:a\nplain\n@asker: hi\nVYOMA_DEVICE:data:1\n");
+	EXPECT_STREQ("VYOMA_DEVICE:data:1\n", heard(meter));
+	EXPECT_EQ(3, status_of("meter").dropped_in[VYOMA_DROP_FORGED]);
+	say(meter, "@reply: answer\n@device: order\n");
+	EXPECT_STREQ("answer\n", heard(asker));
+	EXPECT_STREQ("order\n", heard(device));
+
+	EXPECT_ERRNO(EINVAL, ioctl(meter, VYOMA_IOC_END, &refused));
+	EXPECT_EQ(0, ioctl(device, VYOMA_IOC_END, &refused));
+	EXPECT_EVENT("drop meter to=device reason=refused count=1");
+	EXPECT_EQ(0, CONTROL("meter", .op = VYOMA_CONTROL_STOP));
+	EXPECT_ERRNO(EPIPE, write(device, "VYOMA_DEVICE:data:2\n", 20));
+	close(device);
+	say(meter, "@device: order\n");
+	EXPECT_EQ(1, status_of("meter").dropped_out[VYOMA_DROP_NO_DEVICE]);
+}
+
+TEST(a_driver_that_drops_its_oldest_keeps_its_greeting)
+{
+	int device, meter = driver(VYOMA_APP_DROP_OLDEST, &device);
+
+	set_blocking(device, false);
+	say(device, "VYOMA_DEVICE:attached id=\n");
+	for (int i = 0; i < 1000; i++)
+		say(device, "VYOMA_DEVICE:data:%d\n", i);
+	EXPECT_STREQ("VYOMA_DEVICE:attached id=\n", heard(meter));
+	EXPECT_NE(NULL, strstr(heard(meter), ":999\n"));
+	EXPECT_LT(700, status_of("meter").dropped_in[VYOMA_DROP_OLDEST]);
+}
+
+TEST(the_journal_keeps_the_latest_and_counts_all)
+{
+	static __u8 reply[VYOMA_REPLY_MAX];
+	struct vyoma_command call = { (uintptr_t) "\1E", (uintptr_t)reply, 2, sizeof(reply) };
+	struct vyoma_bytes in = { .data = reply, .at = 1 };
+	struct vyoma_events_head head;
+	struct vyoma_event_entry event;
+
+	EXPECT_ERRNO(EINVAL, CONTROL("a", .op = VYOMA_CONTROL_RECORD, .value = 0));
+	EXPECT_ERRNO(EINVAL, CONTROL("a", .op = VYOMA_CONTROL_RECORD, .value = 7));
+	for (unsigned int i = 0; i < 300; i++)
+		ASSERT_EQ(0, CONTROL("a", .op = VYOMA_CONTROL_RECORD, .value = i % 6 + 1, .flags = i * 0x10001));
+	EXPECT_EVENT(" restarted a\n");
+	EXPECT_EVENT(" attached a id=0002:0002\n");
+
+	in.size = ioctl(open_device(), VYOMA_IOC_COMMAND, &call);
+	vyoma_get_events_head(&in, &head);
+	ASSERT_TRUE(head.recorded == 300 && head.count == 255);
+	for (unsigned int i = 45; i < 300; i++) {
+		vyoma_get_event(&in, &event);
+		ASSERT_TRUE(event.code == i % 6 + 1 && event.vid == i && event.pid == i);
+	}
+	EXPECT_TRUE(vyoma_bytes_done(&in));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: MIT
+/* devices: what the kernel sees plugged in, beside what the daemon has made of it. */
+
+#include <strings.h>
+
+#include "command.h"
+#include "devices.h"
+#include "print.h"
+#include "text.h"
+
+#define HUB_CLASS "09"
+
+static const char *text_of(const json_t *device, const char *key)
+{
+	return json_string_value(json_object_get(device, key));
+}
+
+/* With no daemon there are none, and the kernel's list is still worth showing. */
+static json_t *ask_drivers(const struct request *req, bool *answered)
+{
+	struct vyoma_cmd cmd = { .op = VYOMA_OP_DESCRIBE_DEVICE };
+	static struct vyoma_reply reply;
+	json_t *drivers = json_array();
+	int error;
+
+	for (; !(error = vyoma_ask(&cmd, &reply, req->deadline)); cmd.index++)
+		json_array_append_new(drivers, json_loads((char *)reply.body.data, 0, NULL));
+	*answered = error == -ENOENT;
+	if (!*answered)
+		warnx("drivers are not shown: %s", vyoma_error());
+	return drivers;
+}
+
+static json_t *attribute(const char *port, const char *file)
+{
+	__cleanup(freep) char *text = vyoma_usb_attribute(port, file);
+
+	return text ? json_text(text, strlen(text)) : json_null();
+}
+
+static bool has_twin(const struct vyoma_devices *all, const struct vyoma_usb_entry *device)
+{
+	for (const struct vyoma_usb_entry *each = all->items; each < all->items + all->count; each++)
+		if (each != device && each->vid == device->vid && each->pid == device->pid)
+			return true;
+	return false;
+}
+
+/* Whether it can stand between quotes as it is. */
+static bool is_plain(const char *text)
+{
+	for (; *text; text++)
+		if (*text < ' ' || *text > '~' || *text == '"' || *text == '\\')
+			return false;
+	return true;
+}
+
+static char *row_to_paste(const struct vyoma_devices *all, const struct vyoma_usb_entry *device,
+			  const char *serial, const char *node)
+{
+	__cleanup(freep) char *by_serial = serial && is_plain(serial) ?
+						   vyoma_format("# serial = \"%s\"\n", serial) :
+						   NULL;
+
+	return vyoma_format("[[usb]]\nid = \"%04x:%04x\"\n%s%sport = \"%s\"\n%s"
+			    "manifest = \"drivers/my-driver/vyoma.toml\"\n",
+			    device->vid, device->pid, by_serial ?: "", has_twin(all, device) ? "" : "# ",
+			    device->port,
+			    node && strstr(node, "hidraw") ? "mode = \"hex\"\n" : "baud = 115200\n");
+}
+
+static json_t *describe(const struct vyoma_devices *all, const struct vyoma_usb_entry *device,
+			bool daemon_answered)
+{
+	struct vyoma_match any = { .interface = VYOMA_ANY_INTERFACE };
+	__cleanup(freep) char *class = vyoma_usb_attribute(device->port, "bDeviceClass");
+	__cleanup(freep) char *node = vyoma_device_node(device, &any), *row = NULL;
+	json_t *serial = attribute(device->port, "serial");
+	bool hub = class && !strcmp(class, HUB_CLASS);
+	char id[16];
+
+	sprintf(id, "%04x:%04x", device->vid, device->pid);
+	if (!hub)
+		row = row_to_paste(all, device, json_string_value(serial), node);
+	return json_pack("{s:s,s:b,s:s,s:s,s:s,s:o,s:o,s:s?,s:n,s:s,s:s?}", "kind", "usb", "present",
+			 true, "port", device->port, "id", id, "host", device->host, "product",
+			 attribute(device->port, "product"), "serial", serial, "node", node, "driver",
+			 "state", hub ? "hub" : daemon_answered ? "no-driver" : "unknown", "row", row);
+}
+
+/* One entry for each driver of the device, which it takes out of @drivers; or one with none. */
+static void add_device(json_t *list, json_t *device, json_t *drivers)
+{
+	size_t before = json_array_size(list);
+
+	for (size_t i = 0; i < json_array_size(drivers);) {
+		json_t *driver = json_array_get(drivers, i), *entry;
+
+		if (!json_is_true(json_object_get(driver, "present")) ||
+		    strcmp(text_of(driver, "port"), text_of(device, "port")) != 0) {
+			i++;
+			continue;
+		}
+		entry = json_deep_copy(device);
+		json_object_update(entry, driver);
+		json_object_set_new(entry, "row", json_null());
+		json_array_append_new(list, entry);
+		json_array_remove(drivers, i);
+	}
+	if (json_array_size(list) == before)
+		json_array_append(list, device);
+}
+
+static void print_table(const json_t *list)
+{
+	static const char *const keys[] = { "port", "id", "host", "node", "driver", "state", "product" };
+	struct vyoma_strings table = {};
+	const char *undriven = NULL;
+	json_t *device;
+	size_t index;
+
+	table_row(&table, "PORT\tID\tHOST\tNODE\tDRIVER\tSTATE\tPRODUCT");
+	json_array_foreach(list, index, device) {
+		char *cells[ARRAY_SIZE(keys)];
+
+		for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+			const char *text = text_of(device, keys[i]) ?: "-";
+
+			cells[i] = vyoma_escape(text, strcspn(text, "\t"));
+		}
+		table_row(&table, "%s\t%s\t%s\t%s\t%s\t%s\t%s", cells[0], cells[1], cells[2], cells[3],
+			  cells[4], cells[5], cells[6]);
+		for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+			free(cells[i]);
+		if (!undriven && text_of(device, "row"))
+			undriven = text_of(device, "port");
+	}
+	table_print(&table);
+	json_array_foreach(list, index, device)
+		if (text_of(device, "problem"))
+			printf("\n%s\n", text_of(device, "problem"));
+	if (undriven)
+		printf("\n'vyomactl devices %s' prints a [[usb]] row to paste into boot.toml.\n", undriven);
+}
+
+static int print_row(const json_t *device, bool json)
+{
+	if (!text_of(device, "row"))
+		errx(EXIT_FAILURE, "%s is a hub: name a device behind it", text_of(device, "port"));
+	if (json)
+		json_print(json_deep_copy(device));
+	else
+		fputs(text_of(device, "row"), stdout);
+	return 0;
+}
+
+int ctl_devices(const struct request *req)
+{
+	__cleanup(vyoma_devices_clear) struct vyoma_devices all = {};
+	const char *wanted = req->arg_count ? req->args[0] : NULL;
+	json_auto_t *list = json_array(), *drivers = NULL;
+	bool answered = false;
+
+	must(vyoma_devices_usb(&all));
+	if (!wanted)
+		drivers = ask_drivers(req, &answered);
+	for (size_t i = 0; i < all.count; i++) {
+		json_auto_t *device = vyoma_need(describe(&all, &all.items[i], answered));
+
+		if (wanted && (!strcmp(wanted, all.items[i].port) ||
+			       !strcasecmp(wanted, text_of(device, "id"))))
+			return print_row(device, req->options & OPT_JSON);
+		add_device(list, device, drivers);
+	}
+	if (wanted)
+		errx(EXIT_FAILURE, "no device that is plugged in has that port or id: see 'vyomactl devices'");
+	json_array_extend(list, drivers);
+	if (req->options & OPT_JSON)
+		json_print(json_incref(list));
+	else
+		print_table(list);
+	return 0;
+}

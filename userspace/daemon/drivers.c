@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Starts and stops drivers with their devices. Whatever has changed, the plan is made
+ * anew and compared with the last, so no order of events can lead it astray.
+ */
+
+#include <libgen.h>
+#include <sys/inotify.h>
+
+#include "drivers.h"
+
+static struct vyoma_row **rows; /* in the order of the file */
+static size_t row_count;
+static struct binding *bindings;
+static int notifier = -1;
+static bool out_of_date;
+
+/* Whether the name is the row's to use. */
+static bool may_use(const struct unit *unit, const struct vyoma_row *row)
+{
+	return !unit || unit->row == row || unit->row->stale || unit->removed;
+}
+
+static void tie(struct binding *binding)
+{
+	struct unit *unit = site_find(binding->name.text);
+
+	/* First, since a changed row restarts a driver at once. */
+	if (unit)
+		unit->binding = binding;
+	binding->unit = site_place(binding->row, binding->name.text);
+	binding->unit->binding = binding;
+}
+
+/* Passes on to @binding what is known of the same device. */
+static void inherit(struct binding *binding)
+{
+	for (struct binding *old = bindings; old; old = old->next) {
+		if (strcmp(old->identity, binding->identity) != 0 ||
+		    !vyoma_name_equal(&old->name, &binding->name) ||
+		    (old->unit && !may_use(old->unit, binding->row)))
+			continue;
+		binding->story = old->story;
+		old->story = (struct story){};
+		if (old->unit)
+			tie(binding);
+		old->unit = NULL;
+	}
+}
+
+static void detach(struct binding *old)
+{
+	struct unit *unit = old->unit;
+
+	story_end(old);
+	if (!unit)
+		return;
+	unit->binding = NULL;
+	if (unit->row->kind == VYOMA_ROW_APP)
+		return;
+	unit_note(unit->name, "its device has gone");
+	unit->removed |= !!unit->row->match.pattern;
+	unit_stop(unit);
+}
+
+static void refuse_twin(struct binding *binding, const struct unit *holder)
+{
+	binding->refused = true;
+	if (holder->row != binding->row)
+		binding->problem = vyoma_format(
+			"the device at %s has no driver, as the name %s is that of line %u: change one",
+			binding->device.port, holder->name, holder->row->line);
+	else
+		binding->problem = vyoma_format(
+			"the device at %s has no driver, as %s drives the one at %s: to run one for each, put {port} or {serial} in the name, as in name = \"meter-{port}\"",
+			binding->device.port, holder->name, holder->binding->device.port);
+}
+
+static void attach(struct binding *binding)
+{
+	const struct unit *holder = site_find(binding->name.text);
+	bool known = binding->story.remembered, was_running;
+
+	if (!binding->problem && holder && (holder->binding || !may_use(holder, binding->row)))
+		refuse_twin(binding, holder);
+	if (binding->refused && !binding->story.failed) {
+		warnx("%s", binding->problem);
+		unit_note(binding->name.text, "%s", binding->problem);
+		story_record(binding, VYOMA_DEVICE_START_FAILED);
+	}
+	binding->story.failed = binding->refused;
+	if (binding->problem)
+		return;
+
+	binding->story.confirmed = holder ? holder->launched : 0;
+	tie(binding);
+	unit_changed(binding->unit);
+	was_running = binding->unit->id;
+	story_begin(binding, site_take_up(binding->unit, known));
+	/* That instance has the node of the device that was there before. */
+	if (!known && was_running && binding->unit->wanted)
+		unit_restart(binding->unit);
+}
+
+/* Nodes come after their devices, and a fixed one's folder may itself be yet to come. */
+static void watch_nodes(void)
+{
+	const uint32_t changes = IN_CREATE | IN_DELETE | IN_MOVE;
+
+	inotify_add_watch(notifier, "/dev", changes);
+	for (size_t i = 0; i < row_count; i++) {
+		__cleanup(freep) char *path = vyoma_need(strdup(rows[i]->match.device ?: "/dev/"));
+		char *folder = rows[i]->match.device ? dirname(path) : path;
+
+		while (inotify_add_watch(notifier, folder, changes) < 0 && errno == ENOENT)
+			folder = dirname(folder);
+	}
+}
+
+void drivers_sync(void)
+{
+	struct binding *plan, *binding;
+
+	if (!out_of_date || vyomad.shutting_down)
+		return;
+	out_of_date = false;
+	watch_nodes();
+	plan = bindings_plan(rows, row_count);
+	for (binding = plan; binding; binding = binding->next)
+		inherit(binding);
+	for (binding = bindings; binding; binding = binding->next)
+		detach(binding);
+	bindings_free(bindings);
+	bindings = plan;
+	for (binding = plan; binding; binding = binding->next)
+		if (!binding->unit)
+			attach(binding);
+	state_save();
+	story_remember(bindings);
+}
+
+void drivers_set_rows(const struct vyoma_boot *boot, bool at_boot)
+{
+	while (row_count)
+		vyoma_row_put(rows[--row_count]);
+	rows = vyoma_need(reallocarray(rows, boot->row_count + 1, sizeof(struct vyoma_row *)));
+	for (size_t i = 0; i < boot->row_count; i++)
+		if (boot->rows[i]->kind != VYOMA_ROW_APP)
+			rows[row_count++] = vyoma_row_get(boot->rows[i]);
+	qsort(rows, row_count, sizeof(struct vyoma_row *), vyoma_row_compare);
+
+	closep(&notifier);
+	notifier = row_count ? inotify_init1(IN_NONBLOCK | IN_CLOEXEC) : -1;
+	if (row_count && notifier < 0)
+		warn("cannot watch for device nodes, so a driver may not start");
+	if (at_boot)
+		bindings = story_recall();
+	out_of_date = true;
+	drivers_sync();
+}
+
+void drivers_look_again(void)
+{
+	out_of_date |= row_count;
+}
+
+int drivers_fd(void)
+{
+	return notifier;
+}
+
+void drivers_read(void)
+{
+	char changes[4096];
+
+	while (read(notifier, changes, sizeof(changes)) > 0)
+		drivers_look_again();
+}
+
+/* It may have died of its device going, and then is not to be restarted. */
+void drivers_died(struct unit *unit)
+{
+	if (!unit->binding)
+		return;
+	drivers_look_again();
+	story_died(unit->binding);
+}
+
+/* Records what has happened to the drivers, and returns when to come back. */
+int64_t drivers_report(void)
+{
+	int64_t next = out_of_date && !vyomad.shutting_down ? 0 : VYOMA_NEVER;
+
+	for (struct binding *binding = bindings; binding; binding = binding->next) {
+		int64_t due = binding->unit ? story_follow(binding) : VYOMA_NEVER;
+
+		next = due < next ? due : next;
+	}
+	story_remember(bindings);
+	return next;
+}
+
+/* A value of the greeting is one word, whatever the device calls itself. */
+static char *as_word(const char *text)
+{
+	char *word = vyoma_need(malloc(4 * strlen(text) + 1)), *out = word;
+
+	for (*out = '\0'; *text; text++)
+		out += sprintf(out, *text > ' ' && *text <= '~' && *text != '\\' ? "%c" : "\\x%02x",
+			       (unsigned char)*text);
+	return word;
+}
+
+void drivers_complete(struct vyoma_spec *spec, const struct binding *binding)
+{
+	const struct vyoma_usb_entry *device = &binding->device;
+	__cleanup(freep) char *serial = as_word(binding->serial), *port = as_word(device->port);
+	__cleanup(freep) char *variable =
+		binding->node ? vyoma_format("VYOMA_DEVICE=%s", binding->node) :
+				vyoma_format("VYOMA_DEVICE=" VYOMA_PCI_DIR "/%s", device->port);
+
+	spec->link.greeting =
+		vyoma_format("id=%04x:%04x port=%s serial=%s", device->vid, device->pid, port, serial);
+	spec->link.node = binding->node ? vyoma_need(strdup(binding->node)) : NULL;
+	spec->link.stop_ms = binding->row->stop_ms;
+	if (spec->link.mode == VYOMA_MODE_NODE)
+		vyoma_spec_add_env(spec, variable);
+}
+
+const char *drivers_problem(const char *name)
+{
+	for (const struct binding *binding = bindings; binding; binding = binding->next)
+		if (binding->problem && !strcmp(binding->name.text, name))
+			return binding->problem;
+	return NULL;
+}
+
+/* The row's next device after @binding, which may be NULL; of those with a driver, if @driven. */
+static const struct binding *next_of(const struct vyoma_row *row, const struct binding *binding,
+				     bool driven)
+{
+	for (binding = binding ? binding->next : bindings; binding; binding = binding->next)
+		if (binding->row == row && (binding->unit || !driven))
+			break;
+	return binding;
+}
+
+/* The body of the reply to DEVICES: each row once, or once for each device that it drives. */
+void drivers_list(struct vyoma_bytes *out, uint32_t from)
+{
+	__u8 *count = vyoma_bytes_take(out, 1);
+	uint32_t index = 0;
+
+	*count = 0;
+	for (size_t i = 0; i < row_count; i++) {
+		const struct vyoma_match *match = &rows[i]->match;
+		const struct binding *binding = next_of(rows[i], NULL, true);
+
+		do {
+			struct vyoma_device_entry entry = {
+				.type = rows[i]->kind == VYOMA_ROW_USB ? VYOMA_DEVICE_USB : VYOMA_DEVICE_FIXED,
+				.word = match->device ? 0 : VYOMA_DEVICE_PCI_CLASS | match->pci_class,
+				.vid = match->vid,
+				.pid = match->pid,
+				.attached = binding,
+			};
+
+			snprintf(entry.host, sizeof(entry.host), "%s", binding ? binding->device.host : "");
+			snprintf(entry.driver, sizeof(entry.driver), "%s",
+				 binding ? binding->name.text : vyoma_row_name(rows[i]));
+			if (index++ >= from && *count < VYOMA_CMD_LIST_MAX) {
+				vyoma_put_device(out, &entry);
+				++*count;
+			}
+		} while (binding && (binding = next_of(rows[i], binding, true)));
+	}
+}
+
+static json_t *describe(const struct vyoma_row *row, const struct binding *binding)
+{
+	const struct vyoma_match *match = &row->match;
+	const char *state = "absent";
+	char id[16] = "";
+
+	if (row->kind == VYOMA_ROW_USB || (binding && !match->device))
+		sprintf(id, "%04x:%04x", binding ? binding->device.vid : match->vid,
+			binding ? binding->device.pid : match->pid);
+	if (binding && binding->unit)
+		state = unit_state_word(binding->unit);
+	else if (binding)
+		state = binding->refused ? "refused" : "no-node";
+	return json_pack("{s:s,s:b,s:s?,s:s?,s:s?,s:s,s:s,s:s?}", "kind", vyoma_row_words[row->kind],
+			 "present", !!binding, "port",
+			 binding ? binding->device.port : match->device ?: match->port, "id",
+			 id[0] ? id : NULL, "node", binding ? binding->node : NULL, "driver",
+			 binding ? binding->name.text : vyoma_row_name(row), "state", state, "problem",
+			 binding ? binding->problem : NULL);
+}
+
+/* Each device that matches a row, and each row that has none. Returns NULL after the last. */
+json_t *drivers_describe(uint32_t index)
+{
+	for (size_t i = 0; i < row_count; i++) {
+		const struct binding *binding = next_of(rows[i], NULL, false);
+
+		do {
+			if (!index--)
+				return describe(rows[i], binding);
+		} while (binding && (binding = next_of(rows[i], binding, false)));
+	}
+	return NULL;
+}
