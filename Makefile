@@ -28,7 +28,7 @@ module: ## build vyoma.ko alone
 	@scripts/build-module '$(KDIR)' build/module/host
 	cp build/module/host/vyoma.ko vyoma.ko
 
-programs: build/bin/vyoma-run build/bin/vyomactl build/bin/vyomad ## build the programs alone
+programs: build/bin/vyoma-run build/bin/vyomactl build/bin/vyomad build/bin/vyoma-pack ## build the programs alone
 
 examples: $(call wasm,examples) ## build the example apps into build/examples/
 
@@ -80,7 +80,11 @@ build/bin/vyomactl: $(call objects,userspace/ctl) build/libvyoma.a
 
 build/bin/vyomad: $(call objects,userspace/daemon) build/libvyoma.a
 	@mkdir -p $(@D)
-	$(LINK) -levdev -lxkbcommon
+	$(LINK) -levdev -lxkbcommon -lsodium
+
+build/bin/vyoma-pack: $(call objects,userspace/pack) build/libvyoma.a
+	@mkdir -p $(@D)
+	$(LINK) -larchive -lz -lsodium
 
 # C apps are Preview 1 modules, and Rust apps Preview 2 components.
 build/%.wasm: %.c

@@ -23,6 +23,9 @@ enum option_bit {
 	OPT_CORE = 1 << 7,
 	OPT_PEER = 1 << 8,
 	OPT_CONFIG = 1 << 9,
+	OPT_KEY = 1 << 10,
+	OPT_OUT = 1 << 11,
+	OPT_NO_PASSWORD = 1 << 12,
 };
 
 /* One command line, parsed. */
@@ -33,6 +36,7 @@ struct request {
 	int64_t deadline;
 	struct vyoma_cmd launch; /* the core and the peers */
 	const char *config;
+	const char *key, *out;
 };
 
 /* Any failure of the library is the end of the command. */
@@ -71,6 +75,8 @@ int ctl_why(const struct request *req);
 int ctl_death(const struct request *req);
 int ctl_raw(const struct request *req);
 int ctl_check(const struct request *req);
+int ctl_keygen(const struct request *req);
+int ctl_pack(const struct request *req);
 int ctl_logs(const struct request *req);
 int ctl_monitor(const struct request *req);
 int ctl_attach(const struct request *req);

@@ -61,6 +61,10 @@ static const struct command {
 	  "read the config again, and act on what has changed", "reload" },
 	{ "shutdown", ctl_shutdown, "", 0, 0, OPT_TIMEOUT, 0,
 	  "stop all apps in reverse order, then vyomad", "shutdown" },
+	{ "keygen", ctl_keygen, "PREFIX", 1, 1, OPT_NO_PASSWORD, 0,
+	  "make a publisher's keys, PREFIX.key and PREFIX.pub", "keygen acme" },
+	{ "pack", ctl_pack, "FOLDER", 1, 1, OPT_KEY | OPT_OUT, 0, "make a signed package of an app",
+	  "pack counter --key acme.key --out counter.vpk" },
 	{ "raw", ctl_raw, "HEX", 1, ANY, OPT_TIMEOUT, 0,
 	  "send the bytes of a command, and print the reply's", "raw 014d" },
 };
@@ -80,6 +84,9 @@ static const struct option options[] = {
 	{ "core", required_argument, NULL, OPT_CORE },
 	{ "peer", required_argument, NULL, OPT_PEER },
 	{ "config", required_argument, NULL, OPT_CONFIG },
+	{ "key", required_argument, NULL, OPT_KEY },
+	{ "out", required_argument, NULL, OPT_OUT },
+	{ "no-password", no_argument, NULL, OPT_NO_PASSWORD },
 	{ "help", no_argument, NULL, HELP },
 	{ "version", no_argument, NULL, VERSION },
 	{},
@@ -97,6 +104,9 @@ static const char *const option_help[] = {
 	"--core N           keep this instance on that CPU",
 	"--peer NAME        let this instance reach only the apps named so (up to 6)",
 	"--config DIR       the same as PATH",
+	"--key FILE         the secret key to sign with",
+	"--out FILE         the package to write",
+	"--no-password      leave the secret key unencrypted",
 };
 
 static void help_all(void)
@@ -184,6 +194,10 @@ static int apply(struct request *req, int option, const char *value)
 		error = vyoma_parse_name(&launch->peers[launch->peer_count++], value);
 	} else if (option == OPT_CONFIG) {
 		req->config = value;
+	} else if (option == OPT_KEY) {
+		req->key = value;
+	} else if (option == OPT_OUT) {
+		req->out = value;
 	}
 	return error;
 }

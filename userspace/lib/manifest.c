@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "manifest.h"
+#include "package.h"
 #include "text.h"
 
 #define AT(field) offsetof(struct vyoma_spec, field)
@@ -72,6 +73,14 @@ static VYOMA_READER(read_program)
 			ENOENT,
 			"there is no file %s: give a path from this file's folder, or from /",
 			spec->program);
+	return 0;
+}
+
+/* Only a package must have a proper one. A fraction is no use: 1.10 would read as 1.1. */
+static VYOMA_READER(read_version)
+{
+	if (value->type == VYOMA_TOML_STRING || value->type == VYOMA_TOML_INTEGER)
+		*(char **)field = vyoma_need(strdup(value->text));
 	return 0;
 }
 
@@ -150,7 +159,7 @@ static VYOMA_READER(read_cpu)
 
 static const struct vyoma_key app_keys[] = {
 	{ .name = "name", vyoma_read_name },
-	{ .name = "version", vyoma_read_ignored },
+	{ .name = "version", read_version, AT(version) },
 	{ .name = "description", vyoma_read_ignored },
 	{ .name = "wasm", read_program },
 	{ .name = "exec", read_program, .max = true },
@@ -167,7 +176,7 @@ static const struct vyoma_key app_keys[] = {
 	{},
 };
 
-static const struct vyoma_key capability_keys[] = {
+const struct vyoma_key vyoma_capability_keys[] = {
 	{ .name = "stdio", vyoma_read_flag, AT(flags), .max = VYOMA_APP_STDIO },
 	{ .name = "shell", vyoma_read_flag, AT(flags), .max = VYOMA_APP_SHELL },
 	{ .name = "peers", read_peers },
@@ -176,7 +185,7 @@ static const struct vyoma_key capability_keys[] = {
 	{ .name = "hosts", read_hosts },
 	{ .name = "network_port", vyoma_read_u32, AT(port), 1, 65535 },
 	{ .name = "watchdog_secs", vyoma_read_u32, AT(watchdog_secs), 0, VYOMA_WATCHDOG_MAX },
-	{ .name = "handover", vyoma_read_lacking },
+	{ .name = "handover", vyoma_read_bool, AT(handover) },
 
 	/* Those of VyomaOS. */
 	{ .name = "display", vyoma_read_lacking },
@@ -206,7 +215,7 @@ const struct vyoma_key vyoma_limit_keys[] = {
 
 static const struct vyoma_key manifest_keys[] = {
 	{ .name = "app", vyoma_read_table, .detail = app_keys },
-	{ .name = "capabilities", vyoma_read_table, .detail = capability_keys },
+	{ .name = "capabilities", vyoma_read_table, .detail = vyoma_capability_keys },
 	{ .name = "limits", vyoma_read_table, .detail = vyoma_limit_keys },
 	{ .name = "window", vyoma_read_lacking },
 	{},
@@ -236,7 +245,41 @@ static int check_whole(const struct vyoma_config *config, const struct vyoma_spe
 	return vyoma_config_blame(config, where ? where->line : 1);
 }
 
-int vyoma_manifest_load(struct vyoma_spec *spec, const char *path, char **notice)
+/* Before the keys are read, so that no path of a package is looked for outside it. */
+static int check_packaged(const struct vyoma_config *config)
+{
+	const struct vyoma_toml *app = vyoma_config_find(&config->root, "app");
+	const struct vyoma_toml *name = vyoma_config_find(app, "name");
+	const struct vyoma_toml *version = vyoma_config_find(app, "version");
+	const struct vyoma_toml *wasm = vyoma_config_find(app, "wasm");
+	const struct vyoma_toml *exec = vyoma_config_find(app, "exec");
+	struct vyoma_package_id id;
+
+	if (exec) {
+		vyoma_set_error("a package is WebAssembly only: give wasm in place of exec");
+		return vyoma_config_blame(config, exec->line);
+	}
+	if (name && name->text && vyoma_parse_package_name(&id.name, name->text))
+		return vyoma_config_blame(config, name->line);
+	if (wasm && wasm->text && vyoma_package_path_check(vyoma_package_path_trim(wasm->text)))
+		return vyoma_config_blame(config, wasm->line);
+	if (version && version->text && vyoma_parse_version(id.version, version->text))
+		return vyoma_config_blame(config, version->line);
+	return 0;
+}
+
+static int check_has_version(const struct vyoma_config *config, const struct vyoma_spec *spec)
+{
+	const struct vyoma_toml *app = vyoma_config_find(&config->root, "app");
+
+	if (spec->version)
+		return 0;
+	vyoma_set_error(
+		"a package needs a version in quotes: write version = \"1.0.0\" under [app]");
+	return vyoma_config_blame(config, (vyoma_config_find(app, "version") ?: app)->line);
+}
+
+static int load(struct vyoma_spec *spec, const char *path, bool packaged, char **notice)
 {
 	__cleanup(vyoma_config_clear) struct vyoma_config config = {};
 	__cleanup(freep) char *inside = vyoma_format("%s/vyoma.toml", path);
@@ -247,9 +290,13 @@ int vyoma_manifest_load(struct vyoma_spec *spec, const char *path, char **notice
 	*notice = NULL;
 	if (!stat(path, &st) && S_ISDIR(st.st_mode))
 		path = inside;
-	err = vyoma_config_load(&config, path)					    ?:
-		      vyoma_config_read(&config, &config.root, manifest_keys, spec) ?:
-		      check_whole(&config, spec);
+	err = vyoma_config_load(&config, path);
+	if (!err && packaged)
+		err = check_packaged(&config);
+	err = err ?: vyoma_config_read(&config, &config.root, manifest_keys, spec);
+	err = err ?: check_whole(&config, spec);
+	if (!err && packaged)
+		err = check_has_version(&config, spec);
 	if (err)
 		return err;
 	spec->folder = vyoma_need(strdup(config.folder));
@@ -261,4 +308,14 @@ int vyoma_manifest_load(struct vyoma_spec *spec, const char *path, char **notice
 		*notice = vyoma_format("%s: the app runs without what Vyoma lacks: %s", path,
 				       lacking);
 	return 0;
+}
+
+int vyoma_manifest_load(struct vyoma_spec *spec, const char *path, char **notice)
+{
+	return load(spec, path, false, notice);
+}
+
+int vyoma_manifest_load_packaged(struct vyoma_spec *spec, const char *folder, char **notice)
+{
+	return load(spec, folder, true, notice);
 }

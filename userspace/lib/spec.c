@@ -94,7 +94,7 @@ static const struct field {
 	FIELD(U64, memory),	 FIELD(U64, inbox),	 FIELD(U32, rate),
 	FIELD(U32, cpu_percent), FIELD(BOOL, pinned),	 FIELD(U32, core),
 	FIELD(U32, tag),	 FIELD(U32, uid),	 FIELD(STRING, cgroup),
-	FIELD(STRING, log),	 FIELD(U64, log_size), FIELD(U32, link.mode), FIELD(U32, link.baud), FIELD(STRING, link.format), FIELD(U32, link.flow), FIELD(STRING, link.eol), FIELD(STRING, link.node), FIELD(STRING, link.greeting), FIELD(U32, link.stop_ms),
+	FIELD(STRING, log),	 FIELD(U64, log_size), FIELD(U32, link.mode), FIELD(U32, link.baud), FIELD(STRING, link.format), FIELD(U32, link.flow), FIELD(STRING, link.eol), FIELD(STRING, link.node), FIELD(STRING, link.greeting), FIELD(U32, link.stop_ms), FIELD(BOOL, handover),
 };
 
 void vyoma_spec_clear(struct vyoma_spec *spec)
@@ -104,6 +104,7 @@ void vyoma_spec_clear(struct vyoma_spec *spec)
 		free(spec->dirs[i].guest);
 	}
 	free(spec->dirs);
+	free(spec->version);
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
 		void *field = (char *)spec + fields[i].offset;
 

@@ -43,6 +43,7 @@ struct vyoma_link {
 struct vyoma_spec {
 	struct vyoma_name name;
 	char *folder; /* of its manifest, if it has one */
+	char *version; /* as its manifest has it; neither written nor part of the tag */
 	char *program;
 	char *sha256;
 	bool native;
@@ -57,6 +58,7 @@ struct vyoma_spec {
 	bool filesystem;
 	bool network;
 	bool only_hosts;
+	bool handover;
 	struct vyoma_strings hosts;
 	uint32_t port;
 	uint32_t watchdog_secs;

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: MIT
+
+#include <fcntl.h>
+#include <ftw.h>
+#include <sys/stat.h>
+
+#include "files.h"
+#include "text.h"
+
+/* A path can hold a part that came from a package. */
+static int cannot(const char *verb, const char *path, const char *advice)
+{
+	int code = errno;
+	__cleanup(freep) char *shown = vyoma_escape(path, strlen(path));
+
+	return vyoma_fail(code, "cannot %s %s: %s%s", verb, shown, strerror(code), advice);
+}
+
+int vyoma_cannot_write(const char *path)
+{
+	bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+
+	return cannot("write", path, full ? ": make room on that disk, and try again" : "");
+}
+
+void vyoma_bytes_clear(struct vyoma_bytes *bytes)
+{
+	/* Some are secret keys. */
+	if (bytes->data)
+		explicit_bzero(bytes->data, bytes->len);
+	free(bytes->data);
+	*bytes = (struct vyoma_bytes){};
+}
+
+int vyoma_file_open(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct stat st;
+
+	if (fd < 0)
+		return cannot("open", path, errno == ENOENT ? ": check the path" : "");
+	if (!fstat(fd, &st) && S_ISREG(st.st_mode))
+		return fd;
+	close(fd);
+	return vyoma_fail(EINVAL, "%s is not an ordinary file: check the path", path);
+}
+
+int vyoma_file_read(struct vyoma_bytes *bytes, const char *path, size_t max)
+{
+	__cleanup(closep) int fd = vyoma_file_open(path);
+	char limit[VYOMA_SIZE_TEXT];
+	struct stat st;
+	ssize_t len;
+
+	if (fd < 0)
+		return fd;
+	if (fstat(fd, &st))
+		return cannot("read", path, "");
+	if ((uint64_t)st.st_size > max)
+		return vyoma_fail(EFBIG, "%s is larger than %s: check that it is the right file",
+				  path, vyoma_size_text(limit, max));
+	bytes->data = vyoma_need(calloc(1, st.st_size + 1));
+	len = read(fd, bytes->data, st.st_size);
+	if (len < 0)
+		return cannot("read", path, "");
+	bytes->len = len;
+	return 0;
+}
+
+int vyoma_sync(const char *path)
+{
+	__cleanup(closep) int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	return fd < 0 || fsync(fd) ? vyoma_cannot_write(path) : 0;
+}
+
+int vyoma_file_replace(const char *folder, const char *file, const char *text)
+{
+	__cleanup(freep) char *path = vyoma_format("%s/%s", folder, file);
+	__cleanup(freep) char *fresh = vyoma_format("%s.new", path);
+	__cleanup(closep) int fd = open(fresh, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	int err;
+
+	if (fd >= 0 && !vyoma_write_all(fd, text, strlen(text)) && !fsync(fd) &&
+	    !rename(fresh, path))
+		return vyoma_sync(folder);
+	err = vyoma_cannot_write(path);
+	unlink(fresh);
+	return err;
+}
+
+static int by_name(const FTSENT **a, const FTSENT **b)
+{
+	return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+int vyoma_walk(const char *folder, int (*visit)(const FTSENT *entry, const char *path, void *data),
+	       void *data)
+{
+	/* With the dot, a link to the folder is followed, and slashes at its end do no harm. */
+	__cleanup(freep) char *top = vyoma_format("%s/.", folder);
+	FTS *tree =
+		vyoma_need(fts_open((char *[]){ top, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, by_name));
+	FTSENT *entry;
+	int err = 0;
+
+	while (err >= 0 && (entry = fts_read(tree))) {
+		errno = entry->fts_errno;
+		if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR ||
+		    entry->fts_info == FTS_NS) {
+			err = cannot("read", entry->fts_level ? entry->fts_path : folder, "");
+		} else if (entry->fts_level && entry->fts_info != FTS_DP) {
+			err = visit(entry, entry->fts_path + strlen(top) + 1, data);
+			if (err == VYOMA_WALK_SKIP)
+				fts_set(tree, entry, FTS_SKIP);
+		}
+	}
+	/* At the true end, fts_read() clears errno. */
+	if (err >= 0)
+		err = errno ? cannot("read", folder, "") : 0;
+	fts_close(tree);
+	return err;
+}
+
+static int remove_one(const char *path, const struct stat *st, int type, struct FTW *place)
+{
+	return remove(path);
+}
+
+int vyoma_remove_tree(const char *path)
+{
+	if (nftw(path, remove_one, 16, FTW_PHYS | FTW_MOUNT | FTW_DEPTH) && errno != ENOENT)
+		return cannot("remove", path, "");
+	return 0;
+}

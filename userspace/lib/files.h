@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/* Whole files and whole folders, and making them outlast a power cut. */
+#ifndef VYOMA_FILES_H
+#define VYOMA_FILES_H
+
+#include <fts.h>
+
+#include "util.h"
+
+/* Bytes that it owns, with a NUL after them. */
+struct vyoma_bytes {
+	char *data;
+	size_t len;
+};
+
+void vyoma_bytes_clear(struct vyoma_bytes *bytes);
+
+/* Opens a regular file for reading, and returns its descriptor. A FIFO does not make it wait. */
+int vyoma_file_open(const char *path);
+
+/* Fails with -EFBIG if the file has more than @max bytes. */
+int vyoma_file_read(struct vyoma_bytes *bytes, const char *path, size_t max);
+
+/* A power cut leaves the old file or the new, and perhaps "@file.new". One writer at a time. */
+int vyoma_file_replace(const char *folder, const char *file, const char *text);
+
+/* The failure of a write to @path, by errno. */
+int vyoma_cannot_write(const char *path);
+
+/* fsync() of a file or a folder. */
+int vyoma_sync(const char *path);
+
+/*
+ * Shows @visit all that is under @folder, a folder before what it holds, with the path from
+ * @folder. Links are not followed. @visit returns 0, an error, or VYOMA_WALK_SKIP.
+ */
+#define VYOMA_WALK_SKIP 1
+int vyoma_walk(const char *folder,
+	       int (*visit)(const struct _ftsent *entry, const char *path, void *data), void *data);
+
+/* As "rm -rf". */
+int vyoma_remove_tree(const char *path);
+
+#endif
