@@ -16,7 +16,8 @@ UNIT_TESTS := $(patsubst %.c,build/%,$(wildcard tools/testing/unit/*_test.c))
 SELFTESTS := $(patsubst %.c,build/%,$(wildcard tools/testing/selftests/vyoma/*_test.c))
 
 test-programs: $(UNIT_TESTS) $(SELFTESTS) $(call wasm,tools/testing/apps) $(TESTING)/apps/probe1 \
-	$(TESTING)/apps/uploader.wasm $(TESTING)/e2e/library $(TESTING)/bench/plug
+	$(TESTING)/apps/uploader.wasm $(TESTING)/e2e/library $(TESTING)/host/store \
+	$(TESTING)/bench/plug $(TESTING)/bench/callers
 
 # The harness compares values of any two types, shadows its own variables, and declares little.
 $(TESTING)/%_test.o: CPPFLAGS += -isystem $(KERNEL_TOOLS)/tools/testing/selftests \
@@ -29,8 +30,15 @@ $(TESTING)/apps/uploader.wasm: $(wildcard tools/testing/apps/uploader/*.* tools/
 
 $(TESTING)/unit/life_test: build/userspace/daemon/life.o
 $(TESTING)/unit/frame_test: build/userspace/run/frame.o
-$(UNIT_TESTS) $(TESTING)/e2e/library: build/libvyoma.a
+$(UNIT_TESTS) $(TESTING)/e2e/library $(TESTING)/host/store: build/libvyoma.a
 $(SELFTESTS): $(TESTING)/selftests/vyoma/helpers.o
 
+# The store runs the vyoma-pack that lies beside its caller.
+$(TESTING)/unit/store_test: | $(TESTING)/unit/vyoma-pack
+$(TESTING)/host/store: | $(TESTING)/host/vyoma-pack
+$(TESTING)/unit/vyoma-pack $(TESTING)/host/vyoma-pack: build/bin/vyoma-pack
+	@mkdir -p $(@D)
+	ln -sfr $< $@
+
 $(TESTING)/%: $(TESTING)/%.o
-	$(LINK)
+	$(LINK) -lsodium
