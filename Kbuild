@@ -5,4 +5,5 @@ vyoma-y := $(addprefix module/, main.o endpoint.o ioctl.o control.o terminal.o a
 	death.o watchdog.o command.o supervisor.o usb.o events.o sysfs.o netlink.o \
 	device.o journal.o handover.o defer.o)
 
-ccflags-y := -I$(src)/include/uapi -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
+ccflags-y := -I$(src)/include/uapi -include $(src)/module/compat.h \
+	-D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'

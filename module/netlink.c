@@ -11,7 +11,7 @@ enum {
 	MESSAGES
 };
 
-atomic_t vyoma_netlink_taps;
+atomic_t vyoma_netlink_taps = ATOMIC_INIT(!COMPAT_GENL_HAS_BIND);
 static unsigned long lost; /* a bit for each group */
 
 static const struct genl_multicast_group groups[] = {
@@ -32,7 +32,6 @@ static struct genl_family family = {
 	.module = THIS_MODULE,
 	.mcgrps = groups,
 	.n_mcgrps = ARRAY_SIZE(groups),
-	.bind = on_bind,
 };
 
 static void multicast(int group, const char *name, const char *to, const char *text, size_t len,
@@ -85,6 +84,7 @@ void vyoma_netlink_message(const char *from, const char *to, const char *text, s
 
 int __init vyoma_netlink_init(void)
 {
+	COMPAT_GENL_SET_BIND(&family, on_bind);
 	return genl_register_family(&family);
 }
 
