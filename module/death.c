@@ -207,7 +207,7 @@ static void free_vigil(struct vigil *vigil)
 }
 
 /* Runs in each exiting thread, with preemption off, before its files are closed. */
-static void on_exit(void *data, struct task_struct *task)
+static void on_exit(void *data, COMPAT_EXIT_PARAMS(task))
 {
 	struct vyoma_death death;
 	struct vigil *vigil;

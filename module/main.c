@@ -28,7 +28,6 @@
 #include <linux/module.h>
 
 #include "command.h"
-#include "compat.h"
 #include "death.h"
 #include "endpoint.h"
 #include "events.h"
@@ -58,7 +57,7 @@ static int __init vyoma_init(void)
 	err = vyoma_events_init();
 	if (err)
 		goto undo_netlink;
-	vyoma_workqueue = alloc_workqueue("vyoma", 0, 0);
+	vyoma_workqueue = alloc_workqueue("vyoma", WQ_PERCPU, 0);
 	if (!vyoma_workqueue) {
 		err = -ENOMEM;
 		goto undo_events;

@@ -49,7 +49,7 @@ static struct snapshot *find(struct pool *pool, const struct file *file)
 	return spare;
 }
 
-static ssize_t events_read(struct file *file, struct kobject *kobj, struct bin_attribute *attr,
+static ssize_t events_read(struct file *file, struct kobject *kobj, COMPAT_BIN_ATTR *attr,
 			   char *buf, loff_t pos, size_t count)
 {
 	bool privileged = file_ns_capable(file, &init_user_ns, CAP_SYS_ADMIN);
