@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
+KERNEL ?= 6.12
 CFLAGS ?= -O2 -g
 WASM_CC ?= clang --target=wasm32-wasi
 RUSTC ?= $(firstword $(shell command -v rustc) $(HOME)/.cargo/bin/rustc)
@@ -18,7 +19,7 @@ LINK = $(CXX) $(CFLAGS) $(LDFLAGS) -static-libstdc++ -static-libgcc \
 objects = $(patsubst %.c,build/%.o,$(wildcard $(1)/*.c))
 wasm = $(patsubst %,build/%.wasm,$(basename $(wildcard $(1)/*.c $(1)/*.rs)))
 
-.PHONY: all module programs examples demo test lint format bench clean help
+.PHONY: all module module-arm64 programs examples demo test test-all coverage lint format bench clean help
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -28,6 +29,10 @@ module: ## build vyoma.ko alone
 	@scripts/build-module '$(KDIR)' build/module/host
 	cp build/module/host/vyoma.ko vyoma.ko
 
+module-arm64: ## cross-compile build/module/arm64/vyoma.ko for Debian's Linux 6.12
+	@linux=$$(scripts/fetch-kernel arm64) && \
+		scripts/build-module "$$linux/build" build/module/arm64 KCFLAGS=-Werror
+
 programs: build/bin/vyoma-run build/bin/vyomactl build/bin/vyomad build/bin/vyoma-pack ## build the programs alone
 
 examples: $(call wasm,examples) ## build the example apps into build/examples/
@@ -35,8 +40,14 @@ examples: $(call wasm,examples) ## build the example apps into build/examples/
 demo: ## set everything up, and show Vyoma at work in a virtual machine
 	@scripts/vm --hotplug -- scripts/demo </dev/null
 
-test: ## set everything up, and run the tests; T=PATTERN picks some
-	@tools/testing/run '$(T)'
+test: ## set everything up, and run the tests; T=PATTERN picks some, KERNEL= the kernel
+	@tools/testing/run '$(T)' $(KERNEL)
+
+test-all: ## run the tests on 6.12, debug, 6.1 and latest, and build for arm64
+	@tools/testing/run '$(T)' 6.12 debug 6.1 latest arm64
+
+coverage: ## show which lines of the module the tests reach; T=PATTERN picks some
+	@tools/testing/coverage '$(T)'
 
 bench: ## measure the cost of a message beside pipes and a relay, and of a restart
 	@tools/testing/bench/run
@@ -51,7 +62,7 @@ clean: ## remove what was built, except the cache
 	rm -rf build vyoma.ko
 
 help: ## list the targets
-	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 10
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' Makefile | expand -t 14
 
 build/%.o: %.c
 	@mkdir -p $(@D)

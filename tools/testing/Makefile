@@ -17,11 +17,18 @@ SELFTESTS := $(patsubst %.c,build/%,$(wildcard tools/testing/selftests/vyoma/*_t
 
 test-programs: $(UNIT_TESTS) $(SELFTESTS) $(call wasm,tools/testing/apps) $(TESTING)/apps/probe1 \
 	$(TESTING)/apps/uploader.wasm $(TESTING)/e2e/library $(TESTING)/host/store \
-	$(TESTING)/bench/plug $(TESTING)/bench/callers
+	$(TESTING)/bench/plug $(TESTING)/bench/callers $(TESTING)/selftests/vyoma/abi32_test
 
 # The harness compares values of any two types, shadows its own variables, and declares little.
-$(TESTING)/%_test.o: CPPFLAGS += -isystem $(KERNEL_TOOLS)/tools/testing/selftests \
+HARNESS_FLAGS = -isystem $(KERNEL_TOOLS)/tools/testing/selftests \
 	-Wno-sign-compare -Wno-shadow -Wno-missing-prototypes
+$(TESTING)/%_test.o: CPPFLAGS += $(HARNESS_FLAGS)
+
+# The tests of the ABI once more, as a 32-bit program.
+$(TESTING)/selftests/vyoma/abi32_test: $(addprefix tools/testing/selftests/vyoma/,abi_test.c helpers.c) \
+		$(TESTING)/selftests/vyoma/abi_test
+	$(CC) -m32 -idirafter /usr/include/x86_64-linux-gnu $(C_FLAGS) $(HARNESS_FLAGS) $(CFLAGS) \
+		-o $@ $(filter %.c,$^) -pthread
 
 $(TESTING)/apps/uploader.wasm: $(wildcard tools/testing/apps/uploader/*.* tools/testing/apps/uploader/src/*)
 	MAKEFLAGS= $(dir $(RUSTC))cargo build --quiet --release --locked --target wasm32-wasip2 \
