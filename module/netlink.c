@@ -6,6 +6,8 @@
 
 #include "netlink.h"
 
+#define REGISTER_TRIES 8
+
 enum {
 	EVENTS,
 	MESSAGES
@@ -82,10 +84,23 @@ void vyoma_netlink_message(const char *from, const char *to, const char *text, s
 		multicast(MESSAGES, from, to, text, len, GFP_KERNEL | __GFP_NORETRY);
 }
 
+/*
+ * Most kernels let anyone join a group's number while no family has it, and
+ * check nothing later. Unregistering is the one way to turn such a listener out.
+ */
 int __init vyoma_netlink_init(void)
 {
+	int tries, err;
+
 	COMPAT_GENL_SET_BIND(&family, on_bind);
-	return genl_register_family(&family);
+	for (tries = 0; tries < REGISTER_TRIES; tries++) {
+		err = genl_register_family(&family);
+		if (err || !genl_has_listeners(&family, &init_net, MESSAGES))
+			return err;
+		genl_unregister_family(&family);
+	}
+	pr_err("a process keeps joining the netlink group of messages: find it in /proc/net/netlink, and end it\n");
+	return -EBUSY;
 }
 
 void vyoma_netlink_exit(void)
