@@ -163,6 +163,19 @@ static void on_signal(void *data, int sig, struct kernel_siginfo *info, struct t
 			note_signal(vigil, sig, info, task);
 }
 
+/* The OOM killer signals first and marks its victim after, holding one thread's task_lock. */
+static bool is_oom_victim(struct task_struct *task)
+{
+	struct task_struct *thread;
+
+	/* With lockdep, for_each_thread() names a lock that is not exported. */
+	list_for_each_entry_rcu(thread, &task->signal->thread_head, thread_node) {
+		task_lock(thread);
+		task_unlock(thread);
+	}
+	return task->signal->oom_mm;
+}
+
 static void find_cause(const struct vigil *vigil, struct task_struct *task,
 		       struct vyoma_death *death)
 {
@@ -185,8 +198,7 @@ static void find_cause(const struct vigil *vigil, struct task_struct *task,
 	for (i = 0; i < NOTES; i++)
 		if (vigil->notes[i].signal == sig)
 			*death = vigil->notes[i];
-	/* The OOM killer marks its victim only after it has sent the signal. */
-	if (sig == SIGKILL && signal->oom_mm && !strcmp(death->by, VYOMA_BY_KERNEL))
+	if (sig == SIGKILL && !strcmp(death->by, VYOMA_BY_KERNEL) && is_oom_victim(task))
 		strscpy_pad(death->by, VYOMA_BY_OOM);
 }
 
