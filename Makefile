@@ -35,7 +35,9 @@ module-arm64: ## cross-compile build/module/arm64/vyoma.ko for Debian's Linux 6.
 
 programs: build/bin/vyoma-run build/bin/vyomactl build/bin/vyomad build/bin/vyoma-pack ## build the programs alone
 
-examples: $(call wasm,examples) ## build the example apps into build/examples/
+COUNTERS := $(wildcard examples/counter-*)
+
+examples: $(foreach dir,examples $(COUNTERS),$(call wasm,$(dir))) $(COUNTERS:%=build/%/vyoma.toml) ## build the example apps into build/examples/
 
 demo: ## set everything up, and show Vyoma at work in a virtual machine
 	@scripts/vm --hotplug -- scripts/demo </dev/null
@@ -96,6 +98,10 @@ build/bin/vyomad: $(call objects,userspace/daemon) build/libvyoma.a
 build/bin/vyoma-pack: $(call objects,userspace/pack) build/libvyoma.a
 	@mkdir -p $(@D)
 	$(LINK) -larchive -lz -lsodium
+
+build/%/vyoma.toml: %/vyoma.toml
+	@mkdir -p $(@D)
+	cp $< $@
 
 # C apps are Preview 1 modules, and Rust apps Preview 2 components.
 build/%.wasm: %.c

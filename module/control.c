@@ -98,7 +98,8 @@ static int act_on(struct vyoma_app *app, const struct vyoma_control *control)
 
 static bool is_valid(const struct vyoma_control *control)
 {
-	if (control->pad || (control->flags && control->op != VYOMA_CONTROL_RESERVE && control->op != VYOMA_CONTROL_RECORD))
+	if (control->pad || (control->flags && control->op != VYOMA_CONTROL_RESERVE &&
+			     control->op != VYOMA_CONTROL_RECORD))
 		return false;
 	switch (control->op) {
 	case VYOMA_CONTROL_RESERVE:

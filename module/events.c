@@ -98,7 +98,8 @@ static size_t format(char *out, const struct event *event, bool privileged)
 	char *p = out;
 
 	p += sprintf(p, "%llu %llu.%03lu %s %s ", event->seq, secs, ns / NSEC_PER_MSEC,
-		     event->kind == DRIVER ? vyoma_device_event_word(event->usb.code) : kinds[event->kind],
+		     event->kind == DRIVER ? vyoma_device_event_word(event->usb.code) :
+					     kinds[event->kind],
 		     event->name);
 	switch (event->kind) {
 	case SPAWN:

@@ -341,7 +341,8 @@ int vyoma_handover_state(struct vyoma_endpoint *ep, const char *text, size_t len
 	memcpy(state->next + state->len, VYOMA_LINE_STATE, head);
 	state->len += head;
 	state->room -= head;
-	vyoma_chunk_append(state, &(struct vyoma_line){ .kind = VYOMA_KIND_OWN, .text = text, .len = len },
+	vyoma_chunk_append(state,
+			   &(struct vyoma_line){ .kind = VYOMA_KIND_OWN, .text = text, .len = len },
 			   false);
 	ep->state = state;
 	ep->state_spoilt = false;
@@ -364,8 +365,8 @@ int vyoma_handover_done(struct vyoma_endpoint *ep)
 		if (handover && handover->old == ep->app &&
 		    handover->phase == VYOMA_HANDOVER_OFFERED) {
 			swap(handover->state, ep->state);
-			finish(handover, ep->state_spoilt ? VYOMA_HANDOVER_LOST : VYOMA_HANDOVER_DONE,
-			       false);
+			finish(handover,
+			       ep->state_spoilt ? VYOMA_HANDOVER_LOST : VYOMA_HANDOVER_DONE, false);
 		}
 	}
 	mutex_unlock(&ep->read_lock);

@@ -43,14 +43,16 @@ static bool passed_on(const struct vyoma_inbox *inbox, enum vyoma_kind kind)
 {
 	u8 moved = READ_ONCE(inbox->moved);
 
-	return kind == VYOMA_KIND_NAMED ? moved : kind == VYOMA_KIND_OFFERED && moved == VYOMA_MOVED_ALL;
+	return kind == VYOMA_KIND_NAMED ? moved :
+					  kind == VYOMA_KIND_OFFERED && moved == VYOMA_MOVED_ALL;
 }
 
 static __always_inline bool refuses(const struct vyoma_inbox *inbox, enum vyoma_kind kind)
 {
 	if (likely(!inbox->closed && !inbox->moved))
 		return false;
-	return passed_on(inbox, kind) || (inbox->closed && !(inbox->held && kind == VYOMA_KIND_NAMED));
+	return passed_on(inbox, kind) ||
+	       (inbox->closed && !(inbox->held && kind == VYOMA_KIND_NAMED));
 }
 
 static __always_inline void wake_readers(struct vyoma_inbox *inbox)
@@ -157,7 +159,8 @@ static enum vyoma_drop place(struct vyoma_app *to, struct vyoma_chunk *chunk,
 
 	if (chunk->kind == VYOMA_KIND_OWN) {
 		/* The slack lets it follow the one line that may overfill an inbox. */
-		if (inbox->used >= max(inbox->size, 2U * VYOMA_TEXT_MAX) + OWN_RESERVE + inbox->excused)
+		if (inbox->used >=
+		    max(inbox->size, 2U * VYOMA_TEXT_MAX) + OWN_RESERVE + inbox->excused)
 			return VYOMA_DROP_FULL;
 	} else if (to->flags & VYOMA_APP_DROP_OLDEST && vyoma_kind_is_droppable(chunk->kind)) {
 		drop_oldest(to, chunk->len, trash);

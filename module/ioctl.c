@@ -247,7 +247,8 @@ static noinline long do_end(struct vyoma_endpoint *ep, void __user *arg)
 
 	if (copy_from_user(&end, arg, sizeof(end)))
 		return -EFAULT;
-	if (end.flags & ~(VYOMA_END_INPUT | VYOMA_END_OUTPUT | VYOMA_END_TRAP | (ep->is_device ? VYOMA_END_REFUSED : 0)) ||
+	if (end.flags & ~(VYOMA_END_INPUT | VYOMA_END_OUTPUT | VYOMA_END_TRAP |
+			  (ep->is_device ? VYOMA_END_REFUSED : 0)) ||
 	    end.kind >= VYOMA_FAULT_COUNT ||
 	    (!(end.flags & VYOMA_END_TRAP) && (end.kind || end.addr)))
 		return -EINVAL;

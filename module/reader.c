@@ -205,7 +205,8 @@ static ssize_t take(struct vyoma_app *app, struct iov_iter *to, bool *plain)
 		spin_lock(&inbox->lock);
 		done = copied && !inbox->closed ? consume(app, chunk, copied) : chunk;
 		chunk = first(inbox);
-	} while (chunk && chunk->sender == sender && copied == len && iov_iter_count(to) && !chunk->foreign);
+	} while (chunk && chunk->sender == sender && copied == len && iov_iter_count(to) &&
+		 !chunk->foreign);
 	spin_unlock(&inbox->lock);
 
 	if (done)

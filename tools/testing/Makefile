@@ -5,12 +5,13 @@ TESTING := build/tools/testing
 
 .PHONY: bench-programs test-programs
 
-bench-programs: $(addprefix $(TESTING)/bench/,bench restart plug talker talker.wasm talker2.wasm)
+bench-programs: $(addprefix $(TESTING)/bench/,bench restart plug callers talker talker.wasm talker2.wasm) \
+	$(TESTING)/apps/versions.wasm
 
 $(TESTING)/bench/bench: $(addprefix $(TESTING)/bench/,bench.o relay.o) build/libvyoma.a
 	$(LINK)
 
-$(TESTING)/bench/restart $(TESTING)/bench/plug: build/libvyoma.a
+$(addprefix $(TESTING)/bench/,restart plug callers): build/libvyoma.a
 
 UNIT_TESTS := $(patsubst %.c,build/%,$(wildcard tools/testing/unit/*_test.c))
 SELFTESTS := $(patsubst %.c,build/%,$(wildcard tools/testing/selftests/vyoma/*_test.c))

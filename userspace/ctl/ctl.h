@@ -26,6 +26,8 @@ enum option_bit {
 	OPT_KEY = 1 << 10,
 	OPT_OUT = 1 << 11,
 	OPT_NO_PASSWORD = 1 << 12,
+	OPT_DOWNGRADE = 1 << 13,
+	OPT_PURGE = 1 << 14,
 };
 
 /* One command line, parsed. */
@@ -75,6 +77,11 @@ int ctl_why(const struct request *req);
 int ctl_death(const struct request *req);
 int ctl_raw(const struct request *req);
 int ctl_check(const struct request *req);
+int ctl_install(const struct request *req);
+int ctl_upgrade(const struct request *req);
+int ctl_rollback(const struct request *req);
+int ctl_uninstall(const struct request *req);
+int ctl_installed(const struct request *req);
 int ctl_keygen(const struct request *req);
 int ctl_pack(const struct request *req);
 int ctl_logs(const struct request *req);

@@ -10,11 +10,6 @@
 
 #define HUB_CLASS "09"
 
-static const char *text_of(const json_t *device, const char *key)
-{
-	return json_string_value(json_object_get(device, key));
-}
-
 /* With no daemon there are none, and the kernel's list is still worth showing. */
 static json_t *ask_drivers(const struct request *req, bool *answered)
 {
@@ -40,7 +35,8 @@ static json_t *attribute(const char *port, const char *file)
 
 static bool has_twin(const struct vyoma_devices *all, const struct vyoma_usb_entry *device)
 {
-	for (const struct vyoma_usb_entry *each = all->items; each < all->items + all->count; each++)
+	for (const struct vyoma_usb_entry *each = all->items; each < all->items + all->count;
+	     each++)
 		if (each != device && each->vid == device->vid && each->pid == device->pid)
 			return true;
 	return false;
@@ -58,15 +54,15 @@ static bool is_plain(const char *text)
 static char *row_to_paste(const struct vyoma_devices *all, const struct vyoma_usb_entry *device,
 			  const char *serial, const char *node)
 {
-	__cleanup(freep) char *by_serial = serial && is_plain(serial) ?
-						   vyoma_format("# serial = \"%s\"\n", serial) :
-						   NULL;
+	__cleanup(freep) char *by_serial =
+		serial && is_plain(serial) ? vyoma_format("# serial = \"%s\"\n", serial) : NULL;
 
 	return vyoma_format("[[usb]]\nid = \"%04x:%04x\"\n%s%sport = \"%s\"\n%s"
 			    "manifest = \"drivers/my-driver/vyoma.toml\"\n",
-			    device->vid, device->pid, by_serial ?: "", has_twin(all, device) ? "" : "# ",
-			    device->port,
-			    node && strstr(node, "hidraw") ? "mode = \"hex\"\n" : "baud = 115200\n");
+			    device->vid, device->pid, by_serial ?: "",
+			    has_twin(all, device) ? "" : "# ", device->port,
+			    node && strstr(node, "hidraw") ? "mode = \"hex\"\n" :
+							     "baud = 115200\n");
 }
 
 static json_t *describe(const struct vyoma_devices *all, const struct vyoma_usb_entry *device,
@@ -82,10 +78,14 @@ static json_t *describe(const struct vyoma_devices *all, const struct vyoma_usb_
 	sprintf(id, "%04x:%04x", device->vid, device->pid);
 	if (!hub)
 		row = row_to_paste(all, device, json_string_value(serial), node);
-	return json_pack("{s:s,s:b,s:s,s:s,s:s,s:o,s:o,s:s?,s:n,s:s,s:s?}", "kind", "usb", "present",
-			 true, "port", device->port, "id", id, "host", device->host, "product",
-			 attribute(device->port, "product"), "serial", serial, "node", node, "driver",
-			 "state", hub ? "hub" : daemon_answered ? "no-driver" : "unknown", "row", row);
+	return json_pack("{s:s,s:b,s:s,s:s,s:s,s:o,s:o,s:s?,s:n,s:s,s:s?}", "kind", "usb",
+			 "present", true, "port", device->port, "id", id, "host", device->host,
+			 "product", attribute(device->port, "product"), "serial", serial, "node",
+			 node, "driver", "state",
+			 hub		 ? "hub" :
+			 daemon_answered ? "no-driver" :
+					   "unknown",
+			 "row", row);
 }
 
 /* One entry for each driver of the device, which it takes out of @drivers; or one with none. */
@@ -113,7 +113,8 @@ static void add_device(json_t *list, json_t *device, json_t *drivers)
 
 static void print_table(const json_t *list)
 {
-	static const char *const keys[] = { "port", "id", "host", "node", "driver", "state", "product" };
+	static const char *const keys[] = { "port",   "id",    "host",	 "node",
+					    "driver", "state", "product" };
 	struct vyoma_strings table = {};
 	const char *undriven = NULL;
 	json_t *device;
@@ -128,8 +129,8 @@ static void print_table(const json_t *list)
 
 			cells[i] = vyoma_escape(text, strcspn(text, "\t"));
 		}
-		table_row(&table, "%s\t%s\t%s\t%s\t%s\t%s\t%s", cells[0], cells[1], cells[2], cells[3],
-			  cells[4], cells[5], cells[6]);
+		table_row(&table, "%s\t%s\t%s\t%s\t%s\t%s\t%s", cells[0], cells[1], cells[2],
+			  cells[3], cells[4], cells[5], cells[6]);
 		for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 			free(cells[i]);
 		if (!undriven && text_of(device, "row"))
@@ -140,7 +141,8 @@ static void print_table(const json_t *list)
 		if (text_of(device, "problem"))
 			printf("\n%s\n", text_of(device, "problem"));
 	if (undriven)
-		printf("\n'vyomactl devices %s' prints a [[usb]] row to paste into boot.toml.\n", undriven);
+		printf("\n'vyomactl devices %s' prints a [[usb]] row to paste into boot.toml.\n",
+		       undriven);
 }
 
 static int print_row(const json_t *device, bool json)
@@ -173,7 +175,8 @@ int ctl_devices(const struct request *req)
 		add_device(list, device, drivers);
 	}
 	if (wanted)
-		errx(EXIT_FAILURE, "no device that is plugged in has that port or id: see 'vyomactl devices'");
+		errx(EXIT_FAILURE,
+		     "no device that is plugged in has that port or id: see 'vyomactl devices'");
 	json_array_extend(list, drivers);
 	if (req->options & OPT_JSON)
 		json_print(json_incref(list));

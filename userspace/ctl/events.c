@@ -38,9 +38,10 @@ int ctl_events(const struct request *req)
 			sprintf(id, "%04x:%04x", event.vid, event.pid);
 		table_row(&table, "%s\t%s\t%s\t%s\t%s", ago, word, event.driver, id[0] ? id : "-",
 			  meanings[event.code % VYOMA_DEVICE_EVENT_COUNT]);
-		json_array_append_new(list, json_pack("{s:I,s:s,s:s,s:s?}", "secs", (json_int_t)event.secs,
-						      "event", word, "driver", event.driver, "id",
-						      id[0] ? id : NULL));
+		json_array_append_new(list,
+				      json_pack("{s:I,s:s,s:s,s:s?}", "secs",
+						(json_int_t)event.secs, "event", word, "driver",
+						event.driver, "id", id[0] ? id : NULL));
 	}
 
 	if (req->options & OPT_JSON) {

@@ -52,7 +52,8 @@ static const struct command {
 	  "the apps that should be running now", "managed" },
 	{ "devices", ctl_devices, "[PORT]", 0, 1, OPT_JSON | OPT_TIMEOUT, 10,
 	  "the devices and their drivers; or the [[usb]] row to paste for one", "devices 1-2" },
-	{ "events", ctl_events, "", 0, 0, OPT_JSON, 0, "what has happened to the drivers", "events" },
+	{ "events", ctl_events, "", 0, 0, OPT_JSON, 0, "what has happened to the drivers",
+	  "events" },
 	{ "why", ctl_why, "NAME", 1, 1, OPT_JSON | OPT_TIMEOUT, 10,
 	  "the reason that its row gives for an app", "why pong" },
 	{ "check", ctl_check, "[PATH]", 0, 1, OPT_JSON | OPT_CONFIG, 0,
@@ -61,6 +62,17 @@ static const struct command {
 	  "read the config again, and act on what has changed", "reload" },
 	{ "shutdown", ctl_shutdown, "", 0, 0, OPT_TIMEOUT, 0,
 	  "stop all apps in reverse order, then vyomad", "shutdown" },
+	{ "install", ctl_install, "FILE", 1, 1, OPT_TIMEOUT | OPT_DOWNGRADE, 0,
+	  "check a package, store it, and start it", "install counter-1.vpk" },
+	{ "upgrade", ctl_upgrade, "FILE", 1, 1, OPT_TIMEOUT | OPT_DOWNGRADE, 0,
+	  "replace a running package, and wait until it has passed its trial",
+	  "upgrade counter-2.vpk" },
+	{ "rollback", ctl_rollback, "NAME", 1, 1, OPT_TIMEOUT, 0,
+	  "the same, to the version before this one", "rollback acme/counter" },
+	{ "uninstall", ctl_uninstall, "NAME", 1, 1, OPT_TIMEOUT | OPT_PURGE, 0,
+	  "stop a package and remove it, but not its data", "uninstall acme/counter" },
+	{ "installed", ctl_installed, "", 0, 0, OPT_JSON | OPT_TIMEOUT, 0, "the installed packages",
+	  "installed" },
 	{ "keygen", ctl_keygen, "PREFIX", 1, 1, OPT_NO_PASSWORD, 0,
 	  "make a publisher's keys, PREFIX.key and PREFIX.pub", "keygen acme" },
 	{ "pack", ctl_pack, "FOLDER", 1, 1, OPT_KEY | OPT_OUT, 0, "make a signed package of an app",
@@ -87,6 +99,8 @@ static const struct option options[] = {
 	{ "key", required_argument, NULL, OPT_KEY },
 	{ "out", required_argument, NULL, OPT_OUT },
 	{ "no-password", no_argument, NULL, OPT_NO_PASSWORD },
+	{ "allow-downgrade", no_argument, NULL, OPT_DOWNGRADE },
+	{ "purge", no_argument, NULL, OPT_PURGE },
 	{ "help", no_argument, NULL, HELP },
 	{ "version", no_argument, NULL, VERSION },
 	{},
@@ -107,13 +121,15 @@ static const char *const option_help[] = {
 	"--key FILE         the secret key to sign with",
 	"--out FILE         the package to write",
 	"--no-password      leave the secret key unencrypted",
+	"--allow-downgrade  take a version older than the installed one",
+	"--purge            remove its /data too",
 };
 
 static void help_all(void)
 {
 	puts("Usage: vyomactl COMMAND [ARG...] [OPTION...]\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		printf("  %-8s %-11s %s\n", commands[i].word, commands[i].args,
+		printf("  %-9s %-11s %s\n", commands[i].word, commands[i].args,
 		       commands[i].summary);
 	puts("\nThe exit status is 0 only if the thing happened.\n"
 	     "'vyomactl COMMAND --help' has a command's options, and an example.");

@@ -8,6 +8,12 @@
 __printf(2, 3) void table_row(struct vyoma_strings *table, const char *format, ...);
 void table_print(struct vyoma_strings *table);
 
+/* Returns NULL unless the member is a string. */
+static inline const char *text_of(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key));
+}
+
 json_t *json_text(const char *text, size_t len);
 json_t *json_strings(const struct vyoma_strings *list);
 json_t *json_death(const struct vyoma_death *death);

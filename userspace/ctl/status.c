@@ -62,7 +62,7 @@ static bool runs(const struct vyoma_status *app)
 
 static const char *state_word(const struct report *report)
 {
-	const char *word = json_string_value(json_object_get(report->unit, "state"));
+	const char *word = text_of(report->unit, "state");
 
 	if (runs(&report->app))
 		return report->app.marks & VYOMA_MARK_STOPPING ? "stopping" : "running";
@@ -78,21 +78,16 @@ static unsigned int restarts(const struct vyoma_status *app)
 /* A managed app's cgroup counts its children too. */
 static uint64_t memory_bytes(const struct vyoma_status *app)
 {
-	bool managed = app->flags & VYOMA_APP_MANAGED;
-	__cleanup(freep) char *path =
-		managed ? vyoma_name_path(VYOMA_CGROUP_DIR, app->name, "/memory.current") :
-			  vyoma_format("/proc/%u/statm", app->pid);
-	FILE *file = fopen(path, "re");
-	char text[128] = "";
+	__cleanup(freep) char *process = vyoma_format("/proc/%u", app->pid), *text = NULL;
+	__cleanup(freep) char *cgroup = vyoma_cgroup_of((pid_t)app->pid);
 
-	if (!file)
-		return 0;
-	if (!fgets(text, sizeof(text), file))
-		text[0] = '\0';
-	fclose(file);
-	if (managed)
-		return strtoull(text, NULL, 10);
-	return strtoull(text + strcspn(text, " "), NULL, 10) * sysconf(_SC_PAGESIZE);
+	if (app->flags & VYOMA_APP_MANAGED && cgroup &&
+	    VYOMA_STARTS(cgroup, strlen(cgroup), VYOMA_CGROUP_DIR "/")) {
+		text = vyoma_read_line(cgroup, "memory.current");
+		return text ? strtoull(text, NULL, 10) : 0;
+	}
+	text = vyoma_read_line(process, "statm");
+	return text ? strtoull(text + strcspn(text, " "), NULL, 10) * sysconf(_SC_PAGESIZE) : 0;
 }
 
 static __u64 total(const __u64 *drops)
@@ -185,8 +180,9 @@ static void print_heading(const struct report *report)
 static void print_report(const struct report *report)
 {
 	const struct vyoma_status *app = &report->app;
-	const char *policy = json_string_value(json_object_get(report->unit, "restart"));
-	const char *problem = json_string_value(json_object_get(report->unit, "problem"));
+	const char *policy = text_of(report->unit, "restart");
+	const char *problem = text_of(report->unit, "problem");
+	const char *package = text_of(report->unit, "package");
 	const json_t *device = json_object_get(report->unit, "device");
 	__cleanup(freep) char *in = drops_text(app->dropped_in),
 			      *out = drops_text(app->dropped_out);
@@ -199,10 +195,12 @@ static void print_report(const struct report *report)
 		table_row(&table, "  pid\t%u", app->pid);
 		table_row(&table, "  memory\t%s", vyoma_size_text(size, memory_bytes(app)));
 	}
+	if (package)
+		table_row(&table, "  package\t%s %s", package,
+			  text_of(report->unit, "version") ?: "");
 	if (device)
-		table_row(&table, "  device\t%s, as %s",
-			  json_string_value(json_object_get(device, "port")),
-			  json_string_value(json_object_get(device, "node")) ?: "no node");
+		table_row(&table, "  device\t%s, as %s", text_of(device, "port"),
+			  text_of(device, "node") ?: "no node");
 	if (problem)
 		table_row(&table, "  problem\t%s", problem);
 	if (policy)

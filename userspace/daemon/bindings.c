@@ -62,17 +62,19 @@ static void add(struct plan *plan, struct vyoma_row *row, const struct vyoma_usb
 	struct binding *binding = vyoma_need(malloc(sizeof(*binding)));
 	struct stat st = {};
 
-	*binding = (struct binding){ .row = vyoma_row_get(row),
-				     .device = *device,
-				     .serial = serial ?: vyoma_need(strdup("")),
-				     .node = node && !stat(node, &st) ? realpath(node, NULL) : NULL };
+	*binding =
+		(struct binding){ .row = vyoma_row_get(row),
+				  .device = *device,
+				  .serial = serial ?: vyoma_need(strdup("")),
+				  .node = node && !stat(node, &st) ? realpath(node, NULL) : NULL };
 	free(node);
 	if (is_claimed(plan, binding)) {
 		bindings_free(binding);
 		return;
 	}
 	binding->identity = vyoma_format("%u %s %llx %llx", device->plug, device->port,
-					 (unsigned long long)st.st_rdev, (unsigned long long)st.st_ino);
+					 (unsigned long long)st.st_rdev,
+					 (unsigned long long)st.st_ino);
 	name_driver(binding);
 	if (needs_node && !binding->node && !binding->problem)
 		binding->problem = vyoma_format(
@@ -145,7 +147,8 @@ struct binding *bindings_plan(struct vyoma_row *const *rows, size_t count)
 				continue;
 			if (rows[i]->kind == VYOMA_ROW_HARDWARE)
 				add_hardware(&plan, rows[i]);
-			for (size_t j = 0; rows[i]->kind == VYOMA_ROW_USB && j < plan.usb.count; j++)
+			for (size_t j = 0; rows[i]->kind == VYOMA_ROW_USB && j < plan.usb.count;
+			     j++)
 				add_usb(&plan, rows[i], &plan.usb.items[j]);
 		}
 	}

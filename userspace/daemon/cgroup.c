@@ -6,6 +6,7 @@
 #include "daemon.h"
 
 #define CONTROLLERS "+memory +cpu +pids"
+#define SECOND "~"
 #define TASKS_MAX "4096"
 
 void cgroup_init(void)
@@ -19,9 +20,13 @@ void cgroup_init(void)
 		     vyoma_error());
 }
 
-char *cgroup_path(const char *name)
+/* An app has two, which its versions take in turn. Returns the one that @beside is not in. */
+char *cgroup_path(const char *name, pid_t beside)
 {
-	return vyoma_name_path(VYOMA_CGROUP_DIR, name, "");
+	__cleanup(freep) char *taken = beside ? vyoma_cgroup_of(beside) : NULL;
+
+	return vyoma_name_path(VYOMA_CGROUP_DIR, name,
+			       taken && !strchr(basename(taken), *SECOND) ? SECOND : "");
 }
 
 int cgroup_prepare(const char *path, const struct vyoma_spec *spec)
@@ -40,13 +45,28 @@ int cgroup_prepare(const char *path, const struct vyoma_spec *spec)
 	return err ?: spec->cpu_percent ? vyoma_write_file(path, "cpu.max", cpu) : 0;
 }
 
-/* Kills what is left in the app's cgroup. Returns whether that is empty, and gone. */
-bool cgroup_clear(const char *name)
+static bool clear(const char *path)
 {
-	__cleanup(freep) char *path = cgroup_path(name);
-
 	if (!rmdir(path) || errno == ENOENT)
 		return true;
 	vyoma_write_file(path, "cgroup.kill", "1");
 	return false;
+}
+
+/* Kills what is left in the app's cgroups. Returns whether they are empty, and gone. */
+bool cgroup_clear(const char *name)
+{
+	__cleanup(freep) char *first = vyoma_name_path(VYOMA_CGROUP_DIR, name, "");
+	__cleanup(freep) char *second = vyoma_name_path(VYOMA_CGROUP_DIR, name, SECOND);
+	bool gone = clear(first);
+
+	return clear(second) && gone;
+}
+
+/* The same, but it spares that of the instance @pid, which has been ready. */
+bool cgroup_clear_beside(const char *name, pid_t pid)
+{
+	__cleanup(freep) char *path = cgroup_path(name, pid);
+
+	return clear(path);
 }

@@ -8,6 +8,7 @@
 
 #include "drivers.h"
 #include "endpoint.h"
+#include "packages.h"
 
 /* A command whose reply has to wait. */
 struct waiter {
@@ -16,6 +17,7 @@ struct waiter {
 	enum vyoma_op op;
 	struct unit *unit;
 	unsigned long launch; /* the one that it waits for */
+	struct vyoma_name package;
 };
 
 static struct waiter *waiters;
@@ -40,9 +42,9 @@ static void reply_text(uint64_t id, enum vyoma_verdict verdict, const char *text
 }
 
 /* For a result in the library's convention. */
-static void reply_result(uint64_t id, int err)
+void commands_reply(uint64_t id, int err, const char *body)
 {
-	reply_text(id, err ? VYOMA_REPLY_FAILED : VYOMA_REPLY_OK, err ? vyoma_error() : "");
+	reply_text(id, err ? VYOMA_REPLY_FAILED : VYOMA_REPLY_OK, err ? vyoma_error() : body);
 }
 
 static void reply_later(uint64_t id, enum vyoma_op op, struct unit *unit, unsigned long launch)
@@ -71,13 +73,20 @@ static void reply_list(uint64_t id, const struct vyoma_cmd *cmd)
 	reply(id, VYOMA_REPLY_OK, bytes, out.at);
 }
 
-static void reply_devices(uint64_t id, uint32_t from)
+static void reply_entries(uint64_t id, const struct vyoma_cmd *cmd)
 {
 	__cleanup(freep) __u8 *bytes = vyoma_need(malloc(VYOMA_REPLY_MAX));
 	struct vyoma_bytes out = { .data = bytes, .size = VYOMA_REPLY_MAX };
+	int err = 0;
 
-	drivers_list(&out, from);
-	reply(id, VYOMA_REPLY_OK, bytes, out.at);
+	if (cmd->op == VYOMA_OP_DEVICES)
+		drivers_list(&out, cmd->index);
+	else
+		err = packages_list(&out, cmd->index);
+	if (err)
+		commands_reply(id, err, "");
+	else
+		reply(id, VYOMA_REPLY_OK, bytes, out.at);
 }
 
 /* Frees @object. With none, the reply is UNKNOWN. */
@@ -91,17 +100,21 @@ static void reply_json(uint64_t id, json_t *object)
 
 static void reply_description(uint64_t id, const struct unit *unit)
 {
-	json_t *object = json_pack("{s:s,s:s,s:I}", "state", unit_state_word(unit),
-					"restart", vyoma_restart_words[unit->row->restart], "uid",
-					(json_int_t)state_uid(unit->name));
+	json_t *object = json_pack("{s:s,s:s,s:I}", "state", unit_state_word(unit), "restart",
+				   vyoma_restart_words[unit->row->restart], "uid",
+				   (json_int_t)state_uid(unit->name));
 
 	if (unit->state == BACKOFF)
 		json_object_set_new(object, "retry_in_ms",
 				    json_integer(vyoma_ms_until(unit->deadline)));
+	if (unit->row->package.len) {
+		json_object_set_new(object, "package", json_string(unit->row->package.text));
+		json_object_set_new(object, "version", json_pack("s?", unit->spec.version));
+	}
 	if (unit->binding)
 		json_object_set_new(object, "device",
-				    json_pack("{s:s,s:s?}", "port", unit->binding->device.port, "node",
-					      unit->binding->node));
+				    json_pack("{s:s,s:s?}", "port", unit->binding->device.port,
+					      "node", unit->binding->node));
 	json_object_set_new(object, "problem", json_pack("s?", drivers_problem(unit->name)));
 	reply_json(id, object);
 }
@@ -132,13 +145,13 @@ static int check_order(const struct unit *unit, const struct vyoma_cmd *cmd, boo
 static void start(uint64_t id, struct unit *unit, const struct vyoma_cmd *cmd)
 {
 	int err = check_order(unit, cmd,
-			       cmd->op == VYOMA_OP_RESTART || cmd->op == VYOMA_OP_RESTART_READY);
+			      cmd->op == VYOMA_OP_RESTART || cmd->op == VYOMA_OP_RESTART_READY);
 
 	if (!err)
 		state_set_order(unit->name, unit->row->autostart ? ORDER_NONE : ORDER_STARTED);
 	err = err ?: launch_check(unit);
 	if (err) {
-		reply_result(id, err);
+		commands_reply(id, err, "");
 		return;
 	}
 	free(unit->once);
@@ -157,6 +170,8 @@ static void take_for_unit(uint64_t id, struct unit *unit, const struct vyoma_cmd
 		reply_description(id, unit);
 	} else if (vyomad.shutting_down) {
 		reply_text(id, VYOMA_REPLY_FAILED, "vyomad is shutting down");
+	} else if (unit->upgrading) {
+		reply_text(id, VYOMA_REPLY_FAILED, "it is being upgraded: wait for that to end");
 	} else if (check_not_by_hand(unit)) {
 		reply_text(id, VYOMA_REPLY_FAILED, vyoma_error());
 	} else if (cmd->op == VYOMA_OP_STOP) {
@@ -165,6 +180,18 @@ static void take_for_unit(uint64_t id, struct unit *unit, const struct vyoma_cmd
 		unit_stop(unit);
 	} else {
 		start(id, unit, cmd);
+	}
+}
+
+static void take_for_package(uint64_t id, const struct vyoma_cmd *cmd, int result)
+{
+	if (result == -ENOPKG && vyoma_cmd_shape(cmd->op) == VYOMA_SHAPE_NAME) {
+		reply_text(id, VYOMA_REPLY_UNKNOWN, "");
+	} else if (result < 0) {
+		commands_reply(id, result, "");
+	} else if (result != NOT_YET) {
+		reply_later(id, cmd->op, NULL, 0);
+		waiters->package = cmd->name;
 	}
 }
 
@@ -184,7 +211,20 @@ void commands_take(uint64_t id, const void *bytes, size_t len)
 		reply_list(id, &cmd);
 		break;
 	case VYOMA_OP_DEVICES:
-		reply_devices(id, cmd.index);
+	case VYOMA_OP_INSTALLED:
+		reply_entries(id, &cmd);
+		break;
+	case VYOMA_OP_DESCRIBE_PACKAGE:
+		reply_json(id, packages_describe(&cmd.name));
+		break;
+	case VYOMA_OP_INSTALL:
+	case VYOMA_OP_HANDOVER:
+	case VYOMA_OP_HANDOVER_ANY:
+		take_for_package(id, &cmd, packages_put(id, &cmd));
+		break;
+	case VYOMA_OP_UNINSTALL:
+	case VYOMA_OP_PURGE:
+		take_for_package(id, &cmd, packages_remove(&cmd.name, cmd.op == VYOMA_OP_PURGE));
 		break;
 	case VYOMA_OP_DESCRIBE_DEVICE:
 		reply_json(id, drivers_describe(cmd.index));
@@ -208,8 +248,6 @@ void commands_take(uint64_t id, const void *bytes, size_t len)
 		take_for_unit(id, site_find(cmd.name.text), &cmd);
 	}
 }
-
-#define NOT_YET 1
 
 static int launch_outcome(const struct waiter *waiter)
 {
@@ -242,6 +280,11 @@ static int outcome(const struct waiter *waiter)
 		return site_booted() ? 0 : NOT_YET;
 	case VYOMA_OP_SHUTDOWN:
 		return site_stopped() ? 0 : NOT_YET;
+	case VYOMA_OP_INSTALL:
+		return packages_started(&waiter->package);
+	case VYOMA_OP_UNINSTALL:
+	case VYOMA_OP_PURGE:
+		return packages_removed(&waiter->package, waiter->op == VYOMA_OP_PURGE);
 	case VYOMA_OP_STOP:
 		return !waiter->unit || waiter->unit->ended >= waiter->launch ? 0 : NOT_YET;
 	default:
@@ -260,7 +303,7 @@ void commands_settle(void)
 			link = &waiter->next;
 			continue;
 		}
-		reply_result(waiter->id, result);
+		commands_reply(waiter->id, result, "");
 		*link = waiter->next;
 		free(waiter);
 	}

@@ -6,12 +6,14 @@
 #include <linux/vyoma_supcmd.h>
 
 #include "life.h"
+#include "package.h"
 
 /* One app that the daemon runs, and how it is doing. */
 struct unit {
 	struct vyoma_row *row; /* which the instances of a driver share */
 	char name[VYOMA_NAME_SIZE];
-	struct vyoma_spec spec; /* as it last started, or is to start */
+	struct vyoma_spec
+		spec; /* as it last started, or is to start; empty if that cannot be told */
 	struct binding *binding; /* a driver's device, while that is there */
 	enum life_state state;
 	int64_t deadline; /* of ON_TIMEOUT */
@@ -20,6 +22,12 @@ struct unit {
 	bool again; /* it is being stopped only to be started anew */
 	bool removed; /* from boot.toml, and goes once it has stopped */
 	struct vyoma_cmd *once; /* the core and peers of its next instance alone */
+
+	/* While an upgrade has it, which then decides what follows a death. */
+	bool upgrading;
+	bool accompanied; /* a second instance runs, whose cgroup is not to be cleared */
+	bool returning; /* its next instance is to get the state that it handed over */
+	char version[VYOMA_VERSION_SIZE]; /* to run, if not the installed one */
 
 	uint64_t id; /* the instance, while there is one */
 	uint64_t former_id; /* none up to this can be the one being launched */
@@ -59,6 +67,11 @@ static inline int must(int result)
 	return result;
 }
 
+static inline int64_t sooner(int64_t a, int64_t b)
+{
+	return a < b ? a : b;
+}
+
 /* unit.c: one app. */
 void unit_event(struct unit *unit, enum life_event event);
 void unit_start(struct unit *unit, enum life_event how);
@@ -67,6 +80,7 @@ void unit_restart(struct unit *unit);
 void unit_changed(struct unit *unit);
 void unit_died(struct unit *unit, const struct vyoma_death *death);
 void unit_runner_ended(struct unit *unit, int status);
+void unit_control(const struct unit *unit, uint64_t id, enum vyoma_control_op op, uint32_t value);
 bool unit_runs(const struct unit *unit);
 const char *unit_state_word(const struct unit *unit);
 __printf(2, 3) void unit_note(const char *name, const char *format, ...);
@@ -86,12 +100,15 @@ bool site_stopped(void);
 int launch_check(const struct unit *unit);
 int launch_resolve(struct unit *unit);
 int launch(struct unit *unit);
+int launch_heir(const struct unit *unit, const struct vyoma_spec *spec, pid_t old, pid_t *runner);
+char *launch_data_path(const char *name);
 
 /* cgroup.c */
 void cgroup_init(void);
-char *cgroup_path(const char *name);
+char *cgroup_path(const char *name, pid_t beside);
 int cgroup_prepare(const char *path, const struct vyoma_spec *spec);
 bool cgroup_clear(const char *name);
+bool cgroup_clear_beside(const char *name, pid_t pid);
 
 /* state.c: what outlives the daemon. */
 enum order {
@@ -103,6 +120,8 @@ enum order {
 void state_load(void);
 void state_save(void);
 uint32_t state_uid(const char *name);
+void state_set_package(const char *name, const char *package);
+void state_apps_of(const char *package, struct vyoma_strings *names);
 enum order state_order(const char *name);
 void state_set_order(const char *name, enum order order);
 bool state_is_ours(const struct vyoma_death *death);
@@ -111,6 +130,7 @@ void state_end_run(void);
 
 /* commands.c */
 void commands_take(uint64_t id, const void *bytes, size_t len);
+void commands_reply(uint64_t id, int err, const char *body);
 void commands_settle(void);
 void commands_forget(const struct unit *unit);
 

@@ -8,6 +8,7 @@
 #include <sys/inotify.h>
 
 #include "drivers.h"
+#include "endpoint.h"
 
 static struct vyoma_row **rows; /* in the order of the file */
 static size_t row_count;
@@ -80,6 +81,7 @@ static void attach(struct binding *binding)
 {
 	const struct unit *holder = site_find(binding->name.text);
 	bool known = binding->story.remembered, was_running;
+	struct vyoma_status status;
 
 	if (!binding->problem && holder && (holder->binding || !may_use(holder, binding->row)))
 		refuse_twin(binding, holder);
@@ -94,8 +96,8 @@ static void attach(struct binding *binding)
 
 	binding->story.confirmed = holder ? holder->launched : 0;
 	tie(binding);
-	unit_changed(binding->unit);
-	was_running = binding->unit->id;
+	was_running = !vyoma_endpoint_status(vyomad.endpoint, binding->name.text, &status) &&
+		      status.state != VYOMA_STATE_GONE && status.flags & VYOMA_APP_MANAGED;
 	story_begin(binding, site_take_up(binding->unit, known));
 	/* That instance has the node of the device that was there before. */
 	if (!known && was_running && binding->unit->wanted)
@@ -191,11 +193,9 @@ int64_t drivers_report(void)
 {
 	int64_t next = out_of_date && !vyomad.shutting_down ? 0 : VYOMA_NEVER;
 
-	for (struct binding *binding = bindings; binding; binding = binding->next) {
-		int64_t due = binding->unit ? story_follow(binding) : VYOMA_NEVER;
-
-		next = due < next ? due : next;
-	}
+	for (struct binding *binding = bindings; binding; binding = binding->next)
+		if (binding->unit)
+			next = sooner(next, story_follow(binding));
 	story_remember(bindings);
 	return next;
 }
@@ -219,8 +219,8 @@ void drivers_complete(struct vyoma_spec *spec, const struct binding *binding)
 		binding->node ? vyoma_format("VYOMA_DEVICE=%s", binding->node) :
 				vyoma_format("VYOMA_DEVICE=" VYOMA_PCI_DIR "/%s", device->port);
 
-	spec->link.greeting =
-		vyoma_format("id=%04x:%04x port=%s serial=%s", device->vid, device->pid, port, serial);
+	spec->link.greeting = vyoma_format("id=%04x:%04x port=%s serial=%s", device->vid,
+					   device->pid, port, serial);
 	spec->link.node = binding->node ? vyoma_need(strdup(binding->node)) : NULL;
 	spec->link.stop_ms = binding->row->stop_ms;
 	if (spec->link.mode == VYOMA_MODE_NODE)
@@ -258,14 +258,17 @@ void drivers_list(struct vyoma_bytes *out, uint32_t from)
 
 		do {
 			struct vyoma_device_entry entry = {
-				.type = rows[i]->kind == VYOMA_ROW_USB ? VYOMA_DEVICE_USB : VYOMA_DEVICE_FIXED,
-				.word = match->device ? 0 : VYOMA_DEVICE_PCI_CLASS | match->pci_class,
+				.type = rows[i]->kind == VYOMA_ROW_USB ? VYOMA_DEVICE_USB :
+									 VYOMA_DEVICE_FIXED,
+				.word = match->device ? 0 :
+							VYOMA_DEVICE_PCI_CLASS | match->pci_class,
 				.vid = match->vid,
 				.pid = match->pid,
 				.attached = binding,
 			};
 
-			snprintf(entry.host, sizeof(entry.host), "%s", binding ? binding->device.host : "");
+			snprintf(entry.host, sizeof(entry.host), "%s",
+				 binding ? binding->device.host : "");
 			snprintf(entry.driver, sizeof(entry.driver), "%s",
 				 binding ? binding->name.text : vyoma_row_name(rows[i]));
 			if (index++ >= from && *count < VYOMA_CMD_LIST_MAX) {
@@ -289,12 +292,14 @@ static json_t *describe(const struct vyoma_row *row, const struct binding *bindi
 		state = unit_state_word(binding->unit);
 	else if (binding)
 		state = binding->refused ? "refused" : "no-node";
-	return json_pack("{s:s,s:b,s:s?,s:s?,s:s?,s:s,s:s,s:s?}", "kind", vyoma_row_words[row->kind],
-			 "present", !!binding, "port",
-			 binding ? binding->device.port : match->device ?: match->port, "id",
-			 id[0] ? id : NULL, "node", binding ? binding->node : NULL, "driver",
-			 binding ? binding->name.text : vyoma_row_name(row), "state", state, "problem",
-			 binding ? binding->problem : NULL);
+	return json_pack("{s:s,s:b,s:s?,s:s?,s:s?,s:s,s:s,s:s?}", "kind",
+			 vyoma_row_words[row->kind], "present", !!binding, "port",
+			 binding       ? binding->device.port :
+			 match->device ?:
+					 match->port,
+			 "id", id[0] ? id : NULL, "node", binding ? binding->node : NULL, "driver",
+			 binding ? binding->name.text : vyoma_row_name(row), "state", state,
+			 "problem", binding ? binding->problem : NULL);
 }
 
 /* Each device that matches a row, and each row that has none. Returns NULL after the last. */

@@ -10,6 +10,7 @@
 
 #include "drivers.h"
 #include "log.h"
+#include "store.h"
 
 static uid_t new_owner;
 
@@ -18,11 +19,18 @@ static int give(const char *path, const struct stat *st, int type, struct FTW *p
 	return lchown(path, new_owner, new_owner);
 }
 
+char *launch_data_path(const char *name)
+{
+	__cleanup(freep) char *all = vyoma_format("%s/data", vyomad.state);
+
+	return vyoma_name_path(all, name, "");
+}
+
 /* The folder may have come back from a backup, or from another box. */
 static int prepare_data(struct vyoma_spec *spec)
 {
 	__cleanup(freep) char *all = vyoma_format("%s/data", vyomad.state);
-	__cleanup(freep) char *path = vyoma_name_path(all, spec->name.text, "");
+	__cleanup(freep) char *path = launch_data_path(spec->name.text);
 	int err = vyoma_make_folders(all, 0700) ?: vyoma_make_folders(path, 0700);
 	struct stat st;
 
@@ -55,6 +63,13 @@ static void apply_once(struct vyoma_spec *spec, const struct vyoma_cmd *once)
 /* Whether there is anything to run, and anything for it to drive. */
 int launch_check(const struct unit *unit)
 {
+	struct vyoma_installed installed;
+
+	if (unit->row->package.len &&
+	    !vyoma_store_read(vyomad.state, &unit->row->package, &installed) &&
+	    !installed.current[0])
+		return vyoma_fail(ENOPKG, "%s is not installed: run 'vyomactl install FILE'",
+				  unit->row->package.text);
 	if (unit->row->kind != VYOMA_ROW_APP && !unit->binding)
 		return vyoma_fail(
 			ENODEV,
@@ -63,30 +78,46 @@ int launch_check(const struct unit *unit)
 	return 0;
 }
 
-/* Works out how the app is to run now. */
+/* Works out how the app is to run now, and so checks its package. A failure changes nothing. */
 int launch_resolve(struct unit *unit)
 {
-	vyoma_spec_clear(&unit->spec);
-	return vyoma_spec_copy(&unit->spec, &unit->row->spec);
+	const struct vyoma_row *row = unit->row;
+	struct vyoma_installed installed;
+	struct vyoma_spec spec = {};
+	int err;
+
+	if (!row->package.len)
+		err = vyoma_spec_copy(&spec, &row->spec);
+	else
+		err = vyoma_store_read(vyomad.state, &row->package, &installed) ?:
+										  vyoma_row_resolve(
+											  &spec, row, vyomad.state, vyomad.config,
+					  unit->version[0] ? unit->version : installed.current, NULL);
+	vyoma_spec_clear(err ? &spec : &unit->spec);
+	if (!err)
+		unit->spec = spec;
+	return err;
 }
 
-static int complete(struct vyoma_spec *spec, const struct unit *unit)
+/* Adds to @spec what belongs to this one instance. An heir starts beside the process @old. */
+static int complete(struct vyoma_spec *spec, const struct unit *unit, pid_t old)
 {
 	__cleanup(freep) char *name = vyoma_format("VYOMA_NAME=%s", unit->name);
-	int err = vyoma_spec_copy(spec, &unit->spec);
 
-	if (err)
-		return err;
+	spec->tag = vyoma_spec_tag(spec);
 	vyoma_name_parse(&spec->name, unit->name, strlen(unit->name));
 	vyoma_spec_add_env(spec, name);
-	if (unit->binding)
-		drivers_complete(spec, unit->binding);
-	spec->flags |= VYOMA_APP_MANAGED;
-	spec->tag = vyoma_spec_tag(&unit->spec);
+	spec->flags |= VYOMA_APP_MANAGED | (unit->upgrading ? VYOMA_APP_HOLD : 0);
+	if (old || unit->returning) {
+		spec->flags |= VYOMA_APP_HEIR;
+		vyoma_spec_add_env(spec, "VYOMA_HANDOVER=1");
+	}
 	spec->uid = state_uid(unit->name);
-	spec->cgroup = cgroup_path(unit->name);
+	spec->cgroup = cgroup_path(unit->name, old);
 	spec->log = vyoma_name_path(vyomad.logs, unit->name, VYOMA_LOG_SUFFIX);
 	spec->log_size = vyomad.log_size;
+	if (unit->binding)
+		drivers_complete(spec, unit->binding);
 	if (unit->once)
 		apply_once(spec, unit->once);
 	return cgroup_prepare(spec->cgroup, spec) ?: spec->filesystem ? prepare_data(spec) : 0;
@@ -120,15 +151,13 @@ static int spawn(pid_t *pid, int spec_file)
 	return err ? vyoma_fail(err, "cannot run %s: %s", vyomad.runner, strerror(err)) : 0;
 }
 
-int launch(struct unit *unit)
+static int start(const struct unit *unit, const struct vyoma_spec *wanted, pid_t old, pid_t *runner)
 {
 	__cleanup(vyoma_spec_clear) struct vyoma_spec spec = {};
 	__cleanup(closep) int file = memfd_create("vyoma-spec", MFD_CLOEXEC);
 	__cleanup(freep) char *text = NULL;
-	int err = launch_check(unit) ?: launch_resolve(unit) ?: complete(&spec, unit);
+	int err = vyoma_spec_copy(&spec, wanted) ?: complete(&spec, unit, old);
 
-	free(unit->once);
-	unit->once = NULL;
 	if (err)
 		return err;
 	text = vyoma_spec_write(&spec);
@@ -136,5 +165,22 @@ int launch(struct unit *unit)
 		return vyoma_fail(EINVAL, "a folder of the daemon is not UTF-8: rename it");
 	if (file < 0 || pwrite(file, text, strlen(text), 0) < 0)
 		return vyoma_fail(errno, "cannot write the spec: %m");
-	return spawn(&unit->runner, file);
+	return spawn(runner, file);
+}
+
+int launch(struct unit *unit)
+{
+	int err = launch_check(unit)	       ?:
+			  launch_resolve(unit) ?:
+						 start(unit, &unit->spec, 0, &unit->runner);
+
+	free(unit->once);
+	unit->once = NULL;
+	unit->returning = false;
+	return err;
+}
+
+int launch_heir(const struct unit *unit, const struct vyoma_spec *spec, pid_t old, pid_t *runner)
+{
+	return start(unit, spec, old, runner);
 }

@@ -13,6 +13,7 @@
 
 #include "drivers.h"
 #include "endpoint.h"
+#include "packages.h"
 
 struct daemon vyomad = { .config = VYOMA_CONFIG_DIR,
 			 .state = VYOMA_STATE_DIR,
@@ -96,6 +97,7 @@ static void set_up(void)
 	vyomad.state = find_folder(vyomad.state, "state", true);
 	vyomad.logs = find_folder(vyomad.logs, "logs", true);
 	leave_link(VYOMA_RUN_DIR "/config", vyomad.config);
+	leave_link(VYOMA_RUN_DIR "/state", vyomad.state);
 	leave_link(VYOMA_RUN_DIR "/logs", vyomad.logs);
 	cgroup_init();
 	state_load();
@@ -110,6 +112,8 @@ static void take_notice(const struct vyoma_frame *frame, struct vyoma_bytes *in)
 
 	if (!unit || !(frame->flags & VYOMA_APP_MANAGED))
 		return;
+	if (frame->flags & VYOMA_APP_HEIR && frame->id != unit->id)
+		upgrade_heir_died(unit, &death);
 	/* One that lived too briefly to be seen has no id with us yet. */
 	if (unit->id ? unit->id != frame->id :
 		       (unit->state != LAUNCHING && unit->state != CANCELLING) ||
@@ -161,6 +165,7 @@ static void reap(void)
 	while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
 		/* The notice of its app, if it had one, is in the queue by now. */
 		read_queue();
+		upgrade_runner_ended(pid);
 		for_each_unit(unit)
 			if (unit->runner == pid)
 				unit_runner_ended(unit, status);
@@ -205,12 +210,12 @@ static int catch_signals(void)
 /* Does what is due, and returns when to come back. */
 static int64_t advance(void)
 {
-	int64_t units, drivers;
+	int64_t next;
 
 	drivers_sync();
-	units = site_advance();
-	drivers = drivers_report();
-	return units < drivers ? units : drivers;
+	next = site_advance();
+	next = sooner(next, upgrades_advance());
+	return sooner(next, drivers_report());
 }
 
 static void loop(int signals)
@@ -225,7 +230,7 @@ static void loop(int signals)
 			{ .fd = drivers_fd(), .events = POLLIN },
 		};
 
-		if (vyomad.shutting_down && site_stopped()) {
+		if (vyomad.shutting_down && site_stopped() && !upgrades_busy(NULL)) {
 			state_end_run();
 			state_save();
 			return;

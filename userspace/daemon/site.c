@@ -6,6 +6,7 @@
 
 #include "drivers.h"
 #include "endpoint.h"
+#include "packages.h"
 
 struct unit *site_find(const char *name)
 {
@@ -22,6 +23,7 @@ static void set_row(struct unit *unit, struct vyoma_row *row)
 	vyoma_row_get(row);
 	vyoma_row_put(unit->row);
 	unit->row = row;
+	state_set_package(unit->name, row->package.text);
 	launch_resolve(unit);
 }
 
@@ -59,6 +61,8 @@ bool site_take_up(struct unit *unit, bool sweep)
 	struct vyoma_status status;
 	bool ours, restarting;
 
+	if (upgrade_adopt(unit))
+		return false;
 	unit_changed(unit);
 	ours = !vyoma_endpoint_status(vyomad.endpoint, unit->name, &status) &&
 	       status.flags & VYOMA_APP_MANAGED;
@@ -70,7 +74,7 @@ bool site_take_up(struct unit *unit, bool sweep)
 			cgroup_clear(unit->name);
 		unit_stop(unit);
 	} else if (unit->id) {
-		if (restarting || status.tag != vyoma_spec_tag(&unit->spec))
+		if (restarting)
 			unit_restart(unit);
 	} else if (!unit->row->autostart && order != ORDER_STARTED) {
 		return false;
@@ -162,6 +166,7 @@ static void apply(struct vyoma_boot *boot, bool at_boot)
 			site_take_up(unit, at_boot);
 	}
 	drivers_set_rows(boot, at_boot);
+	packages_set_rows(boot, at_boot);
 
 	for_each_unit(unit) {
 		unit->removed |= unit->row->stale;
@@ -202,6 +207,7 @@ void site_boot(void)
 	for (size_t i = 0; i < boot.problems.count; i++)
 		warnx("%s", boot.problems.items[i]);
 	must(prepare(&boot));
+	upgrades_recall();
 	apply(&boot, true);
 	/* A row that is wrong may be the very one of an app that is doing fine. */
 	if (!boot.problems.count)
@@ -216,6 +222,8 @@ int site_reload(void)
 
 	if (!err && boot.problems.count)
 		err = vyoma_fail(EINVAL, "%s", boot.problems.items[0]);
+	if (!err && upgrades_busy(NULL))
+		err = vyoma_fail(EBUSY, "an upgrade is under way: reload when it has ended");
 	err = err ?: prepare(&boot);
 	if (err)
 		return vyoma_fail(-err, "nothing was changed: %s", vyoma_error());
@@ -274,7 +282,7 @@ int64_t site_advance(void)
 			unit_stop(unit);
 			last = false;
 		}
-		if (unit->removed && unit->state == STOPPED) {
+		if (unit->removed && unit->state == STOPPED && !unit->upgrading) {
 			commands_forget(unit);
 			unlist(unit);
 			vyoma_row_put(unit->row);
@@ -282,8 +290,7 @@ int64_t site_advance(void)
 			free(unit);
 			continue;
 		}
-		next = unit->deadline < next ? unit->deadline : next;
-		next = unit->ready_by < next ? unit->ready_by : next;
+		next = sooner(next, sooner(unit->deadline, unit->ready_by));
 	}
 	return next;
 }

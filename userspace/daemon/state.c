@@ -110,6 +110,29 @@ uint32_t state_uid(const char *name)
 	return json_integer_value(json_object_get(app_of(name), "uid"));
 }
 
+/* Whose data the app's is; "" for none. A driver's instances are known by nothing else. */
+void state_set_package(const char *name, const char *package)
+{
+	json_t *app = app_of(name);
+
+	if (!strcmp(json_string_value(json_object_get(app, "package")) ?: "", package))
+		return;
+	json_object_del(app, "package");
+	if (*package)
+		json_object_set_new(app, "package", json_string(package));
+	dirty = true;
+}
+
+void state_apps_of(const char *package, struct vyoma_strings *names)
+{
+	const char *name;
+	json_t *app;
+
+	json_object_foreach(apps, name, app)
+		if (!strcmp(json_string_value(json_object_get(app, "package")) ?: "", package))
+			vyoma_strings_add(names, name);
+}
+
 enum order state_order(const char *name)
 {
 	if (json_is_true(json_object_get(app_of(name), "stopped")))

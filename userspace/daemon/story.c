@@ -65,8 +65,9 @@ void story_remember(const struct binding *list)
 	for (; list; list = list->next)
 		if (list->story.attached)
 			json_object_set_new(json_object_get(memo, "drivers"), list->name.text,
-					    json_pack("[s,i,i,i]", list->identity, list->device.plug,
-						      list->device.vid, list->device.pid));
+					    json_pack("[s,i,i,i]", list->identity,
+						      list->device.plug, list->device.vid,
+						      list->device.pid));
 	if (json_dump_file(memo, MEMO ".new", 0) || rename(MEMO ".new", MEMO))
 		warn("cannot write " MEMO ", so the next vyomad will restart the drivers");
 }
@@ -138,7 +139,8 @@ int64_t story_follow(struct binding *binding)
 		story->ran = true;
 	}
 	if (story->failed)
-		story_record(binding, story->ran ? VYOMA_DEVICE_RESTART_FAILED : VYOMA_DEVICE_START_FAILED);
+		story_record(binding,
+			     story->ran ? VYOMA_DEVICE_RESTART_FAILED : VYOMA_DEVICE_START_FAILED);
 	story->failed = false;
 	return story->confirmed < unit->named ? proven : VYOMA_NEVER;
 }

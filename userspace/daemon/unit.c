@@ -30,10 +30,15 @@ void unit_note(const char *name, const char *format, ...)
 }
 
 /* An instance that has just died makes these fail, and its notice is on the way. */
-static void control(const struct unit *unit, enum vyoma_control_op op, uint32_t value)
+void unit_control(const struct unit *unit, uint64_t id, enum vyoma_control_op op, uint32_t value)
 {
 	vyoma_endpoint_control(vyomad.endpoint, unit->name,
-			       (struct vyoma_control){ .id = unit->id, .op = op, .value = value });
+			       (struct vyoma_control){ .id = id, .op = op, .value = value });
+}
+
+static void control(const struct unit *unit, enum vyoma_control_op op, uint32_t value)
+{
+	unit_control(unit, unit->id, op, value);
 }
 
 static void wait_ms(struct unit *unit, int64_t ms)
@@ -135,7 +140,8 @@ static void do_clear(struct unit *unit)
 {
 	int64_t dead_for = vyoma_now_ms() - unit->died;
 
-	if (cgroup_clear(unit->name) && (!unit->runner || dead_for > RUNNER_PATIENCE_MS))
+	if (!unit->accompanied && cgroup_clear(unit->name) &&
+	    (!unit->runner || dead_for > RUNNER_PATIENCE_MS))
 		unit_event(unit, ON_CLEARED);
 	else
 		wait_ms(unit, dead_for < 10000 ? 2 + dead_for / 4 : 2500);
@@ -156,9 +162,12 @@ static void do_settle(struct unit *unit)
 	char how[VYOMA_DEATH_TEXT_SIZE];
 
 	vyoma_death_text(how, &unit->death, true);
-	unit_note(unit->name, "%s: %s", unit->named == unit->launched ? "ended" : "did not start", how);
+	unit_note(unit->name, "%s: %s", unit->named == unit->launched ? "ended" : "did not start",
+		  how);
 	unit->ended = unit->launched;
 	unit->runner = 0;
+	if (unit->upgrading && !unit->again)
+		return;
 	if (!unit->wanted)
 		unit_stop(unit);
 	else if (unit->again)
@@ -207,9 +216,9 @@ bool unit_runs(const struct unit *unit)
 
 const char *unit_state_word(const struct unit *unit)
 {
-	if (unit->state == STOPPED && unit->row->kind != VYOMA_ROW_APP && !unit->binding &&
-	    state_order(unit->name) != ORDER_STOPPED)
-		return "absent";
+	if (unit->state == STOPPED && state_order(unit->name) != ORDER_STOPPED &&
+	    launch_check(unit))
+		return launch_check(unit) == -ENOPKG ? "not-installed" : "absent";
 	return life_state_word(unit->state);
 }
 
@@ -259,7 +268,12 @@ void unit_changed(struct unit *unit)
 		unit_event(unit, ON_NAMED);
 		if (!unit->wanted)
 			unit_event(unit, ON_STOP);
+		else if (unit->spec.program && status.tag != vyoma_spec_tag(&unit->spec))
+			unit_restart(unit);
 	}
+	/* The daemon before us started it, and that upgrade is off. */
+	if (status.other && status.handover <= VYOMA_HANDOVER_POISED && !unit->upgrading)
+		unit_control(unit, status.other, VYOMA_CONTROL_SIGNAL, SIGKILL);
 	if (unit->id != status.id)
 		return;
 	if (status.state == VYOMA_STATE_READY) {

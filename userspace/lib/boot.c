@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* boot.toml. A row that is wrong is left out, and the rest still start. */
 
-#include <sys/stat.h>
+#include <glob.h>
 
 #include "boot.h"
 #include "manifest.h"
+#include "package.h"
 #include "text.h"
 
-#define MEMORY_DEFAULT (512 << 20)
 #define ROW(field) offsetof(struct vyoma_row, field)
 #define BOOT(field) offsetof(struct vyoma_boot, field)
 #define DIR(field) offsetof(struct vyoma_dir, field)
@@ -78,6 +78,7 @@ static VYOMA_READER(read_after)
 
 static const struct vyoma_key row_keys[] = {
 	{ .name = "manifest", vyoma_read_ignored },
+	{ .name = "package", vyoma_read_ignored },
 	{ .name = "restart", vyoma_read_choice, ROW(restart), .detail = vyoma_restart_words },
 	{ .name = "after", read_after, ROW(after) },
 	{ .name = "hold", vyoma_read_flag, ROW(spec.flags), .max = VYOMA_APP_HOLD },
@@ -85,6 +86,8 @@ static const struct vyoma_key row_keys[] = {
 	{ .name = "focus", vyoma_read_bool, ROW(focus) },
 	{ .name = "ready_secs", vyoma_read_seconds, ROW(ready_ms) },
 	{ .name = "stop_secs", vyoma_read_seconds, ROW(stop_ms) },
+	{ .name = "handover_secs", vyoma_read_seconds, ROW(handover_ms) },
+	{ .name = "trial_secs", vyoma_read_seconds, ROW(trial_ms) },
 	{ .name = "why", vyoma_read_string, ROW(why) },
 	{ .name = "name", vyoma_read_name },
 	{ .name = "args", vyoma_read_args },
@@ -129,6 +132,18 @@ static int load_manifest(struct vyoma_boot *boot, struct vyoma_config *config,
 	return err && err != -EBADMSG ? vyoma_config_blame(config, manifest->line) : err;
 }
 
+static int load_package(struct vyoma_config *config, const struct vyoma_toml *table,
+			const struct vyoma_toml *package, struct vyoma_row *row)
+{
+	if (vyoma_expect(package, VYOMA_TOML_STRING, "like \"publisher/name\"") ||
+	    vyoma_parse_package_name(&row->package, package->text))
+		return vyoma_config_blame(config, package->line);
+	row->spec.name = row->package;
+	row->has_args = vyoma_config_find(table, "args");
+	row->has_on_full = vyoma_config_find(vyoma_config_find(table, "limits"), "on_full");
+	return vyoma_grants_read(&row->grants, config, table);
+}
+
 /* Of two keys with one name, the earlier counts. */
 static int read_keys(struct vyoma_config *config, const struct vyoma_toml *table,
 		     struct vyoma_row *row)
@@ -139,20 +154,46 @@ static int read_keys(struct vyoma_config *config, const struct vyoma_toml *table
 		[VYOMA_ROW_HARDWARE] = { vyoma_hardware_keys, vyoma_link_keys, row_keys },
 	};
 	struct vyoma_key keys[2 * ARRAY_SIZE(row_keys)] = {};
+	__cleanup(freep) struct vyoma_toml *items =
+		vyoma_need(calloc(table->count + 1, sizeof(*items)));
+	struct vyoma_toml rest = { .items = items };
 	size_t count = 0;
 
+	for (const struct vyoma_toml *item = table->items; item < table->items + table->count;
+	     item++) {
+		if (!vyoma_grants_is_key(item->key)) {
+			items[rest.count++] = *item;
+		} else if (row->package.len) {
+			row->has_grants = true;
+		} else {
+			vyoma_set_error(
+				"only a package gets grants from its row: move %s to the manifest",
+				item->key);
+			return vyoma_config_blame(config, item->line);
+		}
+	}
 	for (const struct vyoma_key *const *list = lists[row->kind]; *list; list++)
 		for (const struct vyoma_key *key = *list; key->name; key++)
 			keys[count++] = *key;
-	return vyoma_config_read(config, table, keys, row);
+	return vyoma_config_read(config, &rest, keys, row);
 }
 
 static int load_row(struct vyoma_boot *boot, struct vyoma_config *config,
 		    const struct vyoma_toml *table, struct vyoma_row *row)
 {
 	const struct vyoma_toml *manifest = vyoma_config_find(table, "manifest");
-	int err = manifest ? load_manifest(boot, config, manifest, row) : 0;
+	const struct vyoma_toml *package = vyoma_config_find(table, "package");
+	int err = 0;
 	size_t twin;
+
+	if (manifest && package) {
+		vyoma_set_error("a row has a manifest or a package, not both: remove one");
+		return vyoma_config_blame(config, package->line);
+	}
+	if (manifest)
+		err = load_manifest(boot, config, manifest, row);
+	if (package)
+		err = load_package(config, table, package, row);
 
 	/* TOML puts a key that follows [[apps]] into that row. */
 	for (const struct vyoma_key *key = boot_keys; !err && key->name; key++) {
@@ -169,9 +210,9 @@ static int load_row(struct vyoma_boot *boot, struct vyoma_config *config,
 		err = vyoma_driver_check(row, config, table);
 	if (err)
 		return err;
-	row->spec.memory = row->spec.memory ?: MEMORY_DEFAULT;
+	row->spec.memory = row->spec.memory ?: (package ? 0 : VYOMA_MEMORY_DEFAULT);
 	twin = row->match.pattern ? boot->row_count : find_row(boot, row->spec.name.text);
-	if (!manifest)
+	if (!manifest && !package)
 		vyoma_set_error("the row has no app: add manifest = \"apps/my-app/vyoma.toml\"");
 	else if (twin < boot->row_count)
 		vyoma_set_error(
@@ -182,6 +223,13 @@ static int load_row(struct vyoma_boot *boot, struct vyoma_config *config,
 	return vyoma_config_blame(config, table->line);
 }
 
+static void leave_out(struct vyoma_boot *boot, struct vyoma_row *row)
+{
+	if (row->package.len)
+		vyoma_strings_add(&boot->packages, row->package.text);
+	vyoma_row_put(row);
+}
+
 static void add_row(struct vyoma_boot *boot, struct vyoma_config *config,
 		    const struct vyoma_toml *table, enum vyoma_row_kind kind)
 {
@@ -190,7 +238,7 @@ static void add_row(struct vyoma_boot *boot, struct vyoma_config *config,
 	row->line = table->line;
 	if (load_row(boot, config, table, row)) {
 		vyoma_strings_add(&boot->problems, vyoma_error());
-		vyoma_row_put(row);
+		leave_out(boot, row);
 	} else {
 		boot->rows[boot->row_count++] = row;
 	}
@@ -296,7 +344,7 @@ static void sort_rows(struct vyoma_boot *boot, const struct vyoma_config *config
 			place(&sorter, i);
 	for (size_t i = 0; i < count; i++)
 		if (marks[i] == LEFT_OUT)
-			vyoma_row_put(boot->rows[i]);
+			leave_out(boot, boot->rows[i]);
 	free(boot->rows);
 	boot->rows = sorter.sorted;
 	boot->row_count = sorter.sorted_count;
@@ -323,6 +371,31 @@ static int add_rows(struct vyoma_boot *boot, struct vyoma_config *config, enum v
 	return 0;
 }
 
+/* They are read when their packages start, which may be long after they were written. */
+static void check_grants(struct vyoma_boot *boot, const char *folder)
+{
+	__cleanup(freep) char *pattern = vyoma_format("%s/grants/*/*.toml", folder);
+	glob_t files = {};
+
+	glob(pattern, 0, NULL, &files);
+	for (size_t i = 0; i < files.gl_pathc; i++) {
+		__cleanup(vyoma_grants_clear) struct vyoma_grants grants = {};
+		const char *stem = files.gl_pathv[i] + strlen(pattern) - strlen("*/*.toml");
+		size_t len = strlen(stem) - strlen(".toml");
+		struct vyoma_name name;
+
+		if (!vyoma_name_parse(&name, stem, len))
+			continue;
+		if (strncmp(name.text, stem, len) != 0)
+			vyoma_set_error("%s is not read: rename it to grants/%s.toml",
+					files.gl_pathv[i], name.text);
+		else if (!vyoma_grants_load(&grants, folder, &name))
+			continue;
+		vyoma_strings_add(&boot->problems, vyoma_error());
+	}
+	globfree(&files);
+}
+
 int vyoma_boot_load(struct vyoma_boot *boot, const char *folder)
 {
 	__cleanup(freep) char *path = vyoma_format("%s/boot.toml", folder);
@@ -334,50 +407,11 @@ int vyoma_boot_load(struct vyoma_boot *boot, const char *folder)
 		      vyoma_config_read(&config, &config.root, boot_keys, boot);
 	for (int kind = 0; !err && kind < VYOMA_ROW_KINDS; kind++)
 		err = add_rows(boot, &config, kind);
-	if (!err)
-		sort_rows(boot, &config);
-	return err;
-}
-
-struct vyoma_row *vyoma_row_new(enum vyoma_row_kind kind)
-{
-	struct vyoma_row *row = vyoma_need(malloc(sizeof(*row)));
-
-	*row = (struct vyoma_row){
-		.refs = 1, .kind = kind, .autostart = true, .ready_ms = 30000, .stop_ms = VYOMA_STOP_MS
-	};
-	if (kind != VYOMA_ROW_APP)
-		vyoma_driver_defaults(row);
-	return row;
-}
-
-struct vyoma_row *vyoma_row_get(struct vyoma_row *row)
-{
-	row->refs++;
-	return row;
-}
-
-void vyoma_row_put(struct vyoma_row *row)
-{
-	if (!row || --row->refs)
-		return;
-	vyoma_spec_clear(&row->spec);
-	vyoma_match_clear(&row->match);
-	vyoma_strings_clear(&row->after);
-	free(row->why);
-	free(row);
-}
-
-int vyoma_row_compare(const void *a, const void *b)
-{
-	const struct vyoma_row *const *x = a, *const *y = b;
-
-	return ((*x)->line > (*y)->line) - ((*x)->line < (*y)->line);
-}
-
-const char *vyoma_row_name(const struct vyoma_row *row)
-{
-	return row->match.pattern ?: row->spec.name.text;
+	if (err)
+		return err;
+	sort_rows(boot, &config);
+	check_grants(boot, folder);
+	return 0;
 }
 
 void vyoma_boot_clear(struct vyoma_boot *boot)
@@ -388,5 +422,6 @@ void vyoma_boot_clear(struct vyoma_boot *boot)
 	free(boot->keymap);
 	vyoma_strings_clear(&boot->problems);
 	vyoma_strings_clear(&boot->notices);
+	vyoma_strings_clear(&boot->packages);
 	*boot = (struct vyoma_boot){};
 }

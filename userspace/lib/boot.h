@@ -3,15 +3,15 @@
 #define VYOMA_BOOT_H
 
 #include "driver.h"
+#include "grants.h"
 
 #define VYOMA_CONFIG_DIR "/etc/vyoma"
 #define VYOMA_STATE_DIR "/var/lib/vyoma"
 #define VYOMA_LOGS_DIR "/var/log/vyoma"
 
-#define VYOMA_CGROUP_TOP "/sys/fs/cgroup"
 #define VYOMA_CGROUP_DIR VYOMA_CGROUP_TOP "/vyoma"
 
-/* The daemon leaves links here, "config" and "logs", to the folders that it was given. */
+/* The daemon leaves links here, "config", "state" and "logs", to the folders that it was given. */
 #define VYOMA_RUN_DIR "/run/vyoma"
 
 /* How long a stop may take, unless a row says otherwise. */
@@ -35,7 +35,10 @@ enum vyoma_row_kind {
 /* The heading of each kind. */
 extern const char *const vyoma_row_words[];
 
-/* A row: its manifest, with the site's settings laid over it. It is counted. */
+/*
+ * A row: its manifest, with the site's settings laid over it. One that names a package
+ * has the settings alone in its spec, until vyoma_row_resolve(). It is counted.
+ */
 struct vyoma_row {
 	struct vyoma_spec spec; /* first, so that a reader of the spec can take the row */
 	unsigned int refs;
@@ -46,8 +49,13 @@ struct vyoma_row {
 	struct vyoma_strings after;
 	bool autostart;
 	bool focus;
-	int64_t ready_ms, stop_ms;
+	int64_t ready_ms, stop_ms, handover_ms, trial_ms;
 	char *why;
+
+	struct vyoma_name package; /* empty for a manifest */
+	struct vyoma_grants grants;
+	bool has_grants, has_args, has_on_full;
+
 	bool stale; /* for the daemon: it is of a boot.toml that has been read again since */
 };
 
@@ -60,6 +68,7 @@ struct vyoma_boot {
 	size_t row_count;
 	struct vyoma_strings problems; /* a sentence for each row that is left out */
 	struct vyoma_strings notices;
+	struct vyoma_strings packages; /* that those rows name */
 };
 
 /* Fails only if the file as a whole is of no use. @boot needs clearing either way. */
@@ -69,6 +78,10 @@ void vyoma_boot_clear(struct vyoma_boot *boot);
 struct vyoma_row *vyoma_row_new(enum vyoma_row_kind kind);
 struct vyoma_row *vyoma_row_get(struct vyoma_row *row);
 void vyoma_row_put(struct vyoma_row *row);
+
+/* What the row makes of a stored version of its package. @spec needs clearing either way. */
+int vyoma_row_resolve(struct vyoma_spec *spec, const struct vyoma_row *row, const char *state,
+		      const char *config, const char *version, struct vyoma_strings *denied);
 
 /* For qsort() of pointers: the order of the file. */
 int vyoma_row_compare(const void *a, const void *b);

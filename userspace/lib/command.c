@@ -67,6 +67,8 @@ int vyoma_ask_list(enum vyoma_op op, struct vyoma_strings *names, int64_t deadli
 		for (size_t i = 0; i < count; i++) {
 			vyoma_get_str(&reply->body, name);
 			vyoma_strings_add(names, name);
+			/* Whether it runs. */
+			vyoma_bytes_take(&reply->body, op == VYOMA_OP_INSTALLED);
 		}
 		cmd.index += count;
 	} while (count == VYOMA_CMD_LIST_MAX);

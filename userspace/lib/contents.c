@@ -11,8 +11,8 @@
 
 void vyoma_contents_clear(struct vyoma_contents *contents)
 {
-	vyoma_bytes_clear(&contents->text);
-	vyoma_bytes_clear(&contents->signature);
+	vyoma_blob_clear(&contents->text);
+	vyoma_blob_clear(&contents->signature);
 	while (contents->count)
 		free(contents->files[--contents->count].path);
 	free(contents->files);

@@ -24,7 +24,7 @@ struct vyoma_packed_file {
 };
 
 struct vyoma_contents {
-	struct vyoma_bytes text, signature; /* the two files */
+	struct vyoma_blob text, signature; /* the two files */
 	struct vyoma_package_id id;
 	struct vyoma_packed_file *files; /* sorted by path; without those two */
 	size_t count;

@@ -9,8 +9,8 @@
 
 static struct vyoma_usb_entry *add(struct vyoma_devices *devices)
 {
-	devices->items =
-		vyoma_need(reallocarray(devices->items, devices->count + 1, sizeof(*devices->items)));
+	devices->items = vyoma_need(
+		reallocarray(devices->items, devices->count + 1, sizeof(*devices->items)));
 	return memset(&devices->items[devices->count++], 0, sizeof(*devices->items));
 }
 
@@ -105,7 +105,8 @@ static const char *under(const char *path, const struct vyoma_usb_entry *device,
 	if (!device->plug)
 		return strstr(rest, "usb") ? NULL : rest;
 	dot = strchr(rest, '.');
-	return interface == VYOMA_ANY_INTERFACE || (dot && strtoul(dot + 1, NULL, 10) == interface) ?
+	return interface == VYOMA_ANY_INTERFACE ||
+			       (dot && strtoul(dot + 1, NULL, 10) == interface) ?
 		       rest :
 		       NULL;
 }

@@ -71,16 +71,17 @@ static VYOMA_READER(read_class)
 static VYOMA_READER(read_baud)
 {
 	static const uint32_t rates[] = {
-		50,	 75,	  110,	   134,	    150,     200,     300,     600,	1200,
-		1800,	 2400,	  4800,	   7200,    9600,    14400,   19200,   28800,	31250,
-		38400,	 56000,	  57600,   74880,   76800,   115200,  128000,  230400,	250000,
-		256000,	 460800,  500000,  576000,  921600,  1000000, 1152000, 1500000, 2000000,
+		50,	 75,	  110,	   134,	    150,     200,      300,	600,	 1200,
+		1800,	 2400,	  4800,	   7200,    9600,    14400,    19200,	28800,	 31250,
+		38400,	 56000,	  57600,   74880,   76800,   115200,   128000,	230400,	 250000,
+		256000,	 460800,  500000,  576000,  921600,  1000000,  1152000, 1500000, 2000000,
 		2500000, 3000000, 3500000, 4000000, 6000000, 12000000,
 	};
 	uint32_t *baud = field, nearest = rates[0];
 
 	if (vyoma_read_u32(config, value, key, field))
-		return vyoma_fail(EINVAL, "baud must be a rate with no quotes, like 9600 or 115200");
+		return vyoma_fail(EINVAL,
+				  "baud must be a rate with no quotes, like 9600 or 115200");
 	for (size_t i = 0; i < ARRAY_SIZE(rates); i++)
 		if (labs((long)rates[i] - *baud) < labs((long)nearest - *baud))
 			nearest = rates[i];
@@ -180,7 +181,10 @@ const struct vyoma_key vyoma_usb_keys[] = {
 	{ .name = "serial", vyoma_read_string, MATCH(serial) },
 	{ .name = "port", read_usb_port, MATCH(port) },
 	{ .name = "interface", vyoma_read_u32, MATCH(interface), 0, UINT8_MAX },
-	{ .name = "node", vyoma_read_choice, MATCH(node), .detail = WORDS("auto", "tty", "hidraw", "usb") },
+	{ .name = "node",
+	  vyoma_read_choice,
+	  MATCH(node),
+	  .detail = WORDS("auto", "tty", "hidraw", "usb") },
 	{},
 };
 
@@ -197,7 +201,10 @@ const struct vyoma_key vyoma_link_keys[] = {
 	{ .name = "baud", read_baud, LINK(baud), 1, 100000000 },
 	{ .name = "custom_baud", vyoma_read_u32, LINK(baud), 1, 100000000 },
 	{ .name = "format", read_format, LINK(format) },
-	{ .name = "flow", vyoma_read_choice, LINK(flow), .detail = WORDS("none", "rtscts", "xonxoff") },
+	{ .name = "flow",
+	  vyoma_read_choice,
+	  LINK(flow),
+	  .detail = WORDS("none", "rtscts", "xonxoff") },
 	{ .name = "eol", read_eol, LINK(eol) },
 	{},
 };
@@ -235,11 +242,13 @@ int vyoma_driver_check(const struct vyoma_row *row, struct vyoma_config *config,
 
 	if (row->kind == VYOMA_ROW_USB && !vyoma_config_find(table, "id")) {
 		key = "id";
-		vyoma_set_error("the row has no device: add id = \"0403:6001\", from 'vyomactl devices'");
+		vyoma_set_error(
+			"the row has no device: add id = \"0403:6001\", from 'vyomactl devices'");
 	} else if (row->kind == VYOMA_ROW_HARDWARE &&
 		   !match->device == (match->pci_class == VYOMA_NO_CLASS)) {
 		key = "pci_class";
-		vyoma_set_error("give the row either device = \"/dev/ttyS1\" or pci_class = 0x070002");
+		vyoma_set_error(
+			"give the row either device = \"/dev/ttyS1\" or pci_class = 0x070002");
 	} else if (match->device && (match->port || match->pattern)) {
 		key = match->port ? "port" : "name";
 		vyoma_set_error("a node is one device, with no port or serial number: remove that");

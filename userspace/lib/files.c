@@ -23,13 +23,13 @@ int vyoma_cannot_write(const char *path)
 	return cannot("write", path, full ? ": make room on that disk, and try again" : "");
 }
 
-void vyoma_bytes_clear(struct vyoma_bytes *bytes)
+void vyoma_blob_clear(struct vyoma_blob *bytes)
 {
 	/* Some are secret keys. */
 	if (bytes->data)
 		explicit_bzero(bytes->data, bytes->len);
 	free(bytes->data);
-	*bytes = (struct vyoma_bytes){};
+	*bytes = (struct vyoma_blob){};
 }
 
 int vyoma_file_open(const char *path)
@@ -45,7 +45,7 @@ int vyoma_file_open(const char *path)
 	return vyoma_fail(EINVAL, "%s is not an ordinary file: check the path", path);
 }
 
-int vyoma_file_read(struct vyoma_bytes *bytes, const char *path, size_t max)
+int vyoma_file_read(struct vyoma_blob *bytes, const char *path, size_t max)
 {
 	__cleanup(closep) int fd = vyoma_file_open(path);
 	char limit[VYOMA_SIZE_TEXT];

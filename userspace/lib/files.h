@@ -8,18 +8,18 @@
 #include "util.h"
 
 /* Bytes that it owns, with a NUL after them. */
-struct vyoma_bytes {
+struct vyoma_blob {
 	char *data;
 	size_t len;
 };
 
-void vyoma_bytes_clear(struct vyoma_bytes *bytes);
+void vyoma_blob_clear(struct vyoma_blob *bytes);
 
 /* Opens a regular file for reading, and returns its descriptor. A FIFO does not make it wait. */
 int vyoma_file_open(const char *path);
 
 /* Fails with -EFBIG if the file has more than @max bytes. */
-int vyoma_file_read(struct vyoma_bytes *bytes, const char *path, size_t max);
+int vyoma_file_read(struct vyoma_blob *bytes, const char *path, size_t max);
 
 /* A power cut leaves the old file or the new, and perhaps "@file.new". One writer at a time. */
 int vyoma_file_replace(const char *folder, const char *file, const char *text);

@@ -23,7 +23,7 @@ static bool decode(void *out, size_t size, const char *text)
 }
 
 /* Leaves in *@base64 what follows the comment, if there is one. */
-static int read_key_file(struct vyoma_bytes *file, const char **base64, const char *path)
+static int read_key_file(struct vyoma_blob *file, const char **base64, const char *path)
 {
 	int err = vyoma_file_read(file, path, VYOMA_KEY_FILE_MAX);
 	const char *text = file->data;
@@ -45,7 +45,7 @@ static int read_key_file(struct vyoma_bytes *file, const char **base64, const ch
 static int load_key(struct vyoma_public_key *public, struct vyoma_secret_key *secret,
 		    bool want_secret, const char *path)
 {
-	__cleanup(vyoma_bytes_clear) struct vyoma_bytes file = {};
+	__cleanup(vyoma_blob_clear) struct vyoma_blob file = {};
 	const char *text = NULL;
 	int err = read_key_file(&file, &text, path);
 
@@ -95,7 +95,7 @@ unsigned long long vyoma_key_id(const uint8_t id[VYOMA_KEY_ID_SIZE])
 	return le64toh(number);
 }
 
-static bool holds(const struct vyoma_signature *signature, const struct vyoma_bytes *message,
+static bool holds(const struct vyoma_signature *signature, const struct vyoma_blob *message,
 		  const struct vyoma_public_key *key)
 {
 	uint8_t hash[crypto_generichash_BYTES_MAX];
@@ -119,7 +119,7 @@ static bool comment_holds(const uint8_t *second, const struct vyoma_signature *f
 	return !crypto_sign_verify_detached(second, both, len, key->key);
 }
 
-int vyoma_verify(const struct vyoma_bytes *message, const char *signature, const char *key_path)
+int vyoma_verify(const struct vyoma_blob *message, const char *signature, const char *key_path)
 {
 	__cleanup(freep) char *copy = vyoma_need(strdup(signature));
 	uint8_t second[crypto_sign_BYTES];

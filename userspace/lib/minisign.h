@@ -48,6 +48,6 @@ int vyoma_secret_key_load(struct vyoma_secret_key *key, const char *path);
 unsigned long long vyoma_key_id(const uint8_t id[VYOMA_KEY_ID_SIZE]);
 
 /* @signature is the text of a .minisig file. Fails with -EKEYREJECTED if it does not hold. */
-int vyoma_verify(const struct vyoma_bytes *message, const char *signature, const char *key_path);
+int vyoma_verify(const struct vyoma_blob *message, const char *signature, const char *key_path);
 
 #endif

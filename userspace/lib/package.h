@@ -3,11 +3,11 @@
 #ifndef VYOMA_PACKAGE_H
 #define VYOMA_PACKAGE_H
 
-#include <linux/vyoma_line.h>
+#include <linux/vyoma_supcmd.h>
 
 #include "util.h"
 
-#define VYOMA_VERSION_MAX 64
+#define VYOMA_VERSION_MAX VYOMA_CMD_VERSION_MAX
 #define VYOMA_VERSION_SIZE (VYOMA_VERSION_MAX + 1)
 #define VYOMA_PACKAGE_PATH_MAX 255
 

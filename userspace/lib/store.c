@@ -28,7 +28,7 @@ char *vyoma_store_folder(const char *state, const struct vyoma_name *name)
 static int check_format(const char *state)
 {
 	__cleanup(freep) char *path = vyoma_format("%s/packages/format", state);
-	__cleanup(vyoma_bytes_clear) struct vyoma_bytes format = {};
+	__cleanup(vyoma_blob_clear) struct vyoma_blob format = {};
 	int err = vyoma_file_read(&format, path, SMALL_MAX);
 
 	if (err == -EACCES)
@@ -78,12 +78,23 @@ bool vyoma_installed_has(const struct vyoma_installed *installed, const char *ve
 	       !strcmp(installed->trial, version);
 }
 
+int vyoma_installed_allows(const struct vyoma_installed *installed, const struct vyoma_name *name,
+			   const char *version)
+{
+	if (!*installed->current || vyoma_version_compare(version, installed->current) >= 0)
+		return 0;
+	return vyoma_fail(
+		EPERM,
+		"%s %s is older than %s, which is installed: use 'vyomactl rollback', or --allow-downgrade",
+		name->text, version, installed->current);
+}
+
 static bool is_empty(const struct vyoma_installed *installed)
 {
 	return !*installed->current && !*installed->previous && !*installed->trial;
 }
 
-static int parse_record(struct vyoma_installed *installed, const struct vyoma_bytes *text)
+static int parse_record(struct vyoma_installed *installed, const struct vyoma_blob *text)
 {
 	json_auto_t *record = json_loadb(text->data, text->len, JSON_REJECT_DUPLICATES, NULL);
 	const char *current, *previous, *trial;
@@ -100,7 +111,7 @@ int vyoma_store_read(const char *state, const struct vyoma_name *name,
 {
 	__cleanup(freep) char *folder = vyoma_store_folder(state, name);
 	__cleanup(freep) char *path = vyoma_format("%s/" RECORD, folder);
-	__cleanup(vyoma_bytes_clear) struct vyoma_bytes text = {};
+	__cleanup(vyoma_blob_clear) struct vyoma_blob text = {};
 	struct vyoma_installed found = {};
 	int err = check_format(state);
 
@@ -129,7 +140,7 @@ int vyoma_store_write(const char *state, const struct vyoma_name *name,
 	if (err < 0)
 		return err;
 	/* What could not be read back must not replace what can. */
-	if (parse_record(&(struct vyoma_installed){}, &(struct vyoma_bytes){ text, strlen(text) }))
+	if (parse_record(&(struct vyoma_installed){}, &(struct vyoma_blob){ text, strlen(text) }))
 		return vyoma_fail(EINVAL, "the record of %s would name what is no version",
 				  name->text);
 	if (!is_empty(installed))

@@ -26,6 +26,10 @@ struct vyoma_installed {
 int vyoma_store_read(const char *state, const struct vyoma_name *name,
 		     struct vyoma_installed *installed);
 
+/* Fails if @version is older than the installed one. */
+int vyoma_installed_allows(const struct vyoma_installed *installed, const struct vyoma_name *name,
+			   const char *version);
+
 /* Atomic and durable, for one writer at a time. An empty record needs no room on the disk. */
 int vyoma_store_write(const char *state, const struct vyoma_name *name,
 		      const struct vyoma_installed *installed);

@@ -148,6 +148,15 @@ char *vyoma_name_path(const char *folder, const char *name, const char *suffix)
 	return path;
 }
 
+char *vyoma_cgroup_of(pid_t pid)
+{
+	__cleanup(freep) char *folder = vyoma_format("/proc/%d", pid);
+	__cleanup(freep) char *text = vyoma_read_line(folder, "cgroup");
+	const char *line = text ? strstr(text, "0::/") : NULL;
+
+	return line ? vyoma_format(VYOMA_CGROUP_TOP "%s", line + 3) : NULL;
+}
+
 int64_t vyoma_now_ms(void)
 {
 	struct timespec now;

@@ -65,6 +65,11 @@ int vyoma_make_folders(const char *path, mode_t mode);
 /* Returns @folder/@name@suffix, to be freed, with the '/' of a name as '+'. */
 char *vyoma_name_path(const char *folder, const char *name, const char *suffix);
 
+#define VYOMA_CGROUP_TOP "/sys/fs/cgroup"
+
+/* Returns the folder of the cgroup that a process is in, to be freed; or NULL. */
+char *vyoma_cgroup_of(pid_t pid);
+
 /* Milliseconds since boot: the clock of deadlines, whatever the date is. */
 int64_t vyoma_now_ms(void);
 

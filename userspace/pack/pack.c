@@ -155,7 +155,7 @@ static int write_data(void *target, const void *data, size_t len)
 	return archive_write_data(job->archive, data, len) < 0 ? cannot_write(job) : 0;
 }
 
-static int write_bytes(struct job *job, const char *path, const struct vyoma_bytes *bytes)
+static int write_bytes(struct job *job, const char *path, const struct vyoma_blob *bytes)
 {
 	return write_header(job, path, bytes->len) ?: write_data(job, bytes->data, bytes->len);
 }

@@ -11,7 +11,7 @@ int secret_generate(const char *prefix, bool with_password);
 int secret_open(struct vyoma_secret_key *key, const char *path);
 
 /* Returns the text of a .minisig file, to be freed. */
-char *secret_sign(const struct vyoma_secret_key *key, const struct vyoma_bytes *message,
+char *secret_sign(const struct vyoma_secret_key *key, const struct vyoma_blob *message,
 		  const char *comment);
 
 /* Whether this file holds a secret key, of minisign or in PEM. */

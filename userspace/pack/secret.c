@@ -14,7 +14,7 @@
 #define PASSWORD_MAX 1000 /* within what minisign reads */
 #define SEARCH_MAX (1 << 20)
 
-static int ask(struct vyoma_bytes *password, const char *prompt)
+static int ask(struct vyoma_blob *password, const char *prompt)
 {
 	char buffer[PASSWORD_MAX + 3];
 	char *line = isatty(STDIN_FILENO) ? getpass(prompt) : fgets(buffer, sizeof(buffer), stdin);
@@ -32,7 +32,7 @@ static int ask(struct vyoma_bytes *password, const char *prompt)
 }
 
 /* Seals an open key, and opens a sealed one. */
-static int apply_password(struct vyoma_secret_key *key, const struct vyoma_bytes *password)
+static int apply_password(struct vyoma_secret_key *key, const struct vyoma_blob *password)
 {
 	uint8_t stream[sizeof(key->sealed)], *sealed = (uint8_t *)&key->sealed;
 
@@ -61,7 +61,7 @@ static void checksum(uint8_t out[crypto_generichash_BYTES], const struct vyoma_s
 
 static int seal(struct vyoma_secret_key *key)
 {
-	__cleanup(vyoma_bytes_clear) struct vyoma_bytes password = {}, again = {};
+	__cleanup(vyoma_blob_clear) struct vyoma_blob password = {}, again = {};
 	int err = ask(&password, "Password for the new key: ");
 
 	if (!password.len)
@@ -91,7 +91,7 @@ static int save_key(const char *path, mode_t mode, const char *kind, const uint8
 		    const void *key, size_t len)
 {
 	__cleanup(closep) int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-	__cleanup(vyoma_bytes_clear) struct vyoma_bytes text = { base64(key, len) };
+	__cleanup(vyoma_blob_clear) struct vyoma_blob text = { base64(key, len) };
 	int err = 0;
 
 	text.len = strlen(text.data);
@@ -164,7 +164,7 @@ static bool is_sound(const struct vyoma_secret_key *key)
 
 int secret_open(struct vyoma_secret_key *key, const char *path)
 {
-	__cleanup(vyoma_bytes_clear) struct vyoma_bytes password = {};
+	__cleanup(vyoma_blob_clear) struct vyoma_blob password = {};
 	int err = vyoma_secret_key_load(key, path);
 
 	if (err)
@@ -182,7 +182,7 @@ int secret_open(struct vyoma_secret_key *key, const char *path)
 	return 0;
 }
 
-char *secret_sign(const struct vyoma_secret_key *key, const struct vyoma_bytes *message,
+char *secret_sign(const struct vyoma_secret_key *key, const struct vyoma_blob *message,
 		  const char *comment)
 {
 	struct vyoma_signature first = { .algorithm = { 'E', 'D' } };
@@ -209,7 +209,7 @@ bool secret_is_in(const char *path)
 	/* How the base64 of a minisign key begins, with a password and without; and a PEM line. */
 	static const char *const marks[] = { "RWRTY0Iy", "RWQAAEIy", "PRIVATE KEY-----\n",
 					     "PRIVATE KEY-----\r" };
-	__cleanup(vyoma_bytes_clear) struct vyoma_bytes file = {};
+	__cleanup(vyoma_blob_clear) struct vyoma_blob file = {};
 	size_t len = 0;
 
 	/* A program that can read keys has such text in it too. */

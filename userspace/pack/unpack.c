@@ -143,7 +143,7 @@ static int doubled(const struct reader *reader)
 	return vyoma_package_refuse(EBADMSG, reader->path, "is in the archive twice: " AGAIN);
 }
 
-static int read_bytes(struct reader *reader, struct vyoma_bytes *bytes, size_t max)
+static int read_bytes(struct reader *reader, struct vyoma_blob *bytes, size_t max)
 {
 	if (bytes->data)
 		return doubled(reader);

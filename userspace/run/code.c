@@ -14,6 +14,7 @@
 #include "cache.h"
 #include "code.h"
 #include "run.h"
+#include "sandbox.h"
 #include "text.h"
 
 #define WASM_MAX (1 << 30)
@@ -61,7 +62,9 @@ void code_open(struct code *code, const struct vyoma_spec *spec)
 	if (st.st_size > WASM_MAX)
 		errx(EXIT_RUNNER, "%s is larger than 1 GiB, which is the limit for an app", path);
 
-	*code = (struct code){ .path = path, .sha256 = spec->sha256, .fd = fd, .size = st.st_size };
+	*code = (struct code){
+		.spec = spec, .path = path, .sha256 = spec->sha256, .fd = fd, .size = st.st_size
+	};
 	code->wasm = vyoma_need(calloc(1, code->size + HEADER_SIZE));
 	read_upto(code, HEADER_SIZE);
 	check_header(code);
@@ -108,6 +111,7 @@ static void compile_apart(const struct code *code, int out)
 	signal(SIGCHLD, SIG_DFL);
 	child = fork();
 	if (!child) {
+		sandbox_compiler(code->spec, out);
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		compile(code, false, out);
 		_exit(0);

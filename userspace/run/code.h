@@ -6,6 +6,7 @@
 
 /* A WebAssembly file, in memory. These functions exit on any error. */
 struct code {
+	const struct vyoma_spec *spec;
 	const char *path;
 	const char *sha256; /* what it must be, if that is given */
 	int fd;

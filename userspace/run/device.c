@@ -47,8 +47,8 @@ static void note(const char *what)
 /* Without opening it, which for a watchdog or a tape is an act in itself. */
 static bool is_of_class(const struct stat *st, const char *class)
 {
-	__cleanup(freep) char *link =
-		vyoma_format("/sys/dev/char/%u:%u/subsystem", major(st->st_rdev), minor(st->st_rdev));
+	__cleanup(freep) char *link = vyoma_format("/sys/dev/char/%u:%u/subsystem",
+						   major(st->st_rdev), minor(st->st_rdev));
 	__cleanup(freep) char *path = S_ISCHR(st->st_mode) ? realpath(link, NULL) : NULL;
 
 	return path && !strcmp(basename(path), class);
@@ -83,7 +83,8 @@ static int set_up_node(const struct vyoma_link *link)
 	if (stat(link->node, &st))
 		return vyoma_fail(errno, "cannot open %s: %m", link->node);
 	if (!S_ISCHR(st.st_mode) && (ours || !S_ISBLK(st.st_mode)))
-		return vyoma_fail(EINVAL, "%s is not a character device: check the path", link->node);
+		return vyoma_fail(EINVAL, "%s is not a character device: check the path",
+				  link->node);
 	device.hid = is_of_class(&st, "hidraw");
 	if (!ours && !device.hid && !is_of_class(&st, "tty"))
 		return 0;
@@ -95,12 +96,14 @@ static int set_up_node(const struct vyoma_link *link)
 /* The greeting goes in before the driver has its name, and so before any other line. */
 static int greet(const struct run *run)
 {
-	__cleanup(freep) char *line = vyoma_format(VYOMA_LINE_ATTACHED "%s\n", run->spec.link.greeting);
+	__cleanup(freep) char *line =
+		vyoma_format(VYOMA_LINE_ATTACHED "%s\n", run->spec.link.greeting);
 
 	device.end = ioctl(run->endpoint, VYOMA_IOC_RUNNER, VYOMA_RUNNER_DEVICE);
 	if (device.end < 0)
 		return vyoma_endpoint_refused();
-	return run->spec.flags & VYOMA_APP_STDIO ? vyoma_write_all(device.end, line, strlen(line)) : 0;
+	return run->spec.flags & VYOMA_APP_STDIO ? vyoma_write_all(device.end, line, strlen(line)) :
+						   0;
 }
 
 void device_open(const struct run *run)
@@ -169,7 +172,8 @@ static void stop_driver(void)
 
 	if (!vyoma_endpoint_status(endpoint, name, &status) && (pid_t)status.pid == device.driver)
 		vyoma_endpoint_control(endpoint, name,
-				       (struct vyoma_control){ .id = status.id, .op = VYOMA_CONTROL_STOP });
+				       (struct vyoma_control){ .id = status.id,
+							       .op = VYOMA_CONTROL_STOP });
 	poll(NULL, 0, (int)device.spec->link.stop_ms);
 	kill(device.driver, SIGTERM);
 	poll(NULL, 0, (int)device.spec->link.stop_ms);

@@ -35,7 +35,8 @@ size_t frame_hex(char *out, const char *bytes, size_t len)
 	return hex + 2 * len + 1 - out;
 }
 
-ssize_t frame_bytes(const struct vyoma_link *link, bool hid, char *out, const char *line, size_t len)
+ssize_t frame_bytes(const struct vyoma_link *link, bool hid, char *out, const char *line,
+		    size_t len)
 {
 	char *at = out;
 	size_t size;

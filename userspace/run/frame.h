@@ -22,6 +22,7 @@ size_t frame_text(struct frame *frame, char *out, const char *bytes, size_t len)
 size_t frame_hex(char *out, const char *bytes, size_t len);
 
 /* What to send for a line of the driver; @out needs @len + 3 bytes. Or a negative errno. */
-ssize_t frame_bytes(const struct vyoma_link *link, bool hid, char *out, const char *line, size_t len);
+ssize_t frame_bytes(const struct vyoma_link *link, bool hid, char *out, const char *line,
+		    size_t len);
 
 #endif

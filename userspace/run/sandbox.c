@@ -63,6 +63,20 @@ static void become_user(const struct vyoma_spec *spec, const gid_t *groups, size
 		err(EXIT_RUNNER, "cannot become user %u", spec->uid);
 }
 
+void sandbox_compiler(const struct vyoma_spec *spec, int out)
+{
+	struct vyoma_spec bare = { .uid = spec->uid };
+
+	if (!spec->uid)
+		return;
+	close_range(STDERR_FILENO + 1, out - 1, 0);
+	close_range(out + 1, ~0U, 0);
+	become_user(&bare, NULL, 0);
+	/* An older version, which has the same user, must not get at the code that is made. */
+	prctl(PR_SET_DUMPABLE, 0);
+	filter_enter(&bare);
+}
+
 void sandbox_enter(struct vyoma_spec *spec)
 {
 	__cleanup(freep) gid_t *groups = NULL;

@@ -11,6 +11,9 @@ void sandbox_check(const struct vyoma_spec *spec);
 /* Does nothing for an app with no user id of its own. */
 void sandbox_enter(struct vyoma_spec *spec);
 
+/* For the process that compiles such an app. It keeps no file but stderr and @out. */
+void sandbox_compiler(const struct vyoma_spec *spec, int out);
+
 void view_enter(const struct vyoma_spec *spec);
 void filter_enter(const struct vyoma_spec *spec);
 

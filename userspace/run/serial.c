@@ -11,8 +11,8 @@
 /* A rate that has a code gets that, which is all that stty and the C library can read. */
 static tcflag_t rate_code(uint32_t baud)
 {
-	static const uint32_t low[] = { 0,    50,   75,	  110,	134,  150,  200,   300,
-					600,  1200, 1800, 2400, 4800, 9600, 19200, 38400 };
+	static const uint32_t low[] = { 0,   50,   75,	 110,  134,  150,  200,	  300,
+					600, 1200, 1800, 2400, 4800, 9600, 19200, 38400 };
 	static const uint32_t high[] = { 0,	  57600,   115200,  230400,  460800,  500000,
 					 576000,  921600,  1000000, 1152000, 1500000, 2000000,
 					 2500000, 3000000, 3500000, 4000000 };

@@ -42,6 +42,7 @@ enum vyoma_op {
 	VYOMA_OP_DESCRIBE_DEVICE = 'v',
 	VYOMA_OP_HANDOVER_ANY = 'h', /* to an older version too */
 	VYOMA_OP_PURGE = 'p',
+	VYOMA_OP_DESCRIBE_PACKAGE = 'g',
 };
 
 /* What follows OK in the reply to HANDOVER. */
@@ -166,6 +167,7 @@ static inline enum vyoma_cmd_shape vyoma_cmd_shape(enum vyoma_op op)
 	case VYOMA_OP_DESCRIBE:
 	case VYOMA_OP_UNINSTALL:
 	case VYOMA_OP_PURGE:
+	case VYOMA_OP_DESCRIBE_PACKAGE:
 		return VYOMA_SHAPE_NAME;
 	case VYOMA_OP_MANAGED:
 	case VYOMA_OP_CONFIGURED:

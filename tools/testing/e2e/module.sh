@@ -50,7 +50,7 @@ test_the_demo_tells_its_story() {
 	exits 0 env -C "$top" scripts/demo
 	for part in 'ping got: pong to ping 3' 'death crasher how=fault kind=memory' \
 		'death pong how=killed signal=9 by=killer' usb-add usb-remove 'pong: running' \
-		$'thermometer now\n21.5'; do
+		$'thermometer now\n21.5' $'handed over\n$ vyomactl call acme/counter add\n2 calls'; do
 		has "$part" "$out"
 	done
 }

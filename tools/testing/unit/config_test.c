@@ -115,7 +115,9 @@ TEST_F(folder, a_wrong_driver_row_says_where_and_why)
 		EXPECT_NE(NULL, strstr(problem_of(cases[i][0]), cases[i][1]))
 		TH_LOG("%s", problem_of(cases[i][0]));
 	}
-	EXPECT_STREQ("", problem_of("[[USB]]\nID = \"0x04D8:0X00dd\"\nformat = \"8-n-1\"\neol = '\\r\\n'"));
+	EXPECT_STREQ(
+		"",
+		problem_of("[[USB]]\nID = \"0x04D8:0X00dd\"\nformat = \"8-n-1\"\neol = '\\r\\n'"));
 }
 
 static void save_damaged(const char *name, const char *text)

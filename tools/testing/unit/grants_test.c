@@ -162,7 +162,7 @@ TEST_F(site, the_tag_takes_handover_but_no_version)
 
 TEST_F(site, damage_never_gives_more_than_was_asked)
 {
-	const struct vyoma_bytes good = { ALL, strlen(ALL) };
+	const struct vyoma_blob good = { ALL, strlen(ALL) };
 	int refused = 0;
 
 	for (int round = 0; round < 2000; round++) {

@@ -34,7 +34,7 @@ static inline void save(const char *path, const char *text)
 }
 
 /* Saves @good cut short, or with one byte changed. Returns the place of the damage. */
-static inline size_t save_damaged(const char *path, const struct vyoma_bytes *good)
+static inline size_t save_damaged(const char *path, const struct vyoma_blob *good)
 {
 	static const char bytes[] = "ax019/.=\"[]{},\n \033\xff";
 	char *copy = memcpy(vyoma_need(malloc(good->len)), good->data, good->len);

@@ -346,7 +346,7 @@ TEST_F(store, damage_to_what_is_stored_never_loads)
 					     "etc/keys/acme.pub" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
-		struct vyoma_bytes good = {};
+		struct vyoma_blob good = {};
 
 		ASSERT_EQ(0, vyoma_file_read(&good, paths[i], 4096));
 		for (int round = 0; round < 600; round++) {
@@ -366,7 +366,7 @@ TEST_F(store, a_damaged_record_costs_no_version)
 {
 	struct vyoma_strings names = {};
 	struct vyoma_installed now;
-	struct vyoma_bytes good = {};
+	struct vyoma_blob good = {};
 	int refused = 0;
 
 	ASSERT_EQ(0, RECORD("1.0.0", "1", "2") ?: vyoma_file_read(&good, HOME "/.record", 4096));
@@ -390,7 +390,7 @@ TEST_F(store, a_damaged_record_costs_no_version)
 /* As it is, and as the bare tar, where no CRC stands before the reader of the archive. */
 TEST_F(store, a_damaged_package_is_refused_or_is_the_same)
 {
-	struct vyoma_bytes forms[2] = {};
+	struct vyoma_blob forms[2] = {};
 	int refused[2] = {};
 
 	ASSERT_EQ(0, make("2", "two") ?: system("gzip -d <2.vpk >2.tar"));

@@ -66,7 +66,8 @@ TEST(the_journal_keeps_the_latest_and_counts_all)
 	EXPECT_ERRNO(EINVAL, CONTROL("a", .op = VYOMA_CONTROL_RECORD, .value = 0));
 	EXPECT_ERRNO(EINVAL, CONTROL("a", .op = VYOMA_CONTROL_RECORD, .value = 7));
 	for (unsigned int i = 0; i < 300; i++)
-		ASSERT_EQ(0, CONTROL("a", .op = VYOMA_CONTROL_RECORD, .value = i % 6 + 1, .flags = i * 0x10001));
+		ASSERT_EQ(0, CONTROL("a", .op = VYOMA_CONTROL_RECORD, .value = i % 6 + 1,
+				     .flags = i * 0x10001));
 	EXPECT_EVENT(" restarted a\n");
 	EXPECT_EVENT(" attached a id=0002:0002\n");
 

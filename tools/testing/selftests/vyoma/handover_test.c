@@ -15,7 +15,8 @@ static pid_t old_pid, heir_pid;
 
 static struct vyoma_register version(unsigned int flags)
 {
-	return (struct vyoma_register){ "a", .flags = VYOMA_APP_STDIO | flags, .inbox = VYOMA_INBOX_MIN };
+	return (struct vyoma_register){ "a", .flags = VYOMA_APP_STDIO | flags,
+					.inbox = VYOMA_INBOX_MIN };
 }
 
 static void start_both(unsigned int old_flags, unsigned int heir_flags)
@@ -66,7 +67,7 @@ TEST(the_name_moves_in_one_step)
 	EXPECT_STREQ("3\none\nearly\nlate\n", all(client));
 
 	EXPECT_ERRNO(EBUSY, CONTROL("a", .op = VYOMA_CONTROL_FORGET));
-	end(old_pid);
+	kill_app(old_pid);
 	EXPECT_TRUE(status_of("a").handover == VYOMA_HANDOVER_DONE && !status_of("a").other);
 	EXPECT_TRUE(status_of("a").deaths == 1 && status_of("a").state == VYOMA_STATE_READY);
 	EXPECT_STREQ("VYOMA_SYSTEM:up:a\n3\n", all(watcher));
@@ -87,11 +88,11 @@ TEST(replies_go_to_the_old_version_and_then_to_its_heir)
 	say(client, "@reply: 2\n");
 	say(old, "@supervisor: done\n");
 	say(client, "@reply: 3\n");
-	end(old_pid);
+	kill_app(old_pid);
 	say(client, "@reply: 4\n");
 	EXPECT_STREQ(DONE "2\n3\n4\n", all(heir));
 
-	end(heir_pid);
+	kill_app(heir_pid);
 	stranger = app("a");
 	say(client, "@reply: 5\n");
 	EXPECT_STREQ("", heard(stranger));
@@ -135,7 +136,8 @@ TEST(waiting_senders_and_a_change_of_show_sender_lose_nothing)
 	static char expected[1 << 16];
 	int count;
 
-	for (unsigned int shown = 0; shown <= VYOMA_APP_SHOW_SENDER; shown += VYOMA_APP_SHOW_SENDER) {
+	for (unsigned int shown = 0; shown <= VYOMA_APP_SHOW_SENDER;
+	     shown += VYOMA_APP_SHOW_SENDER) {
 		int sender = app(shown ? "y" : "x");
 		char *at = expected + sprintf(expected, DONE);
 
@@ -147,9 +149,9 @@ TEST(waiting_senders_and_a_change_of_show_sender_lose_nothing)
 		for (int i = 0; i < count; i++)
 			at += sprintf(at, "%s%099d\n", shown ? "@y: " : "", i);
 		ASSERT_EQ(0, HAND_OVER(LONG));
-		end(old_pid);
+		kill_app(old_pid);
 		EXPECT_STREQ(expected, all(heir));
-		end(heir_pid);
+		kill_app(heir_pid);
 	}
 }
 
@@ -176,7 +178,7 @@ TEST(the_state_has_a_limit_apart_from_the_inbox)
 	set_blocking(client, false);
 	say(client, "@a: 1\n@a: 2\n");
 	EXPECT_EQ(1024, count_of(all(heir), VYOMA_LINE_STATE));
-	end(old_pid);
+	kill_app(old_pid);
 
 	old = heir;
 	heir_pid = idle_app(version(VYOMA_APP_HEIR), &heir);
@@ -196,11 +198,11 @@ TEST(a_version_that_returns_gets_its_state_back)
 	start_both(0, VYOMA_APP_HOLD);
 	ASSERT_EQ(0, HAND_OVER(LONG));
 	say(client, "@a: 1\n");
-	end(heir_pid);
+	kill_app(heir_pid);
 	say(client, "@a: 2\n");
 	EXPECT_ERRNO(EADDRINUSE, ioctl(open_device(), VYOMA_IOC_REGISTER, &again));
 	say(old, "@supervisor: state 7\n@supervisor: done\n");
-	end(old_pid);
+	kill_app(old_pid);
 	heir = app_with(again);
 	EXPECT_STREQ(VYOMA_LINE_STATE "7\n" DONE "1\n2\n", all(heir));
 	EXPECT_EQ(VYOMA_HANDOVER_NONE, status_of("a").handover);
@@ -224,7 +226,7 @@ TEST(any_running_app_can_be_made_to_hold)
 	client = app("client");
 	old_pid = idle_app(version(0), &old);
 	EXPECT_EQ(0, CONTROL("a", .op = VYOMA_CONTROL_HOLD, .value = 1));
-	end(old_pid);
+	kill_app(old_pid);
 	say(client, "@a: kept\n");
 	EXPECT_STREQ("kept\n", heard(app("a")));
 }

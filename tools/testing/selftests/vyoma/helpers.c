@@ -135,7 +135,7 @@ pid_t idle_app(struct vyoma_register reg, int *fd)
 	return pid;
 }
 
-void end(pid_t pid)
+void kill_app(pid_t pid)
 {
 	kill(pid, SIGKILL);
 	reap(pid);

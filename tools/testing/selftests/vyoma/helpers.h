@@ -34,9 +34,9 @@ __attribute__((format(printf, 2, 3))) void say(int fd, const char *format, ...);
 pid_t child_app(const char *name, int *fd);
 int reap(pid_t pid);
 
-/* Starts an app that does nothing, and leaves its endpoint in *@fd. end() kills it. */
+/* Starts an app that does nothing, and leaves its endpoint in *@fd. kill_app() kills it. */
 pid_t idle_app(struct vyoma_register reg, int *fd);
-void end(pid_t pid);
+void kill_app(pid_t pid);
 
 /* What one read returns, without waiting: "" if nothing, and "EOF" at the end. */
 const char *heard(int fd);

@@ -76,7 +76,7 @@ TEST(notices_are_these_bytes_with_the_instance_beside_them)
 			    &(struct vyoma_end){ VYOMA_END_TRAP, 1, 0x7ffffff0 }));
 	reap(pid);
 	app("shell");
-	end(idle_app((struct vyoma_register){ "job" }, &fd));
+	kill_app(idle_app((struct vyoma_register){ "job" }, &fd));
 
 	EXPECT_BYTES("job\0E\3\0\0\0", item.bytes, next(supervisor));
 	EXPECT_TRUE(item.frame.type == VYOMA_FRAME_NOTICE && item.frame.id == id);
@@ -190,7 +190,7 @@ TEST(a_held_inbox_passes_on_whole_lines_sent_by_name)
 	say(sender, "@a: torn\n@a: one\n@reply: private\n@a: two\n");
 	say(fd, "@supervisor: ping\n");
 	ASSERT_EQ(2, read(fd, begun, 2));
-	end(pid);
+	kill_app(pid);
 	EXPECT_STREQ("EOF", heard(fd));
 	close(fd);
 	say(sender, "@a: three\n@reply: too late\n");
@@ -204,11 +204,11 @@ TEST(a_sender_waits_two_seconds_for_a_held_inbox)
 	double start;
 
 	sent = fill(sender, "a");
-	end(pid);
+	kill_app(pid);
 	pid = idle_app(HOLDER(.inbox = VYOMA_INBOX_MIN), &fd);
 	EXPECT_FALSE(polls(sender, POLLOUT, 2500));
 	start = seconds();
-	end(pid);
+	kill_app(pid);
 	EXPECT_TRUE(polls(sender, POLLOUT, 20000));
 	EXPECT_TRUE(seconds() - start > 1.9);
 	say(sender, "@a: %099d\n", 0);
@@ -231,7 +231,7 @@ TEST(a_stop_ends_the_input_after_what_is_there)
 	EXPECT_TRUE(status_of("b").marks & VYOMA_MARK_DRAINED);
 	EXPECT_STREQ("one\n", heard(fd));
 	EXPECT_STREQ("EOF", heard(fd));
-	end(pid);
+	kill_app(pid);
 	EXPECT_STREQ("two\n", heard(app("a")));
 }
 
@@ -246,7 +246,7 @@ TEST(focus_returns_to_the_app_before)
 	say(shell, "@supervisor: focus b\n@supervisor: focus a\n");
 	ASSERT_EQ(0, CONTROL("ctrl+c", .op = VYOMA_CONTROL_KEY));
 	EXPECT_STREQ("VYOMA_INPUT:key:ctrl+c\n", heard(fd));
-	end(pid);
+	kill_app(pid);
 	ASSERT_EQ(0, CONTROL("a", .op = VYOMA_CONTROL_KEY));
 	EXPECT_STREQ("VYOMA_INPUT:key:a\n", heard(b));
 }

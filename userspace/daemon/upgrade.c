@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A package's way to another version: all its apps get there, or none does. Until all
+ * have passed their trials the record names the old version, so that is what boots.
+ */
+
+#include "endpoint.h"
+#include "packages.h"
+
+struct upgrade {
+	struct upgrade *next;
+	struct vyoma_name name;
+	struct vyoma_installed record; /* with the new version on trial */
+	uint64_t client; /* 0 for one that a daemon before us began */
+	bool tells_how; /* in the reply */
+	bool gathering; /* its apps, as they are taken up */
+	struct swap *swaps;
+	char *failure; /* once set, it is being undone */
+};
+
+static struct upgrade *upgrades;
+
+#define for_each_swap(swap, upgrade) \
+	for (struct swap *swap = (upgrade)->swaps; swap; swap = swap->next)
+
+static struct upgrade *upgrade_new(const struct vyoma_name *name,
+				   const struct vyoma_installed *record)
+{
+	struct upgrade *upgrade = vyoma_need(malloc(sizeof(*upgrade)));
+
+	*upgrade = (struct upgrade){ .next = upgrades, .name = *name, .record = *record };
+	upgrades = upgrade;
+	return upgrade;
+}
+
+static bool add_swap(struct upgrade *upgrade, struct swap *swap)
+{
+	if (swap) {
+		swap->next = upgrade->swaps;
+		upgrade->swaps = swap;
+	}
+	return swap;
+}
+
+static struct upgrade *find(const struct vyoma_name *package)
+{
+	struct upgrade *upgrade = upgrades;
+
+	while (upgrade && package && !vyoma_name_equal(&upgrade->name, package))
+		upgrade = upgrade->next;
+	return upgrade;
+}
+
+/* With @package, or with any if that is NULL. */
+bool upgrades_busy(const struct vyoma_name *package)
+{
+	return find(package);
+}
+
+int upgrade_begin(uint64_t client, const struct vyoma_cmd *cmd,
+		  const struct vyoma_installed *record)
+{
+	struct vyoma_installed tried = *record;
+	struct upgrade *upgrade;
+	struct unit *unit;
+	int err;
+
+	snprintf(tried.trial, sizeof(tried.trial), "%s", cmd->version);
+	err = vyoma_store_write(vyomad.state, &cmd->name, &tried);
+	if (err)
+		return err;
+	upgrade = upgrade_new(&cmd->name, &tried);
+	upgrade->client = client;
+	upgrade->tells_how = cmd->op != VYOMA_OP_INSTALL;
+	for_each_unit(unit)
+		if (unit_is_of(unit, &cmd->name) && !unit->removed && !launch_check(unit))
+			add_swap(upgrade, swap_begin(unit, upgrade->record.trial));
+	return 0;
+}
+
+/* Finds the trials that are on record. The apps have yet to be taken up. */
+void upgrades_recall(void)
+{
+	__cleanup(vyoma_strings_clear) struct vyoma_strings names = {};
+
+	vyoma_store_list(vyomad.state, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		struct vyoma_installed record;
+		struct vyoma_name name;
+
+		if (!vyoma_parse_package_name(&name, names.items[i]) &&
+		    !vyoma_store_read(vyomad.state, &name, &record) && record.trial[0])
+			upgrade_new(&name, &record)->gathering = true;
+	}
+}
+
+static void fail(struct upgrade *upgrade, const char *why)
+{
+	struct vyoma_installed record = upgrade->record;
+
+	if (upgrade->failure)
+		return;
+	upgrade->failure = vyoma_format("%s %s %s, so %s stays installed", upgrade->name.text,
+					record.trial, why, record.current);
+	warnx("%s", upgrade->failure);
+	for_each_swap(swap, upgrade) unit_note(swap->unit->name, "%s", upgrade->failure);
+	/* If the disk is full this stays on record, and counts for nothing. */
+	record.trial[0] = '\0';
+	vyoma_store_write(vyomad.state, &upgrade->name, &record);
+}
+
+#define INTERRUPTED "had not passed its trial when vyomad or the box stopped"
+
+/* Returns whether the unit is in the midst of an upgrade, which now has it. */
+bool upgrade_adopt(struct unit *unit)
+{
+	struct upgrade *upgrade = find(&unit->row->package);
+
+	if (!upgrade || !upgrade->gathering || launch_check(unit))
+		return false;
+	if (unit->upgrading || add_swap(upgrade, swap_adopt(unit, upgrade->record.trial)))
+		return true;
+	fail(upgrade, INTERRUPTED);
+	return false;
+}
+
+void upgrade_heir_died(const struct unit *unit, const struct vyoma_death *death)
+{
+	for (struct upgrade *upgrade = upgrades; upgrade; upgrade = upgrade->next)
+		for_each_swap(swap, upgrade) if (swap->unit == unit) swap->heir_death = *death;
+}
+
+void upgrade_runner_ended(pid_t pid)
+{
+	for (struct upgrade *upgrade = upgrades; upgrade; upgrade = upgrade->next)
+		for_each_swap(swap, upgrade) if (swap->heir == pid) swap->heir = 0;
+}
+
+static void commit(struct upgrade *upgrade)
+{
+	const struct vyoma_installed *old = &upgrade->record;
+	struct vyoma_installed record = {};
+	__cleanup(freep) char *why = NULL;
+
+	memcpy(record.current, old->trial, sizeof(record.current));
+	memcpy(record.previous, strcmp(old->trial, old->current) ? old->current : old->previous,
+	       sizeof(record.previous));
+	if (!vyoma_store_write(vyomad.state, &upgrade->name, &record))
+		return;
+	why = vyoma_format("could not be recorded (%s)", vyoma_error());
+	fail(upgrade, why);
+}
+
+/* A driver that came or went meanwhile may be running the version that lost. */
+static void bring_into_line(struct unit *unit)
+{
+	struct vyoma_status status;
+
+	unit_control(unit, 0, VYOMA_CONTROL_FORGET, 0);
+	if (launch_resolve(unit) || !unit_runs(unit) || !unit->wanted ||
+	    vyoma_endpoint_status(vyomad.endpoint, unit->name, &status) || status.id != unit->id)
+		return;
+	if (status.tag != vyoma_spec_tag(&unit->spec))
+		unit_restart(unit);
+	else
+		unit_control(unit, unit->id, VYOMA_CONTROL_HOLD,
+			     !!(unit->spec.flags & VYOMA_APP_HOLD));
+}
+
+static void finish(struct upgrade *upgrade)
+{
+	char how[2] = { upgrade->swaps ? VYOMA_WENT_LIVE : VYOMA_WENT_BY_RESTART };
+	struct unit *unit;
+
+	for (struct swap *swap = upgrade->swaps, *next; swap; swap = next) {
+		next = swap->next;
+		if (!swap->live)
+			how[0] = VYOMA_WENT_BY_RESTART;
+		swap_end(swap);
+	}
+	for_each_unit(unit)
+		if (unit_is_of(unit, &upgrade->name))
+			bring_into_line(unit);
+	vyoma_store_prune(vyomad.state, &upgrade->name);
+	if (upgrade->client)
+		commands_reply(upgrade->client,
+			       upgrade->failure ? vyoma_fail(ECANCELED, "%s", upgrade->failure) : 0,
+			       upgrade->tells_how ? how : "");
+	free(upgrade->failure);
+	free(upgrade);
+}
+
+/* Returns whether it has ended. Leaves in *@next when to come back. */
+static bool advance(struct upgrade *upgrade, int64_t *next)
+{
+	bool passed = true, over = true;
+
+	if (upgrade->gathering && !upgrade->swaps)
+		fail(upgrade, INTERRUPTED);
+	upgrade->gathering = false;
+	if (vyomad.shutting_down)
+		fail(upgrade, "had not passed its trial at the shutdown");
+	for_each_swap(swap, upgrade)
+	{
+		if (swap_advance(swap, upgrade->failure))
+			*next = 0;
+		if (swap->failure)
+			fail(upgrade, swap->failure);
+		passed &= swap->stage == SWAP_PASSED || swap->stage == SWAP_OVER;
+		over &= swap->stage == SWAP_OVER;
+		*next = sooner(*next, swap->deadline);
+	}
+	if (upgrade->failure || !passed)
+		return over;
+	commit(upgrade);
+	*next = 0;
+	return !upgrade->failure;
+}
+
+/* Does what is due, and returns when to come back. */
+int64_t upgrades_advance(void)
+{
+	int64_t next = VYOMA_NEVER;
+
+	for (struct upgrade **link = &upgrades; *link;) {
+		struct upgrade *upgrade = *link;
+
+		if (advance(upgrade, &next)) {
+			*link = upgrade->next;
+			finish(upgrade);
+			next = 0;
+		} else {
+			link = &upgrade->next;
+		}
+	}
+	return next;
+}
