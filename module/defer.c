@@ -4,6 +4,8 @@
  * than their writer stopped, so that it can go on to say that it is ready.
  */
 
+#include <linux/memcontrol.h>
+#include <linux/sched/mm.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
@@ -29,6 +31,7 @@ struct vyoma_deferral {
 	struct mutex lock; /* guards all below, and keeps the messages in order */
 	struct list_head messages;
 	size_t bytes;
+	struct mem_cgroup *memcg; /* the writer's, which pays for the sending too */
 };
 
 /* Sends all that waits, or else drops it. */
@@ -36,8 +39,10 @@ static void empty(struct vyoma_deferral *deferral, bool send)
 {
 	struct vyoma_app *app = deferral->ep->app;
 	struct deferred *each, *next;
+	struct mem_cgroup *before;
 
 	guard(mutex)(&deferral->lock);
+	before = set_active_memcg(deferral->memcg);
 	list_for_each_entry_safe(each, next, &deferral->messages, node) {
 		if (!send || vyoma_route_deferred(deferral->ep, &each->message))
 			vyoma_drop_unrouted(app, each->message.target.text,
@@ -45,6 +50,7 @@ static void empty(struct vyoma_deferral *deferral, bool send)
 		list_del(&each->node);
 		kvfree(each);
 	}
+	set_active_memcg(before);
 	if (deferral->bytes >= BYTES_MAX && atomic_dec_and_test(&app->outbox.parked))
 		wake_up_interruptible_all(&app->outbox.writers);
 	deferral->bytes = 0;
@@ -82,6 +88,7 @@ void vyoma_deferral_free(struct vyoma_deferral *deferral)
 		return;
 	cancel_work_sync(&deferral->work);
 	empty(deferral, READ_ONCE(deferral->released));
+	mem_cgroup_put(deferral->memcg);
 	kfree(deferral);
 }
 
@@ -96,6 +103,8 @@ static int keep(struct vyoma_deferral *deferral, const struct vyoma_message *mes
 	kept = kvmalloc(struct_size(kept, text, message->len), GFP_KERNEL_ACCOUNT);
 	if (!kept)
 		return -ENOMEM;
+	if (!deferral->memcg)
+		deferral->memcg = get_mem_cgroup_from_mm(current->mm);
 	kept->message = *message;
 	kept->message.text = memcpy(kept->text, message->text, message->len);
 	list_add_tail(&kept->node, &deferral->messages);

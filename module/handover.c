@@ -270,6 +270,7 @@ static int offer(struct vyoma_app *old, unsigned long timeout)
 	if (!old->inbox.closed && !old->inbox.stopping && !heir->inbox.closed) {
 		WRITE_ONCE(heir->inbox.gated, true);
 		WRITE_ONCE(old->inbox.moved, VYOMA_MOVED_NAME);
+		old->inbox.stuck = false;
 		give(old, &handover->offer, &old->inbox.queue);
 		vyoma_hold_move_parked(old, heir, false);
 		err = 0;
@@ -311,41 +312,42 @@ int vyoma_handover_forget(const struct vyoma_name *name)
 	return 0;
 }
 
-/* Only a handover moves the name of an app that still writes. */
-static bool was_offered(const struct vyoma_endpoint *ep)
+/* A line of the state may have been lost. Part of a state would be a wrong one. */
+void vyoma_handover_spoil(struct vyoma_endpoint *ep)
 {
-	return READ_ONCE(ep->app->inbox.moved) == VYOMA_MOVED_NAME;
+	lockdep_assert_held(&ep->write_lock);
+	if (!vyoma_handover_offered(ep->app))
+		return;
+	vyoma_chunk_put(ep->state);
+	ep->state = NULL;
+	ep->state_spoilt = true;
 }
 
-/* Adds a line to the state. Part of a state would be a wrong one, so a failure spoils it all. */
 int vyoma_handover_state(struct vyoma_endpoint *ep, const char *text, size_t len)
 {
+	struct vyoma_line line = { .kind = VYOMA_KIND_OWN, .text = text, .len = len };
 	const size_t head = strlen(VYOMA_LINE_STATE);
 	struct vyoma_chunk *state = ep->state;
 
 	lockdep_assert_held(&ep->write_lock);
-	if (!was_offered(ep))
+	if (!vyoma_handover_offered(ep->app))
 		return -ESRCH;
 	if (ep->state_spoilt)
 		return 0;
-	ep->state = NULL;
-	ep->state_spoilt = true;
 	if (state && (state->lines == VYOMA_STATE_LINES_MAX ||
 		      state->len - state->lines * (head + 1) + len > VYOMA_STATE_MAX)) {
-		vyoma_chunk_put(state);
+		vyoma_handover_spoil(ep);
 		return -E2BIG;
 	}
-	state = vyoma_chunk_grow(state, head + len + 1);
-	if (!state)
+	state = ep->state = vyoma_chunk_grow(state, head + len + 1);
+	if (!state) {
+		vyoma_handover_spoil(ep);
 		return -ENOMEM;
+	}
 	memcpy(state->next + state->len, VYOMA_LINE_STATE, head);
 	state->len += head;
 	state->room -= head;
-	vyoma_chunk_append(state,
-			   &(struct vyoma_line){ .kind = VYOMA_KIND_OWN, .text = text, .len = len },
-			   false);
-	ep->state = state;
-	ep->state_spoilt = false;
+	vyoma_chunk_append(state, &line, false);
 	return 0;
 }
 
@@ -355,7 +357,7 @@ int vyoma_handover_done(struct vyoma_endpoint *ep)
 	int err;
 
 	lockdep_assert_held(&ep->write_lock);
-	if (!was_offered(ep))
+	if (!vyoma_handover_offered(ep->app))
 		return -ESRCH;
 	err = mutex_lock_killable(&ep->read_lock);
 	if (err)

@@ -19,7 +19,13 @@ struct vyoma_app *vyoma_handover_other(const struct vyoma_name *name);
 int vyoma_handover_offer(struct vyoma_app *old, unsigned long timeout);
 int vyoma_handover_forget(const struct vyoma_name *name);
 
-/* The old version's. */
+/* The old version's. Only a handover moves the name of an app that still writes. */
+static inline bool vyoma_handover_offered(const struct vyoma_app *app)
+{
+	return READ_ONCE(app->inbox.moved) == VYOMA_MOVED_NAME && !READ_ONCE(app->inbox.closed);
+}
+
+void vyoma_handover_spoil(struct vyoma_endpoint *ep);
 int vyoma_handover_state(struct vyoma_endpoint *ep, const char *text, size_t len);
 int vyoma_handover_done(struct vyoma_endpoint *ep);
 

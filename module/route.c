@@ -7,6 +7,7 @@
 #include "builtin.h"
 #include "defer.h"
 #include "device.h"
+#include "handover.h"
 #include "log.h"
 #include "names.h"
 #include "netlink.h"
@@ -161,8 +162,11 @@ static __always_inline int dispatch(struct vyoma_endpoint *ep, const struct vyom
 
 	if (unlikely(ep->is_device))
 		return vyoma_device_speaks(ep, message);
-	if (unlikely(message->flaw))
+	if (unlikely(message->flaw)) {
+		if (vyoma_name_target(&message->target) == VYOMA_TO_SUPERVISOR)
+			vyoma_handover_spoil(ep);
 		return refuse(ep, message, message->flaw);
+	}
 	if (unlikely(vyoma_text_forged(message->text, message->len)))
 		return refuse(ep, message, VYOMA_DROP_FORGED);
 	if (unlikely(ep->app->role == VYOMA_ROLE_RUNNER)) {
@@ -216,6 +220,13 @@ int vyoma_route_deferred(struct vyoma_endpoint *ep, const struct vyoma_message *
 	return dispatch(ep, message);
 }
 
+/* A handover is against the clock, so the rate is not for its state. */
+static bool is_state(const struct vyoma_app *app, const struct vyoma_message *message)
+{
+	return vyoma_handover_offered(app) &&
+	       vyoma_name_target(&message->target) == VYOMA_TO_SUPERVISOR;
+}
+
 /* Sends or drops @message, whose turn has come. On failure it has done neither. */
 int vyoma_route(struct vyoma_endpoint *ep, const struct vyoma_message *message)
 {
@@ -231,7 +242,7 @@ int vyoma_route(struct vyoma_endpoint *ep, const struct vyoma_message *message)
 	err = unlikely(ep->deferral) ? vyoma_defer(ep, message) : dispatch(ep, message);
 	if (unlikely(err))
 		WRITE_ONCE(app->lines_out, app->lines_out - 1);
-	else if (unlikely(ep->interval_ns))
+	else if (unlikely(ep->interval_ns) && !is_state(app, message))
 		WRITE_ONCE(ep->next_send_ns,
 			   max_t(s64, ep->next_send_ns, ktime_get_ns() - BURST_NS) +
 				   ep->interval_ns);

@@ -5,6 +5,7 @@
  */
 
 #include "events.h"
+#include "handover.h"
 #include "names.h"
 #include "reader.h"
 #include "stall.h"
@@ -107,14 +108,16 @@ static enum vyoma_drop judge(struct vyoma_app *app, struct vyoma_chunk *chunk, s
 	return VYOMA_DROP_NONE;
 }
 
-/* An heir that may not read yet is not slow, and neither is an app that waits for it. */
+/* The two sides of a handover are not slow, and neither is an app that is held up by them. */
 static bool is_excused(struct vyoma_app *app)
 {
-	struct vyoma_app *target;
+	unsigned int steps = vyoma_names_count() + 1;
 
 	guard(rcu)();
-	target = rcu_dereference(app->outbox.waits_for);
-	return app->inbox.gated || (target && READ_ONCE(target->inbox.gated));
+	for (; app && steps--; app = rcu_dereference(app->outbox.waits_for))
+		if (READ_ONCE(app->inbox.gated) || vyoma_handover_offered(app))
+			return true;
+	return false;
 }
 
 void vyoma_stall_tick(struct work_struct *work)

@@ -157,8 +157,13 @@ TEST(waiting_senders_and_a_change_of_show_sender_lose_nothing)
 
 TEST(the_two_second_rules_rest)
 {
+	int server = app("server");
+
 	start_both(0, 0);
+	say(old, "@server: question\n");
+	heard(server);
 	ASSERT_EQ(0, HAND_OVER(LONG));
+	fill(server, "reply");
 	fill(app("filler"), "a");
 	set_blocking(client, false);
 	say(client, "@broadcast: patient\n");
@@ -189,6 +194,28 @@ TEST(the_state_has_a_limit_apart_from_the_inbox)
 	say(old, "@supervisor: state small\n@supervisor: done\n");
 	EXPECT_STREQ(DONE, all(heir));
 	EXPECT_EQ(VYOMA_HANDOVER_LOST, status_of("a").handover);
+}
+
+TEST(a_state_with_a_line_missing_is_no_state)
+{
+	start_both(0, 0);
+	ASSERT_EQ(0, HAND_OVER(LONG));
+	say(old, "@supervisor: state 1\n@supervisor: state %070000d\n@supervisor: done\n", 2);
+	EXPECT_STREQ(DONE, all(heir));
+	EXPECT_EQ(VYOMA_HANDOVER_LOST, status_of("a").handover);
+}
+
+TEST(the_rate_does_not_hold_the_state_up)
+{
+	old_pid =
+		idle_app((struct vyoma_register){ "a", .flags = VYOMA_APP_STDIO, .rate = 1 }, &old);
+	heir_pid = idle_app(version(VYOMA_APP_HEIR), &heir);
+	ASSERT_EQ(0, HAND_OVER(LONG));
+	set_blocking(old, false);
+	for (int i = 0; i < 100; i++)
+		say(old, "@supervisor: state %d\n", i);
+	say(old, "@supervisor: done\n");
+	EXPECT_EQ(100, count_of(all(heir), VYOMA_LINE_STATE));
 }
 
 TEST(a_version_that_returns_gets_its_state_back)
