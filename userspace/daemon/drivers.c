@@ -15,6 +15,7 @@ static size_t row_count;
 static struct binding *bindings;
 static int notifier = -1;
 static bool out_of_date;
+static bool rows_missing; /* one that is wrong may be that of a driver which is doing fine */
 
 /* Whether the name is the row's to use. */
 static bool may_use(const struct unit *unit, const struct vyoma_row *row)
@@ -77,11 +78,18 @@ static void refuse_twin(struct binding *binding, const struct unit *holder)
 			binding->device.port, holder->name, holder->binding->device.port);
 }
 
+static bool still_runs(const struct binding *binding)
+{
+	struct vyoma_status status;
+
+	return !vyoma_endpoint_status(vyomad.endpoint, binding->name.text, &status) &&
+	       status.state != VYOMA_STATE_GONE && status.flags & VYOMA_APP_MANAGED;
+}
+
 static void attach(struct binding *binding)
 {
 	const struct unit *holder = site_find(binding->name.text);
 	bool known = binding->story.remembered, was_running;
-	struct vyoma_status status;
 
 	if (!binding->problem && holder && (holder->binding || !may_use(holder, binding->row)))
 		refuse_twin(binding, holder);
@@ -96,8 +104,7 @@ static void attach(struct binding *binding)
 
 	binding->story.confirmed = holder ? holder->launched : 0;
 	tie(binding);
-	was_running = !vyoma_endpoint_status(vyomad.endpoint, binding->name.text, &status) &&
-		      status.state != VYOMA_STATE_GONE && status.flags & VYOMA_APP_MANAGED;
+	was_running = still_runs(binding);
 	story_begin(binding, site_take_up(binding->unit, known));
 	/* That instance has the node of the device that was there before. */
 	if (!known && was_running && binding->unit->wanted)
@@ -121,7 +128,7 @@ static void watch_nodes(void)
 
 void drivers_sync(void)
 {
-	struct binding *plan, *binding;
+	struct binding *plan, *binding, *in_doubt = NULL, **tail = &bindings;
 
 	if (!out_of_date || vyomad.shutting_down)
 		return;
@@ -130,13 +137,26 @@ void drivers_sync(void)
 	plan = bindings_plan(rows, row_count);
 	for (binding = plan; binding; binding = binding->next)
 		inherit(binding);
-	for (binding = bindings; binding; binding = binding->next)
-		detach(binding);
-	bindings_free(bindings);
+	while ((binding = bindings)) {
+		bindings = binding->next;
+		binding->next = NULL;
+		if (rows_missing && binding->story.remembered && still_runs(binding)) {
+			binding->next = in_doubt;
+			in_doubt = binding;
+		} else {
+			detach(binding);
+			bindings_free(binding);
+		}
+	}
 	bindings = plan;
-	for (binding = plan; binding; binding = binding->next)
-		if (!binding->unit)
-			attach(binding);
+	/* A device keeps the driver that it had under the daemon before us. */
+	for (int remembered = 1; remembered >= 0; remembered--)
+		for (binding = plan; binding; binding = binding->next)
+			if (!binding->unit && binding->story.remembered >= remembered)
+				attach(binding);
+	while (*tail)
+		tail = &(*tail)->next;
+	*tail = in_doubt;
 	state_save();
 	story_remember(bindings);
 }
@@ -155,6 +175,7 @@ void drivers_set_rows(const struct vyoma_boot *boot, bool at_boot)
 	notifier = row_count ? inotify_init1(IN_NONBLOCK | IN_CLOEXEC) : -1;
 	if (row_count && notifier < 0)
 		warn("cannot watch for device nodes, so a driver may not start");
+	rows_missing = boot->problems.count;
 	if (at_boot)
 		bindings = story_recall();
 	out_of_date = true;

@@ -2,19 +2,19 @@
 /* Starts a runner, with the spec that the daemon holds and not whatever is on disk now. */
 
 #include <fcntl.h>
-#include <ftw.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "drivers.h"
+#include "files.h"
 #include "log.h"
 #include "store.h"
 
 static uid_t new_owner;
 
-static int give(const char *path, const struct stat *st, int type, struct FTW *place)
+static int give(const char *path)
 {
 	return lchown(path, new_owner, new_owner);
 }
@@ -35,8 +35,7 @@ static int prepare_data(struct vyoma_spec *spec)
 	struct stat st;
 
 	new_owner = spec->uid;
-	if (!err && (stat(path, &st) || (st.st_uid != spec->uid &&
-					 nftw(path, give, 16, FTW_PHYS | FTW_MOUNT | FTW_DEPTH))))
+	if (!err && (stat(path, &st) || (st.st_uid != spec->uid && vyoma_each_file(path, give))))
 		return vyoma_fail(errno, "cannot give %s to its app: %m", path);
 	vyoma_spec_mount(spec, path, "/data", false);
 	return err;

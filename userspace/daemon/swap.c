@@ -248,9 +248,11 @@ bool swap_advance(struct swap *swap, bool undo)
 	struct vyoma_status status;
 
 	vyoma_endpoint_status(vyomad.endpoint, unit->name, &status);
-	/* A driver whose device has gone can prove nothing. */
-	if (unit->row->kind != VYOMA_ROW_APP && !unit->binding)
+	/* It may be the new version that has thrown the device off the bus. */
+	if (unit->row->kind != VYOMA_ROW_APP && !unit->binding && swap->stage != SWAP_OVER) {
+		swap->failure = swap->failure ?: vyoma_need(strdup("lost its device on trial"));
 		enter(swap, SWAP_OVER, -1);
+	}
 
 	switch (swap->stage) {
 	case SWAP_BESIDE:

@@ -94,19 +94,15 @@ void upgrades_recall(void)
 	}
 }
 
+/* The trial stays on record until it has been undone, so that the next daemon would undo it. */
 static void fail(struct upgrade *upgrade, const char *why)
 {
-	struct vyoma_installed record = upgrade->record;
-
 	if (upgrade->failure)
 		return;
 	upgrade->failure = vyoma_format("%s %s %s, so %s stays installed", upgrade->name.text,
-					record.trial, why, record.current);
+					upgrade->record.trial, why, upgrade->record.current);
 	warnx("%s", upgrade->failure);
 	for_each_swap(swap, upgrade) unit_note(swap->unit->name, "%s", upgrade->failure);
-	/* If the disk is full this stays on record, and counts for nothing. */
-	record.trial[0] = '\0';
-	vyoma_store_write(vyomad.state, &upgrade->name, &record);
 }
 
 #define INTERRUPTED "had not passed its trial when vyomad or the box stopped"
@@ -151,16 +147,13 @@ static void commit(struct upgrade *upgrade)
 	fail(upgrade, why);
 }
 
-/* A driver that came or went meanwhile may be running the version that lost. */
-static void bring_into_line(struct unit *unit)
+/* A driver that came meanwhile may be running the version that lost. */
+static void bring_into_line(struct unit *unit, const char *version)
 {
-	struct vyoma_status status;
-
 	unit_control(unit, 0, VYOMA_CONTROL_FORGET, 0);
-	if (launch_resolve(unit) || !unit_runs(unit) || !unit->wanted ||
-	    vyoma_endpoint_status(vyomad.endpoint, unit->name, &status) || status.id != unit->id)
-		return;
-	if (status.tag != vyoma_spec_tag(&unit->spec))
+	if (!unit_runs(unit))
+		launch_resolve(unit);
+	else if (unit->wanted && unit->spec.version && strcmp(unit->spec.version, version) != 0)
 		unit_restart(unit);
 	else
 		unit_control(unit, unit->id, VYOMA_CONTROL_HOLD,
@@ -180,7 +173,12 @@ static void finish(struct upgrade *upgrade)
 	}
 	for_each_unit(unit)
 		if (unit_is_of(unit, &upgrade->name))
-			bring_into_line(unit);
+			bring_into_line(unit, upgrade->failure ? upgrade->record.current :
+								 upgrade->record.trial);
+	/* If the disk is full the trial stays on record, and counts for nothing. */
+	upgrade->record.trial[0] = '\0';
+	if (upgrade->failure)
+		vyoma_store_write(vyomad.state, &upgrade->name, &upgrade->record);
 	vyoma_store_prune(vyomad.state, &upgrade->name);
 	if (upgrade->client)
 		commands_reply(upgrade->client,

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 
 #include <fcntl.h>
-#include <ftw.h>
 #include <sys/stat.h>
 
 #include "files.h"
@@ -122,14 +121,24 @@ int vyoma_walk(const char *folder, int (*visit)(const FTSENT *entry, const char 
 	return err;
 }
 
-static int remove_one(const char *path, const struct stat *st, int type, struct FTW *place)
+/* Not nftw(), whose FTW_MOUNT takes each file of an overlay for another file system. */
+int vyoma_each_file(const char *path, int (*act)(const char *path))
 {
-	return remove(path);
+	FTS *tree = vyoma_need(fts_open((char *[]){ (char *)path, NULL },
+					FTS_PHYSICAL | FTS_XDEV | FTS_NOCHDIR, NULL));
+	FTSENT *entry;
+	int error = 0;
+
+	while (!error && (entry = fts_read(tree)))
+		if (entry->fts_info != FTS_D && act(entry->fts_accpath) && errno != ENOENT)
+			error = errno;
+	error = error ?: errno;
+	fts_close(tree);
+	errno = error;
+	return error ? -1 : 0;
 }
 
 int vyoma_remove_tree(const char *path)
 {
-	if (nftw(path, remove_one, 16, FTW_PHYS | FTW_MOUNT | FTW_DEPTH) && errno != ENOENT)
-		return cannot("remove", path, "");
-	return 0;
+	return vyoma_each_file(path, remove) ? cannot("remove", path, "") : 0;
 }

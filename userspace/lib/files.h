@@ -38,6 +38,9 @@ int vyoma_sync(const char *path);
 int vyoma_walk(const char *folder,
 	       int (*visit)(const struct _ftsent *entry, const char *path, void *data), void *data);
 
+/* Calls @act on all in @path and then on that, within one file system. Both fail as libc does. */
+int vyoma_each_file(const char *path, int (*act)(const char *path));
+
 /* As "rm -rf". */
 int vyoma_remove_tree(const char *path);
 

@@ -205,7 +205,7 @@ static void *await_hangup(void *data)
 
 static void *carry_out(void *data)
 {
-	static char bytes[VYOMA_TEXT_MAX + 3];
+	static char bytes[FRAME_BYTES_SIZE(VYOMA_TEXT_MAX)];
 	FILE *lines = vyoma_need(fdopen(device.end, "r"));
 	__cleanup(freep) char *line = NULL;
 	size_t capacity = 0;

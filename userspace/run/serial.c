@@ -39,10 +39,11 @@ static tcflag_t format_bits(const struct vyoma_link *link)
 
 int serial_set_up(int fd, const struct vyoma_link *link)
 {
-	struct termios2 port = {};
+	struct termios2 port = {}, before;
 
 	if (ioctl(fd, TCGETS2, &port))
 		return vyoma_fail(errno, "cannot read the settings of %s: %m", link->node);
+	before = port;
 	/* A byte with a parity or framing error reads as NUL, and so not as a good one. */
 	port.c_iflag = IGNBRK | INPCK | (link->flow == VYOMA_FLOW_XONXOFF ? IXON | IXOFF : 0);
 	port.c_oflag = port.c_lflag = 0;
@@ -55,6 +56,10 @@ int serial_set_up(int fd, const struct vyoma_link *link)
 	port.c_cc[VSTOP] = 0x13;
 	if (ioctl(fd, TCSETS2, &port) || ioctl(fd, TCGETS2, &port))
 		return vyoma_fail(errno, "cannot set up %s: %m", link->node);
+
+	/* What came in since the open was taken at the wrong rate, or edited as a typed line. */
+	if (memcmp(&before, &port, sizeof(port)) != 0)
+		ioctl(fd, TCFLSH, TCIFLUSH);
 
 	/* A port does what it can, and does not complain. Beyond 3% a UART misreads. */
 	if (labs((long)port.c_ospeed - link->baud) * 100 > 3L * link->baud)

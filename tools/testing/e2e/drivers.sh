@@ -110,7 +110,11 @@ test_drivers_need_no_daemon_and_the_next_one_catches_up() {
 	logged meter data:still
 	vyomactl send meter there
 	hears there
+	echo 'baud = 9601' >>etc/boot.toml
 	boot
+	has 'boot.toml:4: baud 9601' "$(<daemon.err)"
+	sed -i /baud/d etc/boot.toml
+	vyomactl reload
 	is "$pid" "$(field meter .pid)"
 	is attached "$(journal)"
 
@@ -197,18 +201,20 @@ test_a_plain_name_drives_one_device_once_its_node_is_there() {
 	set_up
 	modprobe -r ftdi_sio
 	driver_row meter
-	plug a usb-serial 1
-	event 'usb-add 1-1 .*'
+	plug a usb-serial 2
+	event 'usb-add 1-2 .*'
 	boot
 	has 'no node yet: load its kernel driver' "$(vyomactl devices)"
 	prints '' vyomactl managed
 	modprobe ftdi_sio
 	ready meter
 
-	plug b usb-serial 2
+	plug b usb-serial 1
 	event 'start-failed meter id=0403:6001'
 	has 'name = "meter-{port}"' "$(vyomactl status meter)"
-	is 'running refused' "$(vyomactl devices --json | jq -r 'map(.state) | join(" ")')"
+	kill_daemon
+	boot
+	is 'refused running' "$(vyomactl devices --json | jq -r 'map(.state) | join(" ")')"
 	is 1 "$(events | grep -c '^spawn meter')"
 
 	echo 'name = "meter-{port}"' >>etc/boot.toml
@@ -219,7 +225,7 @@ test_a_plain_name_drives_one_device_once_its_node_is_there() {
 
 test_a_hid_device_is_driven_by_its_pasted_row() {
 	set_up
-	modprobe usbhid
+	modprobe -a usbhid hid_generic
 	capture=$(usb folder)/keys.pcap
 	: >etc/boot.toml
 	boot

@@ -98,6 +98,8 @@ test_a_bad_package_leaves_the_running_one_alone() {
 }
 
 test_upgrades_are_live_where_they_can_be() {
+	# Many boxes have an overlay for their root, and so has /tmp here.
+	ln -s "$(mktemp -d)" state
 	running ''
 	package 2 && package 3 '' 'handover = false' && package 4
 	refuses 1 'has had no other version' vyomactl rollback $app
@@ -115,15 +117,17 @@ test_upgrades_are_live_where_they_can_be() {
 	prints restarted vyomactl upgrade 4.vpk
 	is '4 0' "$(state)"
 	is 'acme/counter 4 yes 3 -' "$(vyomactl installed | tail -n 1 | tr -s ' ')"
-	is 1 "$(find /sys/fs/cgroup/vyoma -mindepth 1 -type d | wc -l)"
+	is 1 "$(find /sys/fs/cgroup/vyoma -name "$log*" | wc -l)"
 }
 
 test_a_hundred_upgrades_under_load_lose_nothing() {
 	running ''
 	package 2
 	"$bench/callers" exact bash -ec 'for i in {1..100}; do
-		[ "$(vyomactl upgrade $((i % 2 + 1)).vpk --allow-downgrade 2>/dev/null)" = "handed over" ]
+		if ((i % 10 == 1)); then set -- upgrade 2.vpk; else set -- rollback acme/counter; fi
+		[ "$(vyomactl "$@" 2>/dev/null)" = "handed over" ]
 	done' >calls
+	is 101 "$(events | grep -c "^spawn $app")"
 	is "1 $(($(cut -d ' ' -f 1 calls) + 1))" "$(state)"
 	lacks drop "$(events)"
 }
@@ -135,7 +139,7 @@ test_a_new_version_that_never_takes_over_is_not_noticed() {
 	refuses 1 '3 was not ready after' vyomactl upgrade 3.vpk
 	untouched
 	lacks offered "$(output $app)"
-	is 1 "$(find /sys/fs/cgroup/vyoma -mindepth 1 -type d | wc -l)"
+	is 1 "$(find /sys/fs/cgroup/vyoma -name "$log*" | wc -l)"
 }
 
 test_a_new_version_that_dies_on_trial_is_rolled_back() {
@@ -211,12 +215,12 @@ test_a_full_disk_refuses_an_upgrade_and_harms_nothing() {
 	running ''
 	package 2
 	exits 1 cp /dev/zero state/filler
-	refuses 1 'full' vyomactl upgrade 2.vpk
+	refuses 1 'No space left' vyomactl upgrade 2.vpk
 	untouched
 	rm state/filler
 	prints 'handed over' vyomactl upgrade 2.vpk
 	exits 1 cp /dev/zero state/filler
-	refuses 1 'full' vyomactl rollback $app
+	refuses 1 'No space left' vyomactl rollback $app
 	is '2 1' "$(state)"
 	vyomactl uninstall $app
 }
@@ -239,4 +243,13 @@ test_running_drivers_are_upgraded_in_the_field() {
 	echo reading >&"$wire"
 	logged meter-1-1 '3 VYOMA_DEVICE:data:reading'
 	prints $'meter-1-1\nmeter-1-2' vyomactl managed
+
+	sed -i 's/trial_secs.*/trial_secs = 1000/' etc/boot.toml
+	vyomactl reload
+	vyomactl rollback $app 2>said &
+	eventually says '1 0' vyomactl call meter-1-2 state
+	usb unplug a
+	exits 1 wait $!
+	has '1 lost its device on trial' "$(<said)"
+	prints '3 0' vyomactl call meter-1-2 state
 }
