@@ -95,12 +95,14 @@ void upgrades_recall(void)
 }
 
 /* The trial stays on record until it has been undone, so that the next daemon would undo it. */
-static void fail(struct upgrade *upgrade, const char *why)
+static void fail(struct upgrade *upgrade, const char *why, const struct unit *culprit)
 {
 	if (upgrade->failure)
 		return;
-	upgrade->failure = vyoma_format("%s %s %s, so %s stays installed", upgrade->name.text,
-					upgrade->record.trial, why, upgrade->record.current);
+	upgrade->failure = vyoma_format("%s %s %s, so %s stays installed%s%s%s", upgrade->name.text,
+					upgrade->record.trial, why, upgrade->record.current,
+					culprit ? ": see 'vyomactl logs " : "",
+					culprit ? culprit->name : "", culprit ? "'" : "");
 	warnx("%s", upgrade->failure);
 	for_each_swap(swap, upgrade) unit_note(swap->unit->name, "%s", upgrade->failure);
 }
@@ -116,7 +118,7 @@ bool upgrade_adopt(struct unit *unit)
 		return false;
 	if (unit->upgrading || add_swap(upgrade, swap_adopt(unit, upgrade->record.trial)))
 		return true;
-	fail(upgrade, INTERRUPTED);
+	fail(upgrade, INTERRUPTED, NULL);
 	return false;
 }
 
@@ -144,7 +146,7 @@ static void commit(struct upgrade *upgrade)
 	if (!vyoma_store_write(vyomad.state, &upgrade->name, &record))
 		return;
 	why = vyoma_format("could not be recorded (%s)", vyoma_error());
-	fail(upgrade, why);
+	fail(upgrade, why, NULL);
 }
 
 /* A driver that came meanwhile may be running the version that lost. */
@@ -194,16 +196,16 @@ static bool advance(struct upgrade *upgrade, int64_t *next)
 	bool passed = true, over = true;
 
 	if (upgrade->gathering && !upgrade->swaps)
-		fail(upgrade, INTERRUPTED);
+		fail(upgrade, INTERRUPTED, NULL);
 	upgrade->gathering = false;
 	if (vyomad.shutting_down)
-		fail(upgrade, "had not passed its trial at the shutdown");
+		fail(upgrade, "had not passed its trial at the shutdown", NULL);
 	for_each_swap(swap, upgrade)
 	{
 		if (swap_advance(swap, upgrade->failure))
 			*next = 0;
 		if (swap->failure)
-			fail(upgrade, swap->failure);
+			fail(upgrade, swap->failure, swap->unit);
 		passed &= swap->stage == SWAP_PASSED || swap->stage == SWAP_OVER;
 		over &= swap->stage == SWAP_OVER;
 		*next = sooner(*next, swap->deadline);

@@ -42,7 +42,8 @@ int serial_set_up(int fd, const struct vyoma_link *link)
 	struct termios2 port = {}, before;
 
 	if (ioctl(fd, TCGETS2, &port))
-		return vyoma_fail(errno, "cannot read the settings of %s: %m", link->node);
+		return vyoma_fail(errno, "%s has no serial port behind it (%m): check the path",
+				  link->node);
 	before = port;
 	/* A byte with a parity or framing error reads as NUL, and so not as a good one. */
 	port.c_iflag = IGNBRK | INPCK | (link->flow == VYOMA_FLOW_XONXOFF ? IXON | IXOFF : 0);

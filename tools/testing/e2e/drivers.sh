@@ -77,7 +77,10 @@ test_a_device_is_not_trusted_and_is_held_up() {
 	set_up
 	echo -e '[limits]\ninbox = "4K"' >>etc/meter/vyoma.toml
 	driver_row meter
+	rmmod vyoma
 	plug a usb-serial 1
+	eventually test -c /dev/ttyUSB0
+	insmod "$top/vyoma.ko"
 	boot
 	ready meter
 	{
@@ -254,6 +257,24 @@ test_a_hid_device_is_driven_by_its_pasted_row() {
 	sent=$(od -An -v -tx1 "$capture" | tr -d ' \n')
 	has c0ffee42 "$sent"
 	has "$(hex report)0a" "$sent"
+}
+
+test_a_row_picks_its_serial_number_and_can_speak_hex() {
+	set_up
+	shell_app raw 'echo "$VYOMA_DEVICE" $(od -An -j8 -N4 -tx2 "$VYOMA_DEVICE"); exec cat'
+	driver_row meter 'serial = "another"' 'name = "another"'
+	driver_row meter 'serial = "mine"' 'name = "second"' 'interface = 1'
+	driver_row meter 'serial = "mine"' 'interface = 0' 'mode = "hex"'
+	driver_row raw 'mode = "node"' 'node = "usb"'
+	plug a usb-serial 1 serial=MINE
+	boot
+	ready meter
+	printf '\0\r\n\377' >&"$wire"
+	logged meter 'data:000d0aff$'
+	vyomactl send meter '41:0D 420a'
+	hears $'A\rB'
+	logged raw 'info /dev/bus/usb/001/[0-9]{3} 0403 6001$'
+	prints $'meter\nraw' vyomactl managed
 }
 
 test_a_native_driver_can_have_the_node() {

@@ -142,6 +142,17 @@ test_a_new_version_that_never_takes_over_is_not_noticed() {
 	is 1 "$(find /sys/fs/cgroup/vyoma -name "$log*" | wc -l)"
 }
 
+test_an_old_version_that_dies_first_is_replaced_all_the_same() {
+	running ''
+	package 2 nap-at-start
+	vyomactl upgrade 2.vpk >said &
+	logged $log '2 starts as heir'
+	kill -KILL "$pid"
+	wait $!
+	is restarted "$(<said)"
+	is '2 0' "$(state)"
+}
+
 test_a_new_version_that_dies_on_trial_is_rolled_back() {
 	running '' 'trial_secs = 1000'
 	package 2 die-at-done && package 3 && package 4 die-at-start 'handover = false'
@@ -207,6 +218,17 @@ test_the_next_daemon_finishes_or_undoes_an_upgrade() {
 	boot
 	eventually says 4 eval 'vyomactl installed --json | jq -r ".[].version"'
 	is '4 1' "$(state)"
+
+	# A shutdown ends a trial, and the old version boots.
+	sed -i 's/trial_secs.*/trial_secs = 1000/' etc/boot.toml
+	vyomactl reload
+	vyomactl rollback $app 2>said &
+	eventually says '1 1' state
+	refuses 1 'an upgrade is under way' vyomactl reload
+	vyomactl shutdown --timeout 60
+	exits 1 wait $!
+	boot
+	is '4 0' "$(state)"
 }
 
 test_a_full_disk_refuses_an_upgrade_and_harms_nothing() {

@@ -26,6 +26,8 @@ TEST(commands_are_these_bytes)
 	EXPECT_BYTES("\1R\xff\xff\xff\xffpong", bytes, vyoma_cmd_encode(bytes, &cmd));
 	cmd.op = VYOMA_OP_DEATH;
 	EXPECT_BYTES("\1Xpong", bytes, vyoma_cmd_encode(bytes, &cmd));
+	cmd = (struct vyoma_cmd){ VYOMA_OP_HANDOVER, .name = NAME("a/b"), .version = "1.0" };
+	EXPECT_BYTES("\1Ha/b 1.0", bytes, vyoma_cmd_encode(bytes, &cmd));
 	cmd.op = VYOMA_OP_MANAGED;
 	EXPECT_BYTES("\1M", bytes, vyoma_cmd_encode(bytes, &cmd));
 	cmd.index = 255;
@@ -59,6 +61,9 @@ TEST(malformed_commands_are_refused)
 	EXPECT_FALSE(DECODES(&cmd, "\1Z"));
 	EXPECT_FALSE(DECODES(&cmd, "\1M\0"));
 	EXPECT_FALSE(DECODES(&cmd, "\1X"));
+	EXPECT_FALSE(DECODES(&cmd, "\1Ia/b"));
+	EXPECT_FALSE(DECODES(&cmd, "\1Ia/b "));
+	EXPECT_FALSE(DECODES(&cmd, "\1Ia/b 1 2"));
 	EXPECT_FALSE(DECODES(&cmd, "\1Xa\0b"));
 	EXPECT_FALSE(DECODES(&cmd, "\1S\0\0\0"));
 	EXPECT_FALSE(DECODES(&cmd, "\1S\0\0\0\0"));
