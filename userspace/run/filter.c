@@ -106,6 +106,10 @@ void filter_enter(const struct vyoma_spec *spec)
 {
 	scmp_filter_ctx filter = vyoma_need(seccomp_init(SCMP_ACT_ALLOW));
 
+	/* The default for a call of another ABI, such as i386's, ends only the thread that made it. */
+	check(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS));
+	/* Otherwise every refusal of the kernel reads "Operation canceled". */
+	check(seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1));
 	if (spec->native && spec->port)
 		bind_only_to(spec->port);
 	for (size_t i = 0; i < ARRAY_SIZE(never); i++)
