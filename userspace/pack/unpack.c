@@ -20,12 +20,16 @@
 /* The files, and room for the list and for the headers of any tar. */
 #define STREAM_MAX (VYOMA_PACKAGE_BYTES_MAX + (64 << 20))
 
+/* libarchive keeps the map of a sparse file in memory, at twelve times its size, with no limit. */
+#define HEADER_MAX (1 << 20)
+
 struct reader {
 	gzFile gzip;
 	struct archive *archive;
 	int error; /* of the stream, which says more than libarchive's */
 	bool ended;
 	uint64_t streamed;
+	uint64_t header_end; /* while a header is read, how far it may reach */
 	char block[1 << 16];
 
 	size_t count; /* of files so far, and their size */
@@ -51,6 +55,8 @@ static la_ssize_t feed(struct archive *archive, void *data, const void **block)
 		reader->error = vyoma_fail(EBADMSG, "the file is damaged: copy it again");
 	else if (reader->streamed > STREAM_MAX)
 		reader->error = vyoma_contents_check_limits(0, reader->streamed);
+	else if (reader->header_end && reader->streamed > reader->header_end)
+		reader->error = vyoma_fail(E2BIG, "a header in it has more than 1 MiB: " AGAIN);
 	return reader->error ? -1 : len;
 }
 
@@ -108,12 +114,24 @@ static int check_folder(const char *path)
 	return *bare && strcmp(bare, ".") != 0 ? vyoma_package_path_check(bare) : 0;
 }
 
+static int next_header(struct reader *reader, struct archive_entry **entry)
+{
+	int result = reader->path ? archive_read_data_skip(reader->archive) : ARCHIVE_OK;
+
+	if (result != ARCHIVE_OK)
+		return ARCHIVE_FATAL;
+	reader->header_end = reader->streamed + HEADER_MAX + sizeof(reader->block);
+	result = archive_read_next_header(reader->archive, entry);
+	reader->header_end = 0;
+	return result;
+}
+
 /* At the end, the path is NULL. */
 static int next_file(struct reader *reader)
 {
 	for (;;) {
-		struct archive_entry *entry;
-		int result = archive_read_next_header(reader->archive, &entry), err;
+		struct archive_entry *entry = NULL;
+		int result = next_header(reader, &entry), err;
 
 		reader->path = NULL;
 		if (result == ARCHIVE_EOF)

@@ -321,6 +321,20 @@ test_the_limits_hold_whatever_the_headers_claim() {
 	refused 'more than 10000 files'
 }
 
+# libarchive would take 48 MB for this map, which packs into 4 KB and needs no signature.
+test_an_endless_sparse_map_is_refused() {
+	packed
+	python3 - <<-'EOF'
+		import io, tarfile
+		pieces = b"1000000\n" + b"0\n0\n" * 1000000
+		entry = tarfile.TarInfo("sparse")
+		entry.size = len(pieces)
+		entry.pax_headers = {"GNU.sparse.major": "1", "GNU.sparse.minor": "0"}
+		with tarfile.open("b.vpk", "w:gz") as tar: tar.addfile(entry, io.BytesIO(pieces))
+	EOF
+	refused 'a header in it has more than 1 MiB'
+}
+
 # A limit on the size of a file fails a write as a full disk does, and needs no mount.
 test_a_write_that_finds_no_room() {
 	packed
