@@ -28,9 +28,10 @@ static int join(struct nl_sock *socket, unsigned int what)
 	if (events < 0 || messages < 0)
 		return vyoma_fail(ENOENT,
 				  "Vyoma is missing: load the module with 'insmod vyoma.ko'");
-	/* Only root may pass the system's limit; others keep the default. */
-	setsockopt(nl_socket_get_fd(socket), SOL_SOCKET, SO_RCVBUFFORCE, &(int){ BACKLOG },
-		   sizeof(int));
+	/* Only root may pass the system's limit. Others get that, and not libnl's 32 KiB. */
+	if (setsockopt(nl_socket_get_fd(socket), SOL_SOCKET, SO_RCVBUFFORCE, &(int){ BACKLOG },
+		       sizeof(int)))
+		nl_socket_set_buffer_size(socket, BACKLOG, 0);
 	nl_socket_set_nonblocking(socket);
 	if ((what & VYOMA_WATCH_EVENTS && nl_socket_add_membership(socket, events)) ||
 	    (what & VYOMA_WATCH_MESSAGES && nl_socket_add_membership(socket, messages)))
