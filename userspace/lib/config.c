@@ -29,10 +29,20 @@ int vyoma_config_blame(const struct vyoma_config *config, unsigned int line)
 static int check_text(const struct vyoma_config *config, const char *text, size_t len)
 {
 	unsigned int line = 1, dots = 0;
+	bool quoted = false;
 
 	for (size_t i = 0; i < len; i++) {
 		line += text[i] == '\n';
-		dots = text[i] == '\n' || text[i] == ',' ? 0 : dots + (text[i] == '.');
+		dots += text[i] == '.';
+		/* A comma ends a key, unless a part of that is in quotes. */
+		if (text[i] == '.' && !quoted) {
+			char next = text[i + 1 + strspn(text + i + 1, " \t")];
+
+			quoted = next == '"' || next == '\'';
+		}
+		quoted &= text[i] != '\n';
+		if (text[i] == '\n' || (text[i] == ',' && !quoted))
+			dots = 0;
 		if (!text[i])
 			vyoma_set_error("this is UTF-16, or no text at all: save it as UTF-8");
 		else if (dots > DOTS_MAX)
@@ -62,7 +72,7 @@ int vyoma_config_load(struct vyoma_config *config, const char *path)
 	config->path = vyoma_need(strdup(path));
 	copy = vyoma_need(strdup(path));
 	config->folder = realpath(dirname(copy), NULL);
-	text = vyoma_need(malloc(st.st_size + 1));
+	text = vyoma_need(calloc(1, st.st_size + 1));
 	if (!config->folder || read(fd, text, st.st_size) != st.st_size)
 		return vyoma_fail(errno, "cannot read %s: %m", path);
 

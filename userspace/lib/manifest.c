@@ -43,8 +43,8 @@ VYOMA_READER(vyoma_read_env)
 {
 	if (value->type == VYOMA_TOML_ARRAY)
 		return vyoma_each_string(config, value, add_env, field);
-	for (const struct vyoma_toml *item = value->items; item < value->items + value->count;
-	     item++) {
+	for (size_t i = 0; i < value->count; i++) {
+		const struct vyoma_toml *item = &value->items[i];
 		__cleanup(freep) char *text = vyoma_format("%s=%s", item->key, item->text ?: "");
 
 		if (item->type != VYOMA_TOML_INTEGER && item->type != VYOMA_TOML_BOOLEAN &&

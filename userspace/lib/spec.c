@@ -145,7 +145,7 @@ void vyoma_spec_clear(struct vyoma_spec *spec)
 static json_t *pack(enum field_type type, const void *field)
 {
 	const struct vyoma_strings *list = field;
-	json_t *array;
+	json_auto_t *array = NULL;
 
 	switch (type) {
 	case STRING:
@@ -153,8 +153,9 @@ static json_t *pack(enum field_type type, const void *field)
 	case STRINGS:
 		array = json_array();
 		for (size_t i = 0; i < list->count; i++)
-			json_array_append_new(array, json_string(list->items[i]));
-		return array;
+			if (json_array_append_new(array, json_string(list->items[i])))
+				return NULL;
+		return json_incref(array);
 	case BOOL:
 		return json_boolean(*(const bool *)field);
 	case U32:
@@ -186,16 +187,17 @@ static void unpack(enum field_type type, void *field, const json_t *value)
 	}
 }
 
-/* Returns JSON, to be freed; or NULL, if a path is not UTF-8. */
+/* Returns JSON, to be freed; or NULL, if a text in it is not UTF-8. */
 char *vyoma_spec_write(const struct vyoma_spec *spec)
 {
 	json_auto_t *object = json_pack("{s:s,s:[]}", "name", spec->name.text, "dirs");
 	int err = 0;
 
-	for (const struct vyoma_dir *dir = spec->dirs; dir < spec->dirs + spec->dir_count; dir++)
+	for (size_t i = 0; i < spec->dir_count; i++)
 		err |= json_array_append_new(json_object_get(object, "dirs"),
-					     json_pack("[s,s,b]", dir->host, dir->guest,
-						       dir->read_only));
+					     json_pack("[s,s,b]", spec->dirs[i].host,
+						       spec->dirs[i].guest,
+						       spec->dirs[i].read_only));
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
 		json_auto_t *value = pack(fields[i].type, (const char *)spec + fields[i].offset);
 		json_auto_t *unset = pack(fields[i].type, &(struct vyoma_strings){});

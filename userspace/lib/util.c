@@ -14,6 +14,21 @@
 
 static _Thread_local char sentence[1024];
 
+/* A text that is cut to a number of bytes can end in a part of a character, which JSON refuses. */
+static void mend_utf8(char *text)
+{
+	while (*text) {
+		unsigned char lead = *text;
+		size_t size = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc0 ? 2 : 1, len = 1;
+
+		while (len < size && (text[len] & 0xc0) == 0x80)
+			len++;
+		if (len < size)
+			memset(text, '?', len);
+		text += len;
+	}
+}
+
 void vyoma_set_error(const char *format, ...)
 {
 	/* Apart from the sentence, so that the new one can quote the old. */
@@ -23,6 +38,7 @@ void vyoma_set_error(const char *format, ...)
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
+	mend_utf8(text);
 	memcpy(sentence, text, sizeof(text));
 }
 

@@ -2,6 +2,7 @@
 /* Manifests and boot.toml: whole, and damaged at random. */
 
 #include <kselftest_harness.h>
+#include <locale.h>
 
 #include "../random.h"
 #include "boot.h"
@@ -135,6 +136,42 @@ static bool says_where(const char *sentence)
 	const char *place = strstr(sentence, ".toml:");
 
 	return place && strtol(place + 6, NULL, 10) > 0 && !strpbrk(sentence, "\n\033\xff");
+}
+
+/* Each part of a key costs the parser stack. */
+TEST_F(folder, a_key_of_endless_parts_is_refused)
+{
+	static const char *const parts[] = { "a.", "\",\".", "',' . " };
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+		FILE *file = vyoma_need(fopen("boot.toml", "we"));
+		struct vyoma_boot boot;
+
+		for (int count = 0; count < 200000; count++)
+			fputs(parts[i], file);
+		fputs("a = 1\n", file);
+		fclose(file);
+		EXPECT_EQ(-EBADMSG, vyoma_boot_load(&boot, "."));
+		EXPECT_NE(NULL, strstr(vyoma_error(), "boot.toml:1: more than 1000 dots"));
+	}
+}
+
+TEST_F(folder, a_sentence_that_is_cut_short_is_still_utf8)
+{
+	ASSERT_NE(NULL, setlocale(LC_CTYPE, "C.UTF-8"));
+	for (int shift = 0; shift < 3; shift++) {
+		FILE *file = vyoma_need(fopen("vyoma.toml", "we"));
+		struct vyoma_spec spec = {};
+		char *notice;
+
+		fprintf(file, "[capabilities]\nhosts = ['/%.*s", shift, "aa");
+		for (int count = 0; count < 400; count++)
+			fputs("€", file);
+		fputs("']\n", file);
+		fclose(file);
+		EXPECT_EQ(-EBADMSG, vyoma_manifest_load(&spec, ".", &notice));
+		EXPECT_NE((size_t)-1, mbstowcs(NULL, vyoma_error(), 0));
+	}
 }
 
 TEST_F(folder, damage_gets_a_sentence_with_file_and_line)
