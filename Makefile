@@ -2,6 +2,7 @@
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 KERNEL ?= 6.12
+SECONDS ?= 600
 CFLAGS ?= -O2 -g
 WASM_CC ?= clang --target=wasm32-wasi
 RUSTC ?= $(firstword $(shell command -v rustc) $(HOME)/.cargo/bin/rustc)
@@ -11,15 +12,17 @@ C_FLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -Iinclude/uapi -Iuserspace/lib \
 	-isystem /usr/include/libnl3 -isystem /usr/include/libevdev-1.0 \
 	-Wall -Wextra -Werror -Wno-unused-parameter \
 	-Wno-missing-field-initializers -Wmissing-prototypes -Wshadow
+CXX_FLAGS := -std=c++17 -Wall -Wextra -Werror -fno-exceptions
 HARDEN := -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fPIC -ffunction-sections -fdata-sections
 # libstdc++, which only the TOML parser uses, would double the memory of an idle daemon.
 LINK = $(CXX) $(CFLAGS) $(LDFLAGS) -static-libstdc++ -static-libgcc \
 	-Wl,--gc-sections,--as-needed,-z,relro,-z,now -o $@ $^ -pthread -ljansson -lnl-genl-3 -lnl-3
 
 objects = $(patsubst %.c,build/%.o,$(wildcard $(1)/*.c))
+LIB_OBJECTS := $(addsuffix .o,$(basename $(wildcard userspace/lib/*.c userspace/lib/*.cpp)))
 wasm = $(patsubst %,build/%.wasm,$(basename $(wildcard $(1)/*.c $(1)/*.rs)))
 
-.PHONY: all module module-arm64 programs examples demo test test-all coverage lint format bench clean help
+.PHONY: all module module-arm64 programs examples demo test test-all fuzz coverage lint format bench clean help
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -42,11 +45,17 @@ examples: $(foreach dir,examples $(COUNTERS),$(call wasm,$(dir))) $(COUNTERS:%=b
 demo: ## set everything up, and show Vyoma at work in a virtual machine
 	@scripts/vm --hotplug -- scripts/demo </dev/null
 
-test: ## set everything up, and run the tests; T=PATTERN picks some, KERNEL= the kernel
-	@tools/testing/run '$(T)' $(KERNEL)
+test: ## set everything up, and run the tests; T=PATTERN picks some, KERNEL= the kernel, SANITIZE=1 adds ASan and UBSan
+	@tools/testing/run '$(T)' $(if $(filter-out 0,$(SANITIZE)),sanitize,$(KERNEL))
 
-test-all: ## run the tests on 6.12, debug, 6.1 and latest, and build for arm64
-	@tools/testing/run '$(T)' 6.12 debug 6.1 latest arm64
+test-all: ## run the tests on 6.12, debug, 6.1 and latest and under the sanitizers, and build for arm64
+	@tools/testing/run '$(T)' 6.12 debug 6.1 latest sanitize arm64
+
+fuzz: ## fuzz the parsers on the host, then the ioctls in a guest, each for SECONDS
+	@scripts/setup build vm test
+	@$(MAKE) -s fuzz-programs
+	@tools/testing/fuzz/run '' '$(SECONDS)'
+	@tools/testing/fuzz/guest '$(SECONDS)'
 
 coverage: ## show which lines of the module the tests reach; T=PATTERN picks some
 	@tools/testing/coverage '$(T)'
@@ -72,10 +81,9 @@ build/%.o: %.c
 
 build/%.o: %.cpp
 	@mkdir -p $(@D)
-	$(CXX) -std=c++17 -Wall -Wextra -Werror -fno-exceptions $(HARDEN) $(CPPFLAGS) $(CFLAGS) \
-		-MMD -MP -c -o $@ $<
+	$(CXX) $(CXX_FLAGS) $(HARDEN) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-build/libvyoma.a: $(call objects,userspace/lib) build/userspace/lib/toml.o
+build/libvyoma.a: $(LIB_OBJECTS:%=build/%)
 	rm -f $@
 	$(AR) rcs $@ $^
 

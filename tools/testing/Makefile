@@ -50,3 +50,6 @@ $(TESTING)/unit/vyoma-pack $(TESTING)/host/vyoma-pack: build/bin/vyoma-pack
 
 $(TESTING)/%: $(TESTING)/%.o
 	$(LINK) -lsodium
+
+include tools/testing/fuzz/Makefile
+include tools/testing/sanitize/Makefile

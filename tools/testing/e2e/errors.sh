@@ -9,7 +9,7 @@ test_no_module() {
 }
 
 test_no_permission() {
-	cp "$top/build/bin/vyoma-run" "$examples/pong.wasm" .
+	cp "$build/bin/vyoma-run" "$examples/pong.wasm" .
 	refuses 125 'run as root' setpriv --reuid 1000 ./vyoma-run pong.wasm
 	refuses 125 'run as root' setpriv --bounding-set -sys_admin ./vyoma-run pong.wasm
 }

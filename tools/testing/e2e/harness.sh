@@ -4,10 +4,11 @@
 # folder, with the module newly loaded. Whatever it leaves running is killed.
 
 top=$PWD
+build=${VYOMA_BUILD:-$top/build}
 apps=$top/build/tools/testing/apps
 examples=$top/build/examples
 previews=("$apps/probe1.wasm" "$apps/probe2.wasm")
-export top apps examples previews
+export top build apps examples previews
 
 fail() {
 	echo "FAILED at line ${BASH_LINENO[-2]}: $*" >&2

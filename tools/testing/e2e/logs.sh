@@ -102,7 +102,7 @@ test_monitor_shows_events_and_messages_by_app() {
 	start pong "$examples/pong.wasm"
 	vyomactl monitor >all &
 	vyomactl monitor --json Other >other &
-	cp "$top/build/bin/vyomactl" .
+	cp "$build/bin/vyomactl" .
 	refuses 1 'run as root' setpriv --reuid 1000 ./vyomactl monitor
 	setpriv --reuid 1000 ./vyomactl monitor --events >public &
 	until [[ -s all && -s other && -s public ]]; do
@@ -121,5 +121,5 @@ test_monitor_shows_events_and_messages_by_app() {
 
 test_the_library() {
 	start pong "$examples/pong.wasm"
-	exits 0 "$top/build/tools/testing/e2e/library"
+	exits 0 "$build/tools/testing/e2e/library"
 }

@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2154 # harness.sh sets the variables
 # Keys and packages, beside minisign and tar. These need no guest.
 
-store=$top/build/tools/testing/host/store
+store=$build/tools/testing/host/store
 stored=state/packages/acme+counter/1.0.0
 
 # app [LINE...]: makes the folder app/; the lines take the place of those under [app].

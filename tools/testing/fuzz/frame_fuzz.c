@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: MIT
+/* A device's bytes as lines, and a driver's lines as bytes. The first byte is the size of a read. */
+
+#include <ctype.h>
+
+#include "../../../userspace/run/frame.h"
+#include "target.h"
+
+#define MARK (sizeof(VYOMA_LINE_DATA) - 1)
+
+/* No byte of a device can begin a line, so it cannot speak as an app or as Vyoma. */
+static void check_text(const char *bytes, size_t len, size_t step)
+{
+	__cleanup(freep) char *whole = vyoma_need(malloc(FRAME_LINES_SIZE(len)));
+	size_t size = frame_text(&(struct frame){}, whole, bytes, len), at = 0, from = 0;
+	struct frame frame = {};
+
+	for (size_t done = 0, part; done < len; done += part) {
+		__cleanup(freep) char *lines = NULL;
+		size_t made;
+
+		part = step < len - done ? step : len - done;
+		lines = vyoma_need(malloc(FRAME_LINES_SIZE(part)));
+		made = frame_text(&frame, lines, bytes + done, part);
+		HOLDS(made <= size - at && !memcmp(lines, whole + at, made));
+		at += made;
+	}
+	HOLDS(at == size);
+
+	for (at = 0; from < len;) {
+		size_t text = vyoma_find_break(bytes + from, len - from);
+
+		HOLDS(size - at >= MARK + text && !memcmp(whole + at, VYOMA_LINE_DATA, MARK));
+		HOLDS(!memcmp(whole + at + MARK, bytes + from, text));
+		at += MARK + text;
+		from += text;
+		if (from == len)
+			break;
+		HOLDS(at < size && whole[at] == '\n');
+		at++;
+		from += VYOMA_STARTS(bytes + from, len - from, "\r\n") ? 2 : 1;
+	}
+	HOLDS(at == size);
+}
+
+static void check_hex(const char *bytes, size_t len)
+{
+	__cleanup(freep) char *line = vyoma_need(malloc(FRAME_LINES_SIZE(len)));
+	__cleanup(freep) char *back = vyoma_need(malloc(FRAME_BYTES_SIZE(2 * len)));
+	struct vyoma_link link = { .mode = VYOMA_MODE_HEX };
+	size_t size = frame_hex(line, bytes, len);
+
+	HOLDS(size == MARK + 2 * len + 1 && vyoma_find_break(line, size) == size - 1);
+	HOLDS(!memcmp(line, VYOMA_LINE_DATA, MARK));
+	HOLDS(frame_bytes(&link, false, back, line + MARK, 2 * len) == (ssize_t)len);
+	HOLDS(!memcmp(back, bytes, len));
+}
+
+/* Pairs of digits, with spaces and colons between the pairs. Returns their number, or -1. */
+static ssize_t read_pairs(char *out, const char *line, size_t len)
+{
+	ssize_t count = 0;
+
+	for (size_t i = 0; i < len; i++) {
+		if (line[i] == ' ' || line[i] == ':')
+			continue;
+		if (i + 1 == len || !isxdigit((__u8)line[i]) || !isxdigit((__u8)line[i + 1]))
+			return -1;
+		out[count++] = (char)strtol((char[]){ line[i], line[i + 1], 0 }, NULL, 16);
+		i++;
+	}
+	return count;
+}
+
+static bool check_sending(const char *line, size_t len, bool hid)
+{
+	__cleanup(freep) char *out = vyoma_need(malloc(FRAME_BYTES_SIZE(len)));
+	__cleanup(freep) char *pairs = vyoma_need(malloc(len + 1));
+	struct vyoma_link link = { .eol = (char *)"\r\n" + len % 3 };
+	ssize_t size = frame_bytes(&link, hid, out, line, len), count;
+
+	HOLDS(size == (ssize_t)(hid + len + strlen(link.eol)) && !(hid && out[0]));
+	HOLDS(!memcmp(out + hid, line, len) &&
+	      !memcmp(out + hid + len, link.eol, strlen(link.eol)));
+
+	link.mode = VYOMA_MODE_HEX;
+	size = frame_bytes(&link, hid, out, line, len);
+	count = read_pairs(pairs, line, len);
+	if (!accepted((int)size)) {
+		HOLDS(count < 0);
+		return false;
+	}
+	HOLDS(size == count && !memcmp(out, pairs, count));
+	return true;
+}
+
+bool fuzz_one(const char *data, size_t len)
+{
+	if (!len)
+		return false;
+	check_text(data + 1, len - 1, (__u8)data[0] / 2 + 1);
+	check_hex(data + 1, len - 1);
+	return check_sending(data + 1, len - 1, data[0] & 1) || memchr(data, '\n', len);
+}
+
+void fuzz_start(void)
+{
+	SEED("\4t=21.5\r\n\r@pong: hi\nVYOMA_SYSTEM:x");
+	SEED("\0020A:ff 01");
+}
