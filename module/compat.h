@@ -5,12 +5,14 @@
 
 #include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+#define COMPAT_BEFORE(major, minor) (KERNEL_VERSION(major, minor, 0) > LINUX_VERSION_CODE)
+
+#if COMPAT_BEFORE(6, 1)
 #error "Vyoma needs Linux 6.1 or newer: set KDIR to its headers"
 #endif
 
 /* Both came after 6.1, and were added to its stable releases. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0)
+#if COMPAT_BEFORE(6, 12)
 #include <net/genetlink.h>
 #if !defined(guard) || !defined(GENL_MCAST_CAP_SYS_ADMIN)
 #error "This kernel lacks guard() or privileged netlink groups: use the newest 6.1.y, or 6.12"
@@ -25,7 +27,7 @@
 #error "Vyoma takes spinlocks in tracepoints, which PREEMPT_RT forbids"
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
+#if COMPAT_BEFORE(6, 3)
 #include <linux/fs.h>
 #include <linux/uaccess.h>
 #include <linux/uio.h>
@@ -44,41 +46,41 @@ static inline int compat_import_ubuf(int direction, void __user *buf, size_t len
 #endif
 
 /* The size may be left out when the destination is an array. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 9, 0)
+#if COMPAT_BEFORE(6, 9)
+#include <linux/kernel.h>
 #include <linux/string.h>
 
 #define compat_copy2(copy, to, from) copy(to, from, ARRAY_SIZE(to))
 #define compat_copy3(copy, to, from, size) copy(to, from, size)
-#define compat_pick(to, from, size, form, ...) form
-#define strscpy(args...) compat_pick(args, compat_copy3, compat_copy2)(strscpy, args)
-#define strscpy_pad(args...) compat_pick(args, compat_copy3, compat_copy2)(strscpy_pad, args)
+#define strscpy(args...) CONCATENATE(compat_copy, COUNT_ARGS(args))(strscpy, args)
+#define strscpy_pad(args...) CONCATENATE(compat_copy, COUNT_ARGS(args))(strscpy_pad, args)
 #endif
 
 /* Whether a netlink family hears of each new listener. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 9, 0)
+#if COMPAT_BEFORE(6, 9)
 #define COMPAT_GENL_HAS_BIND 0
-#define COMPAT_GENL_SET_BIND(family, function) ((void)(function))
+#define COMPAT_GENL_SET_BIND(family, function) ((void)(family), (void)(function))
 #else
 #define COMPAT_GENL_HAS_BIND 1
 #define COMPAT_GENL_SET_BIND(family, function) ((family)->bind = (function))
 #endif
 
 /* What the read function of a binary sysfs attribute is given. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
+#if COMPAT_BEFORE(6, 13)
 #define COMPAT_BIN_ATTR struct bin_attribute
 #else
 #define COMPAT_BIN_ATTR const struct bin_attribute
 #endif
 
 /* The parameters of a probe of sched_process_exit, after its data. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 16, 0)
+#if COMPAT_BEFORE(6, 16)
 #define COMPAT_EXIT_PARAMS(task) struct task_struct *task
 #else
 #define COMPAT_EXIT_PARAMS(task) struct task_struct *task, bool group_dead
 #endif
 
 /* Before it had a flag, this was what a workqueue was by default. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 17, 0)
+#if COMPAT_BEFORE(6, 17)
 #include <linux/workqueue.h>
 #define WQ_PERCPU 0
 #endif

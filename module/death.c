@@ -169,8 +169,7 @@ static bool is_oom_victim(struct task_struct *task)
 	struct task_struct *thread;
 
 	/* With lockdep, for_each_thread() names a lock that is not exported. */
-	list_for_each_entry_rcu(thread, &task->signal->thread_head, thread_node)
-	{
+	list_for_each_entry_rcu(thread, &task->signal->thread_head, thread_node) {
 		task_lock(thread);
 		task_unlock(thread);
 	}
