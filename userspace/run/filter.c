@@ -98,8 +98,8 @@ static void bind_only_to(uint32_t port)
 	if (fd < 0 || syscall(SYS_landlock_add_rule, fd, net_port_rule, rule, 0) ||
 	    syscall(SYS_landlock_restrict_self, fd, 0))
 		errx(EXIT_RUNNER,
-		     "network_port needs Landlock for a native app (%s): add it to the kernel's lsm= list",
-		     strerror(errno));
+		     "network_port needs Landlock for a native app (%s): boot Linux 6.7 or newer, with landlock in its lsm= list",
+		     errno == E2BIG ? "this kernel's knows no ports" : strerror(errno));
 }
 
 void filter_enter(const struct vyoma_spec *spec)

@@ -123,13 +123,23 @@ test_the_kernel_enforces_a_manifests_grants() {
 test_a_native_app_gets_only_the_network_that_it_is_granted() {
 	busybox nc -ll -p 7000 -e echo hello &
 	agent client 'network = true'
-	agent server 'network_port = 80'
 	row client
-	row server
 	boot
 	is 'allowed ' "$(attempt client 't().connect(("localhost", 7000))')"
 	has PermissionError "$(attempt client 'x = t(); x.bind(("", 7001)); x.listen()')"
 	has 'not supported' "$(attempt client 't(s.AF_UNIX)')"
+}
+
+test_a_native_app_listens_on_its_port_alone_or_does_not_start() {
+	busybox nc -ll -p 7000 -e echo hello &
+	agent server 'network_port = 80'
+	row server 'restart = "never"'
+	boot
+	if [[ $(uname -r) == 6.[1-6].* ]]; then
+		logged server 'network_port needs Landlock .*knows no ports.*Linux 6.7'
+		vyomactl wait server --gone --timeout 60
+		return
+	fi
 	is 'allowed ' "$(attempt server 'x = t(); x.bind(("", 80)); x.listen()')"
 	has PermissionError "$(attempt server 't().bind(("", 7001))')"
 	has PermissionError "$(attempt server 't().connect(("127.0.0.1", 7000))')"
