@@ -9,6 +9,7 @@ apps=$top/build/tools/testing/apps
 examples=$top/build/examples
 previews=("$apps/probe1.wasm" "$apps/probe2.wasm")
 export top build apps examples previews
+patience=$((60 * ${VYOMA_SLOWDOWN:-1})) # seconds to wait for what must come
 
 fail() {
 	echo "FAILED at line ${BASH_LINENO[-2]}: $*" >&2
@@ -54,7 +55,7 @@ refuses() {
 
 # Runs the command until it succeeds.
 eventually() {
-	local deadline=$((SECONDS + 60))
+	local deadline=$((SECONDS + patience))
 
 	until "$@" &>.eventually; do
 		((SECONDS < deadline)) || fail "'$*' never came true: $(<.eventually)"
@@ -74,7 +75,7 @@ event() {
 # start NAME ARG...: runs an app in the background, and waits until it is ready.
 start() {
 	vyoma-run --name "$@" >"$1.out" </dev/null &
-	vyomactl wait "$1" --ready --timeout 60
+	vyomactl wait "$1" --ready --timeout $patience
 }
 
 # field NAME FILTER: a part of an app's status.
@@ -113,7 +114,7 @@ row() {
 boot() {
 	vyomad --config etc --state state --logs logs 2>>daemon.err &
 	daemon=$!
-	vyomactl wait supervisor --timeout 120 || fail "vyomad did not boot: $(<daemon.err)"
+	vyomactl wait supervisor --timeout $((2 * patience)) || fail "vyomad did not boot: $(<daemon.err)"
 }
 
 kill_daemon() {
@@ -125,7 +126,7 @@ ready() {
 	local name
 
 	for name; do
-		vyomactl wait "$name" --ready --timeout 60
+		vyomactl wait "$name" --ready --timeout $patience
 	done
 }
 

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -20,6 +21,14 @@ void must(bool worked)
 		warn("a step of the test failed");
 		abort();
 	}
+}
+
+/* Replaces the C library's, since the harness has no other way to be told of a slow kernel. */
+unsigned int alarm(unsigned int secs)
+{
+	const char *slowdown = getenv("VYOMA_SLOWDOWN");
+
+	return syscall(SYS_alarm, secs * (slowdown ? strtoul(slowdown, NULL, 10) : 1));
 }
 
 static char *all_events(void)
