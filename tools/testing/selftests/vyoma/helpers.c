@@ -23,12 +23,17 @@ void must(bool worked)
 	}
 }
 
+int slowdown(void)
+{
+	const char *text = getenv("VYOMA_SLOWDOWN");
+
+	return text ? (int)strtol(text, NULL, 10) : 1;
+}
+
 /* Replaces the C library's, since the harness has no other way to be told of a slow kernel. */
 unsigned int alarm(unsigned int secs)
 {
-	const char *slowdown = getenv("VYOMA_SLOWDOWN");
-
-	return syscall(SYS_alarm, secs * (slowdown ? strtoul(slowdown, NULL, 10) : 1));
+	return syscall(SYS_alarm, secs * slowdown());
 }
 
 static char *all_events(void)

@@ -56,4 +56,7 @@ const char *events(void);
 size_t count_of(const char *text, const char *part);
 double seconds(void);
 
+/* How many times slower this kernel is than a stock one: 1, except on the debug kernel. */
+int slowdown(void);
+
 #endif

@@ -69,9 +69,9 @@ TEST(waiting_senders_get_room_in_turn)
 TEST(fifty_senders_stay_whole_and_in_order)
 {
 	enum {
-		SENDERS = 50,
-		LINES = 200
+		SENDERS = 50
 	};
+	const int lines = 200 / slowdown();
 	FILE *sink = fdopen(small_app("sink"), "r");
 	int next[SENDERS] = {}, fd;
 
@@ -81,13 +81,13 @@ TEST(fifty_senders_stay_whole_and_in_order)
 		sprintf(name, "s%d", i);
 		if (child_app(name, &fd))
 			continue;
-		for (int n = 0; n < LINES; n++) {
+		for (int n = 0; n < lines; n++) {
 			say(fd, "@sink: %d ", i);
 			say(fd, "%d end\n", n);
 		}
 		_exit(0);
 	}
-	for (int total = 0; total < SENDERS * LINES; total++) {
+	for (int total = 0; total < SENDERS * lines; total++) {
 		char line[64], expected[64];
 		long i;
 
@@ -345,6 +345,12 @@ static long kernel_bytes(int stat)
 	return strtol(strstr(text, "\nkernel ") + 8, NULL, 10);
 }
 
+/* KASAN pads each allocation, and the padding is charged too. */
+static long padded(long bytes)
+{
+	return slowdown() > 1 ? 3 * bytes : bytes;
+}
+
 TEST(an_idle_endpoint_holds_at_most_8_kib)
 {
 	enum {
@@ -368,7 +374,7 @@ TEST(an_idle_endpoint_holds_at_most_8_kib)
 	each = (kernel_bytes(stat) - before) / APPS;
 	TH_LOG("%ld bytes for each idle app", each);
 	EXPECT_GT(each, 1024);
-	EXPECT_LE(each, 8192);
+	EXPECT_LE(each, padded(8192));
 }
 
 TEST(queued_lines_are_charged_to_their_sender)
@@ -382,7 +388,7 @@ TEST(queued_lines_are_charged_to_their_sender)
 	before = kernel_bytes(stat);
 	fill(a, "b");
 	EXPECT_GT(kernel_bytes(stat) - before, 7 << 20);
-	EXPECT_LT(kernel_bytes(stat) - before, 10 << 20);
+	EXPECT_LT(kernel_bytes(stat) - before, padded(10 << 20));
 }
 
 TEST(the_number_of_apps_is_bounded)
