@@ -83,14 +83,15 @@ bool vyoma_supervisor_cancel(struct vyoma_request *request)
 	return !list_empty(&request->post.node) && claim(&request->post);
 }
 
-/* Takes what is no command off the queue. */
-static void take_news(struct vyoma_post *post, struct vyoma_frame *frame, struct vyoma_bytes *out)
+/* Takes what is no command off the queue. Returns a reference to the app that it is about. */
+static struct vyoma_app *take_news(struct vyoma_post *post, struct vyoma_frame *frame,
+				   struct vyoma_bytes *out)
 {
 	struct vyoma_app *app;
 
 	list_del_init(&post->node);
 	if (post == &usb_post)
-		return;
+		return NULL;
 	app = container_of(post, struct vyoma_app, post);
 	frame->id = app->id;
 	frame->flags = app->flags;
@@ -100,10 +101,21 @@ static void take_news(struct vyoma_post *post, struct vyoma_frame *frame, struct
 	else
 		vyoma_put(out, app->name.text, app->name.len);
 	notice_count--;
-	vyoma_app_put(app);
+	return app;
 }
 
-static bool take(struct vyoma_frame *frame, struct vyoma_bytes *out)
+/* News that did not reach the reader goes first again, unless there is newer of that app. */
+static void put_back(struct vyoma_app *app)
+{
+	guard(spinlock)(&queue_lock);
+	if (!list_empty(&app->post.node))
+		return;
+	notice_count++;
+	list_add(&vyoma_app_get(app)->post.node, &queue);
+	wake_up_interruptible(&readers);
+}
+
+static bool take(struct vyoma_frame *frame, struct vyoma_bytes *out, struct vyoma_app **app)
 {
 	struct vyoma_request *request;
 	struct vyoma_post *post;
@@ -114,7 +126,7 @@ static bool take(struct vyoma_frame *frame, struct vyoma_bytes *out)
 		return false;
 	frame->type = post->type;
 	if (post->type != VYOMA_FRAME_COMMAND) {
-		take_news(post, frame, out);
+		*app = take_news(post, frame, out);
 		return true;
 	}
 	request = container_of(post, struct vyoma_request, post);
@@ -129,21 +141,25 @@ static ssize_t supervisor_read(struct file *file, char __user *buf, size_t size,
 	u8 *bytes __free(kfree) = kmalloc(VYOMA_CMD_MAX, GFP_KERNEL_ACCOUNT);
 	struct vyoma_bytes out = { .data = bytes, .size = VYOMA_CMD_MAX };
 	struct vyoma_frame frame = {};
+	struct vyoma_app *app = NULL;
+	bool failed;
 
 	if (size < sizeof(frame) + VYOMA_CMD_MAX)
 		return -EINVAL;
 	if (!bytes)
 		return -ENOMEM;
-	while (!take(&frame, &out)) {
+	while (!take(&frame, &out, &app)) {
 		if (file->f_flags & O_NONBLOCK)
 			return -EAGAIN;
 		if (wait_event_interruptible(readers, !list_empty_careful(&queue)))
 			return -ERESTARTSYS;
 	}
-	if (copy_to_user(buf, &frame, sizeof(frame)) ||
-	    copy_to_user(buf + sizeof(frame), bytes, out.at))
-		return -EFAULT;
-	return sizeof(frame) + out.at;
+	failed = copy_to_user(buf, &frame, sizeof(frame)) ||
+		 copy_to_user(buf + sizeof(frame), bytes, out.at);
+	if (failed && app)
+		put_back(app);
+	vyoma_app_put(app);
+	return failed ? -EFAULT : sizeof(frame) + out.at;
 }
 
 static struct vyoma_request *claim_by_id(u64 id)
@@ -200,7 +216,7 @@ static struct vyoma_request *next_orphan(void)
 	while ((post = list_first_entry_or_null(&queue, struct vyoma_post, node))) {
 		if (post->type == VYOMA_FRAME_COMMAND)
 			return claim(post);
-		take_news(post, &(struct vyoma_frame){}, &(struct vyoma_bytes){});
+		vyoma_app_put(take_news(post, &(struct vyoma_frame){}, &(struct vyoma_bytes){}));
 	}
 	attached = false;
 	return NULL;

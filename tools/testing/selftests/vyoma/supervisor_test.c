@@ -3,6 +3,7 @@
 
 #include <linux/vyoma_supcmd.h>
 #include <sys/epoll.h>
+#include <sys/syscall.h>
 
 #include <kselftest_harness.h>
 
@@ -91,6 +92,18 @@ TEST(notices_are_these_bytes_with_the_instance_beside_them)
 	EXPECT_BYTES("K\0\0\0\0\0\0\0\0\0\5shell", reply + 13, 16);
 	ASSERT_EQ(24, COMMAND("\1Xnobody", 0));
 	EXPECT_BYTES("\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0", reply + 5, 19);
+}
+
+TEST(a_read_that_faults_loses_no_notice)
+{
+	int supervisor = supervise(), fd;
+
+	kill_app(idle_app(HOLDER(), &fd));
+	set_blocking(supervisor, false);
+	EXPECT_ERRNO(EFAULT, syscall(SYS_read, supervisor, NULL, sizeof(item)));
+	EXPECT_LT(0, next(supervisor));
+	EXPECT_STREQ("a", item.bytes);
+	EXPECT_ERRNO(EAGAIN, next(supervisor));
 }
 
 TEST(a_managed_app_is_followed)
