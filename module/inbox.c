@@ -224,7 +224,8 @@ int vyoma_inbox_post(struct vyoma_app *to, const struct vyoma_line *line)
 	size_t capacity = 0;
 	LIST_HEAD(trash);
 
-	if (append(inbox, line, show_sender, &capacity)) {
+	/* Joined to a reply, a broadcast would pass for one when the name changes hands. */
+	if (!line->shared && append(inbox, line, show_sender, &capacity)) {
 		wake_readers(inbox);
 		return 0;
 	}

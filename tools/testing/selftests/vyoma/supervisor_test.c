@@ -210,6 +210,18 @@ TEST(a_held_inbox_passes_on_whole_lines_sent_by_name)
 	EXPECT_STREQ("one\ntwo\nthree\n", heard(app("a")));
 }
 
+TEST(a_held_inbox_passes_on_a_broadcast_that_follows_a_reply)
+{
+	int b = app("b"), a;
+	pid_t pid = idle_app(HOLDER(), &a);
+
+	say(a, "@b: question\n");
+	heard(b);
+	say(b, "@reply: 1\n@reply: 2\n@broadcast: 3\n");
+	kill_app(pid);
+	EXPECT_STREQ("3\n", heard(app("a")));
+}
+
 TEST(a_sender_waits_two_seconds_for_a_held_inbox)
 {
 	int sender = app("sender"), fd, sent;
