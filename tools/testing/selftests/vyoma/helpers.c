@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -218,6 +219,27 @@ bool comes_to_wait(const char *name)
 		usleep(5000);
 	}
 	return false;
+}
+
+int account_memory(void)
+{
+	char path[64];
+	int folder;
+
+	say(open("/sys/fs/cgroup/cgroup.subtree_control", O_WRONLY), "+memory");
+	sprintf(path, "/sys/fs/cgroup/test-%d", getpid());
+	must(!mkdir(path, 0755));
+	folder = open(path, O_DIRECTORY);
+	say(openat(folder, "cgroup.procs", O_WRONLY), "0");
+	return openat(folder, "memory.stat", O_RDONLY);
+}
+
+long kernel_bytes(int stat)
+{
+	char text[4096] = "";
+
+	must(pread(stat, text, sizeof(text) - 1, 0) > 0);
+	return strtol(strstr(text, "\nkernel ") + 8, NULL, 10);
 }
 
 size_t count_of(const char *text, const char *part)

@@ -51,6 +51,10 @@ struct vyoma_status status_of(const char *name);
 /* Whether the app comes to be asleep on a full inbox. */
 bool comes_to_wait(const char *name);
 
+/* Moves this process into a new cgroup, and returns a file with its kernel memory. */
+int account_memory(void);
+long kernel_bytes(int stat);
+
 /* The events since this test first opened the device. */
 const char *events(void);
 size_t count_of(const char *text, const char *part);

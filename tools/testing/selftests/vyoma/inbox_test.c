@@ -2,7 +2,6 @@
 /* Full inboxes: who waits, for how long, and what it costs. */
 
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/uio.h>
 
 #include <kselftest_harness.h>
@@ -321,28 +320,6 @@ TEST(a_tool_that_gives_up_takes_its_line_back)
 	close(tool);
 	EXPECT_EQ(sent - 1, drain(b));
 	EXPECT_NO_EVENT("vyomactl");
-}
-
-/* Moves this process into a new cgroup, and returns a file with its kernel memory. */
-static int account_memory(void)
-{
-	char path[64];
-	int folder;
-
-	say(open("/sys/fs/cgroup/cgroup.subtree_control", O_WRONLY), "+memory");
-	sprintf(path, "/sys/fs/cgroup/test-%d", getpid());
-	must(!mkdir(path, 0755));
-	folder = open(path, O_DIRECTORY);
-	say(openat(folder, "cgroup.procs", O_WRONLY), "0");
-	return openat(folder, "memory.stat", O_RDONLY);
-}
-
-static long kernel_bytes(int stat)
-{
-	char text[4096] = "";
-
-	must(pread(stat, text, sizeof(text) - 1, 0) > 0);
-	return strtol(strstr(text, "\nkernel ") + 8, NULL, 10);
 }
 
 /* KASAN pads each allocation, and the padding is charged too. */
