@@ -22,7 +22,7 @@ objects = $(patsubst %.c,build/%.o,$(wildcard $(1)/*.c))
 LIB_OBJECTS := $(addsuffix .o,$(basename $(wildcard userspace/lib/*.c userspace/lib/*.cpp)))
 wasm = $(patsubst %,build/%.wasm,$(basename $(wildcard $(1)/*.c $(1)/*.rs)))
 
-.PHONY: all module module-arm64 programs examples demo test test-all fuzz coverage lint format bench clean help
+.PHONY: all module module-arm64 programs examples demo test test-all fuzz chaos coverage lint format bench clean help
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -56,6 +56,9 @@ fuzz: ## fuzz the parsers on the host, then the ioctls in a guest, each for SECO
 	@$(MAKE) -s fuzz-programs
 	@tools/testing/fuzz/run '' '$(SECONDS)'
 	@tools/testing/fuzz/guest '$(SECONDS)'
+
+chaos: ## kill apps, the daemon and devices at random, and account for every line; takes KERNEL=
+	@tools/testing/chaos/run $(KERNEL)
 
 coverage: ## show which lines of the module the tests reach; T=PATTERN picks some
 	@tools/testing/coverage '$(T)'

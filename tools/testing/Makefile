@@ -3,7 +3,7 @@
 
 TESTING := build/tools/testing
 
-.PHONY: bench-programs test-programs
+.PHONY: bench-programs chaos-programs test-programs
 
 bench-programs: $(addprefix $(TESTING)/bench/,bench restart plug callers talker talker.wasm talker2.wasm) \
 	$(TESTING)/apps/versions.wasm
@@ -12,6 +12,9 @@ $(TESTING)/bench/bench: $(addprefix $(TESTING)/bench/,bench.o relay.o) build/lib
 	$(LINK)
 
 $(addprefix $(TESTING)/bench/,restart plug callers): build/libvyoma.a
+
+chaos-programs: $(addprefix $(TESTING)/chaos/,referee talker)
+$(TESTING)/chaos/referee: build/libvyoma.a
 
 UNIT_TESTS := $(patsubst %.c,build/%,$(wildcard tools/testing/unit/*_test.c))
 SELFTESTS := $(patsubst %.c,build/%,$(wildcard tools/testing/selftests/vyoma/*_test.c))
