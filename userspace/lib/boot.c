@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* boot.toml. A row that is wrong is left out, and the rest still start. */
 
-#include <glob.h>
-
 #include "boot.h"
+#include "files.h"
 #include "manifest.h"
 #include "package.h"
 #include "text.h"
@@ -371,34 +370,35 @@ static int add_rows(struct vyoma_boot *boot, struct vyoma_config *config, enum v
 	return 0;
 }
 
-/* They are read when their packages start, which may be long after they were written. */
-static void check_grants(struct vyoma_boot *boot, const char *folder)
+struct grants_check {
+	struct vyoma_boot *boot;
+	const char *folder;
+};
+
+/* A grant file is read when its package starts, which may be long after it was written. */
+static int check_grants(const FTSENT *entry, const char *path, void *data)
 {
-	__cleanup(freep) char *pattern = vyoma_format("%s/grants/*/*.toml", folder);
-	glob_t files = {};
+	__cleanup(vyoma_grants_clear) struct vyoma_grants grants = {};
+	const struct grants_check *check = data;
+	const char *dot = strrchr(path, '.');
+	struct vyoma_name name;
 
-	glob(pattern, 0, NULL, &files);
-	for (size_t i = 0; i < files.gl_pathc; i++) {
-		__cleanup(vyoma_grants_clear) struct vyoma_grants grants = {};
-		const char *stem = files.gl_pathv[i] + strlen(pattern) - strlen("*/*.toml");
-		size_t len = strlen(stem) - strlen(".toml");
-		struct vyoma_name name;
-
-		if (!vyoma_name_parse(&name, stem, len))
-			continue;
-		if (strncmp(name.text, stem, len) != 0)
-			vyoma_set_error("%s is not read: rename it to grants/%s.toml",
-					files.gl_pathv[i], name.text);
-		else if (!vyoma_grants_load(&grants, folder, &name))
-			continue;
-		vyoma_strings_add(&boot->problems, vyoma_error());
-	}
-	globfree(&files);
+	if (entry->fts_level != 2 || !dot || strcasecmp(dot, ".toml") != 0 ||
+	    !vyoma_name_parse(&name, path, dot - path))
+		return 0;
+	if (strncmp(name.text, path, name.len) != 0 || strcmp(dot, ".toml") != 0)
+		vyoma_set_error("%s/grants/%s is not read: rename it to grants/%s.toml",
+				check->folder, path, name.text);
+	else if (!vyoma_grants_load(&grants, check->folder, &name))
+		return 0;
+	vyoma_strings_add(&check->boot->problems, vyoma_error());
+	return 0;
 }
 
 int vyoma_boot_load(struct vyoma_boot *boot, const char *folder)
 {
 	__cleanup(freep) char *path = vyoma_format("%s/boot.toml", folder);
+	__cleanup(freep) char *grants = vyoma_format("%s/grants", folder);
 	__cleanup(vyoma_config_clear) struct vyoma_config config = {};
 	int err;
 
@@ -410,7 +410,7 @@ int vyoma_boot_load(struct vyoma_boot *boot, const char *folder)
 	if (err)
 		return err;
 	sort_rows(boot, &config);
-	check_grants(boot, folder);
+	vyoma_walk(grants, check_grants, &(struct grants_check){ boot, folder });
 	return 0;
 }
 

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <sodium.h>
 
 #include "endpoint.h"
 #include "run.h"
@@ -54,6 +55,8 @@ int main(int argc, char **argv)
 	static struct run run;
 
 	fill_stdio();
+	if (sodium_init() < 0)
+		errx(EXIT_RUNNER, "cannot start libsodium");
 	options_parse(&run, argc, argv);
 	if (run.precompile)
 		return wasi_precompile(&run);

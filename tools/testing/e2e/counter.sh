@@ -10,6 +10,7 @@ publisher() {
 	vyomactl keygen acme --no-password >/dev/null
 	cp acme.pub etc/keys/
 	printf '%s\n' '[[apps]]' "package = \"$app\"" "$@" >etc/boot.toml
+	grep -q handover_secs etc/boot.toml || echo "handover_secs = $patience" >>etc/boot.toml
 	grep -q trial_secs etc/boot.toml || echo 'trial_secs = 0' >>etc/boot.toml
 }
 
@@ -27,7 +28,7 @@ package() {
 
 # Its version and count.
 state() {
-	vyomactl call $app state --timeout 60
+	vyomactl call $app state --timeout "$patience"
 }
 
 # The versions in the store.

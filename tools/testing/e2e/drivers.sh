@@ -18,7 +18,7 @@ journal() {
 hears() {
 	local line
 
-	IFS= read -rt 60 -u "$wire" line
+	IFS= read -rt "$patience" -u "$wire" line
 	is "$1" "$line"
 }
 
@@ -34,7 +34,7 @@ test_a_driver_runs_while_its_device_is_there() {
 	prints "000155030401600000$(str meter)" vyomactl raw 0144
 	prints "00$(hex Plain.)" vyomactl raw "0157$(hex meter)"
 	is absent "$(field meter .state)"
-	refuses 1 'the device of meter is not there' vyomactl start meter --timeout 30
+	refuses 1 'the device of meter is not there' vyomactl start meter --timeout "$patience"
 
 	plug a usb-serial 1 'serial=A 1'
 	event 'attached meter id=0403:6001'
@@ -59,7 +59,7 @@ test_a_driver_runs_while_its_device_is_there() {
 	printf 'unfinished' >&"$wire"
 	usb unplug a
 	event 'detached meter id=0403:6001'
-	vyomactl wait meter --gone --timeout 30
+	vyomactl wait meter --gone --timeout "$patience"
 	eventually says absent field meter .state
 	prints 0000 vyomactl raw 014d
 	is 2 "$(events | grep -c '^spawn meter')"
@@ -129,7 +129,7 @@ test_drivers_need_no_daemon_and_the_next_one_catches_up() {
 
 	kill_daemon
 	usb unplug a
-	vyomactl wait meter --gone --timeout 60
+	vyomactl wait meter --gone --timeout "$patience"
 	usb plug a usb-serial 1
 	eventually test -c /dev/ttyUSB0
 	boot

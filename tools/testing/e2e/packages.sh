@@ -14,7 +14,7 @@ running() {
 	package 1 "$1"
 	boot
 	vyomactl install 1.vpk >/dev/null
-	prints 'x 1' vyomactl call $app add x --timeout 60
+	prints 'x 1' vyomactl call $app add x --timeout "$patience"
 	pid=$(field $app .pid)
 }
 
@@ -36,16 +36,19 @@ test_a_package_gets_what_it_asks_for_and_is_allowed() {
 	exits 0 vyomactl install 1.vpk
 	has "$(printf 'not granted: %s\n' filesystem network 'peers: a' 'peers: b' shell)" "$out"
 	prints "00010c$(hex $app)01" vyomactl raw 014c
-	prints none vyomactl call $app save /data/file --timeout 60
+	prints none vyomactl call $app save /data/file --timeout "$patience"
 	prints asset vyomactl call $app load /package/note
 	prints none vyomactl call $app save /package/note
 
 	mkdir -p etc/grants/acme
+	touch etc/grants/acme/Counter.toml
+	refuses 1 'rename it to grants/acme/counter.toml' vyomactl reload
+	rm etc/grants/acme/Counter.toml
 	echo 'filesystem = ture' >etc/grants/acme/counter.toml
 	refuses 1 'counter.toml:1: ' vyomactl reload
 	printf '%s\n' 'filesystem = true' 'peers = ["a", "c"]' >etc/grants/acme/counter.toml
 	vyomactl reload
-	prints ok vyomactl call $app save /data/file --timeout 60
+	prints ok vyomactl call $app save /data/file --timeout "$patience"
 	vyomactl call $app @b: denied
 	vyomactl call $app @a: allowed
 	logged a allowed
@@ -53,7 +56,7 @@ test_a_package_gets_what_it_asks_for_and_is_allowed() {
 
 	vyomactl shutdown
 	boot
-	prints saved vyomactl call $app load /data/file --timeout 60
+	prints saved vyomactl call $app load /data/file --timeout "$patience"
 	prints 00 vyomactl raw "014f$(hex $app)"
 	exits 1 vyomactl raw "014f$(hex $app)"
 	is 02 "$out"
@@ -61,7 +64,7 @@ test_a_package_gets_what_it_asks_for_and_is_allowed() {
 	exits 3 vyomactl status $app
 	[ ! -e state/packages/acme+counter ] || fail "the package is still stored"
 	vyomactl install 1.vpk
-	prints saved vyomactl call $app load /data/file --timeout 60
+	prints saved vyomactl call $app load /data/file --timeout "$patience"
 	vyomactl uninstall $app --purge
 	[ ! -e state/data/acme+counter ] || fail "the data is still there"
 }
@@ -133,7 +136,7 @@ test_a_hundred_upgrades_under_load_lose_nothing() {
 }
 
 test_a_new_version_that_never_takes_over_is_not_noticed() {
-	running '' "ready_secs = $((4 * VYOMA_SLOWDOWN))"
+	running '' "ready_secs = $((6 * VYOMA_SLOWDOWN))"
 	package 2 die-at-start && package 3 hang-at-start
 	refuses 1 '2 died before it took over (how=fault' vyomactl upgrade 2.vpk
 	refuses 1 '3 was not ready after' vyomactl upgrade 3.vpk
@@ -176,7 +179,7 @@ test_a_new_version_that_dies_on_trial_is_rolled_back() {
 }
 
 test_an_old_version_that_fails_midway_loses_only_its_state() {
-	running hang-at-offer 'handover_secs = 2'
+	running hang-at-offer "handover_secs = $((2 * VYOMA_SLOWDOWN))"
 	package 2 die-at-offer && package 3
 	exits 0 "$bench/callers" any vyomactl upgrade 2.vpk
 	has restarted "$out"
@@ -225,7 +228,7 @@ test_the_next_daemon_finishes_or_undoes_an_upgrade() {
 	vyomactl rollback $app 2>said &
 	eventually says '1 1' state
 	refuses 1 'an upgrade is under way' vyomactl reload
-	vyomactl shutdown --timeout 60
+	vyomactl shutdown --timeout "$patience"
 	exits 1 wait $!
 	boot
 	is '4 0' "$(state)"
