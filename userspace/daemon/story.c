@@ -21,9 +21,10 @@ static bool memo_is_old;
 static json_t *era(void)
 {
 	__cleanup(freep) struct vyoma_reply *reply = vyoma_need(malloc(sizeof(*reply)));
+	struct vyoma_cmd cmd = { .op = VYOMA_OP_EVENTS };
 	struct vyoma_events_head head = {};
 
-	if (!vyoma_ask(&(struct vyoma_cmd){ .op = VYOMA_OP_EVENTS }, reply, VYOMA_NEVER))
+	if (!vyoma_ask(&cmd, reply, VYOMA_NEVER))
 		vyoma_get_events_head(&reply->body, &head);
 	return json_pack("[I,I]", (json_int_t)state_run_began(), (json_int_t)head.since);
 }

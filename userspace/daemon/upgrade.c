@@ -20,9 +20,6 @@ struct upgrade {
 
 static struct upgrade *upgrades;
 
-#define for_each_swap(swap, upgrade) \
-	for (struct swap *swap = (upgrade)->swaps; swap; swap = swap->next)
-
 static struct upgrade *upgrade_new(const struct vyoma_name *name,
 				   const struct vyoma_installed *record)
 {
@@ -104,7 +101,8 @@ static void fail(struct upgrade *upgrade, const char *why, const struct unit *cu
 					culprit ? ": see 'vyomactl logs " : "",
 					culprit ? culprit->name : "", culprit ? "'" : "");
 	warnx("%s", upgrade->failure);
-	for_each_swap(swap, upgrade) unit_note(swap->unit->name, "%s", upgrade->failure);
+	for (struct swap *swap = upgrade->swaps; swap; swap = swap->next)
+		unit_note(swap->unit->name, "%s", upgrade->failure);
 }
 
 #define INTERRUPTED "had not passed its trial when vyomad or the box stopped"
@@ -125,13 +123,17 @@ bool upgrade_adopt(struct unit *unit)
 void upgrade_heir_died(const struct unit *unit, const struct vyoma_death *death)
 {
 	for (struct upgrade *upgrade = upgrades; upgrade; upgrade = upgrade->next)
-		for_each_swap(swap, upgrade) if (swap->unit == unit) swap->heir_death = *death;
+		for (struct swap *swap = upgrade->swaps; swap; swap = swap->next)
+			if (swap->unit == unit)
+				swap->heir_death = *death;
 }
 
 void upgrade_runner_ended(pid_t pid)
 {
 	for (struct upgrade *upgrade = upgrades; upgrade; upgrade = upgrade->next)
-		for_each_swap(swap, upgrade) if (swap->heir == pid) swap->heir = 0;
+		for (struct swap *swap = upgrade->swaps; swap; swap = swap->next)
+			if (swap->heir == pid)
+				swap->heir = 0;
 }
 
 static void commit(struct upgrade *upgrade)
@@ -200,8 +202,7 @@ static bool advance(struct upgrade *upgrade, int64_t *next)
 	upgrade->gathering = false;
 	if (vyomad.shutting_down)
 		fail(upgrade, "had not passed its trial at the shutdown", NULL);
-	for_each_swap(swap, upgrade)
-	{
+	for (struct swap *swap = upgrade->swaps; swap; swap = swap->next) {
 		if (swap_advance(swap, upgrade->failure))
 			*next = 0;
 		if (swap->failure)

@@ -17,8 +17,10 @@
 /* Its test for white space reaches "unreachable" for most letters with an accent. */
 #if __has_include(<toml++/impl/preprocessor.hpp>)
 /* clang-format off */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it is the name of a header */
 #define TOML_PART(name) <toml++/impl/name.hpp>
 #else
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it is the name of a header */
 #define TOML_PART(name) <toml++/impl/name.h>
 /* clang-format on */
 #endif

@@ -33,5 +33,5 @@ state() {
 
 # The versions in the store.
 stored() {
-	find "${1:-state}/packages/acme+counter" -mindepth 1 -maxdepth 1 -type d -printf '%f\n' | sort | xargs
+	find state/packages/acme+counter -mindepth 1 -maxdepth 1 -type d -printf '%f\n' | sort | xargs
 }
