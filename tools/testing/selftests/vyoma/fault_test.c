@@ -20,7 +20,7 @@
 #include "helpers.h"
 
 #undef TEST_TIMEOUT_DEFAULT
-#define TEST_TIMEOUT_DEFAULT 900
+#define TEST_TIMEOUT_DEFAULT 1400 /* for the debug kernel, under emulation */
 
 #define CONSOLE_LEVEL 8 /* of klogctl() */
 #define MODULE_AREA (512UL << 20)

@@ -21,7 +21,7 @@
 #include "helpers.h"
 
 #undef TEST_TIMEOUT_DEFAULT
-#define TEST_TIMEOUT_DEFAULT 300
+#define TEST_TIMEOUT_DEFAULT 1400 /* for the debug kernel, under emulation */
 
 #define LIVES 24
 #define AT_ONCE 3
