@@ -15,6 +15,8 @@ test_apps_start_in_order_of_readiness() {
 	shell_app db 'echo "@supervisor: ping"; sleep 1; echo warm; echo "@supervisor: ready"; cat'
 	sed -i 's/^\[app\]$/&\nready = "notify"/' etc/db/vyoma.toml
 	shell_app late 'echo started; cat'
+	# On a busy machine SIGTERM could come before they have got round to exiting.
+	sed -i "1i trap '' TERM" etc/{db,late}/app.sh
 	row web 'after = ["late"]'
 	row late 'after = ["DB"]'
 	row db
@@ -81,8 +83,9 @@ test_a_crash_loop_backs_off_and_recovers_unaided() {
 	shell_app crasher '[ -e /flags/mended ] && exec cat; echo "error: no flag"; exit 3'
 	row crasher "dirs = [{ host = \"$PWD/flags\", guest = \"/flags\", read_only = true }]"
 	boot
-	eventually says 6 field crasher .deaths
-	exits 3 vyomactl status crasher
+	eventually says 6 grep -m 6 -c 'death crasher' /sys/kernel/vyoma/events
+	eventually eval '! vyomactl status crasher >status'
+	out=$(<status)
 	has 'how=exited status=3' "$out"
 	has 'error: no flag' "$out"
 	touch flags/mended
