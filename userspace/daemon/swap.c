@@ -154,10 +154,13 @@ static void wait_for_heir(struct swap *swap, const struct vyoma_status *status, 
 	if (undo || unit->state != READY) {
 		/* It is not at fault. */
 	} else if (status->handover == VYOMA_HANDOVER_POISED) {
-		/* If one of the two has just died, we are about to hear of it. */
-		if (!vyoma_endpoint_control(vyomad.endpoint, unit->name, offer))
+		if (!vyoma_endpoint_control(vyomad.endpoint, unit->name, offer)) {
 			promote(swap, status->other);
-		return;
+			return;
+		}
+		/* Most likely one of the two has just died, and we are about to hear of it. */
+		if (vyoma_ms_until(swap->deadline))
+			return;
 	} else if (!swap->heir && swap->heir_death.how) {
 		blame_death(swap, "before it took over", &swap->heir_death);
 	} else if (!swap->heir) {
