@@ -13,7 +13,7 @@
  *     endpoint read_lock, or deferral lock (defer.c) > vyoma_broadcast_lock
  *       vyoma_names_lock
  *         inbox lock; two only in transfer.c, the old holder's first
- *           events_lock
+ *           events_lock > the lock of one drop's event (events.c)
  *         queue_lock (supervisor.c), or the lock of by_id (table.c)
  *     exit_watches_lock (death.c)
  *
@@ -24,9 +24,13 @@
  *
  * None is taken in an interrupt: the timer of wakeup.c takes only a wait queue's.
  *
- * There are three lifetimes. An endpoint lives as long as its files. An app is
- * counted, and freed after an RCU grace period. A chunk of text is counted.
- * A handover belongs to its list, and a deferral to its endpoint.
+ * An endpoint lives as long as its files, and owns its deferral. A name's entry and an app are
+ * counted, and freed after an RCU grace period. A chunk of text is counted. A handover belongs
+ * to its entry.
+ *
+ * References form three cycles, and each is broken in one place: an entry and its holder or
+ * handover in lifecycle.c, a device's end and its driver when that end is closed, and apps that
+ * have each other's lines when their inboxes are purged.
  */
 
 #include <linux/miscdevice.h>
@@ -34,8 +38,7 @@
 
 #include "file/fops.h"
 #include "names/death.h"
-#include "names/handover.h"
-#include "names/table.h"
+#include "names/lifecycle.h"
 #include "record/events.h"
 #include "record/netlink.h"
 #include "record/sysfs.h"
@@ -100,7 +103,6 @@ static void __exit vyoma_exit(void)
 	vyoma_sysfs_exit();
 	vyoma_usb_exit();
 	vyoma_death_exit();
-	vyoma_handover_exit();
 	vyoma_names_exit();
 	/* What is queued cancels timers, which must not fire into a queue that is draining. */
 	flush_workqueue(vyoma_workqueue);

@@ -13,6 +13,8 @@ unsigned int vyoma_live_apps;
 void vyoma_app_free(struct vyoma_app *app)
 {
 	vyoma_app_put(app->runner);
+	vyoma_app_put(app->device);
+	vyoma_entry_put(app->entry);
 	put_pid(app->pid);
 	kfree_rcu(app, rcu);
 }

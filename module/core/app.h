@@ -6,6 +6,7 @@
 #include <linux/refcount.h>
 #include <linux/vyoma_line.h>
 
+#include "core/entry.h"
 #include "core/inbox.h"
 
 enum vyoma_role {
@@ -23,7 +24,7 @@ struct vyoma_post {
 
 /*
  * One instance of an app: what others can reach of an endpoint. It outlives
- * the endpoint as the sender of its unread lines and the record of its death.
+ * the endpoint as the sender of its unread lines, and as its name's last holder.
  */
 struct vyoma_app {
 	refcount_t refs;
@@ -36,7 +37,10 @@ struct vyoma_app {
 	u32 lineage; /* the id of the first of those that handed over to one another */
 	struct pid *pid;
 	u64 started_ns;
-	struct vyoma_app *runner; /* holds a reference */
+	/* Each of these three holds a reference, and can be NULL. */
+	struct vyoma_entry *entry;
+	struct vyoma_app *runner;
+	struct vyoma_app *device;
 	char reply_prefix[VYOMA_PREFIX_SIZE];
 	struct vyoma_name name;
 	u8 role; /* enum vyoma_role */
@@ -48,15 +52,9 @@ struct vyoma_app {
 	/* Written under vyoma_names_lock. */
 	bool ready;
 	bool gone;
-	bool nameless; /* an heir that has yet to get the name, or one that has given it up */
-	struct hlist_node by_name;
-	union {
-		struct list_head by_death;
-		struct rcu_head rcu; /* only once it is on no list */
-	};
 	struct list_head by_focus;
-	struct vyoma_death death; /* a predecessor's, until it is gone itself */
-	u32 deaths;
+	struct vyoma_death death; /* once it is gone */
+	struct vyoma_app __rcu *driver; /* of a device's end, while that is open; holds a reference */
 
 	/* Written with no lock. The times are the low bits of jiffies, or 0 for never. */
 	u32 last_drop;
@@ -67,11 +65,8 @@ struct vyoma_app {
 	struct vyoma_outbox outbox;
 	unsigned long lines_out; /* written under the endpoint's write lock */
 
-	/* By reason, less one: none is dropped for VYOMA_DROP_NONE. */
-	atomic_long_t dropped_in[VYOMA_DROP_COUNT - 1];
-	atomic_long_t dropped_out[VYOMA_DROP_COUNT - 1];
-
 	struct vyoma_post post;
+	struct rcu_head rcu;
 };
 
 extern struct workqueue_struct *vyoma_workqueue;
@@ -91,6 +86,12 @@ static inline enum vyoma_state vyoma_app_state(const struct vyoma_app *app)
 	if (READ_ONCE(app->gone))
 		return VYOMA_STATE_GONE;
 	return READ_ONCE(app->ready) ? VYOMA_STATE_READY : VYOMA_STATE_RUNNING;
+}
+
+/* An heir does not until the handover, nor the old version after it. */
+static inline bool vyoma_app_has_name(const struct vyoma_app *app)
+{
+	return rcu_access_pointer(app->entry->holder) == app;
 }
 
 /* Whether it has been offered a handover, and has yet to finish that. */

@@ -53,11 +53,12 @@ struct vyoma_endpoint {
 
 	/* Written under write_lock, and fixed once sealed. */
 	bool sealed;
-	struct vyoma_app *partner; /* an app's runner, or a runner's app */
-	struct vyoma_app *device; /* a driver's second end */
+	struct vyoma_app *partner; /* an app's runner, a runner's app, or a device's first driver */
 	struct vyoma_name *peers;
 	u32 peer_count;
 	u32 interval_ns; /* between messages, from the rate */
+
+	char *greeting; /* a device's, for each later driver; set once, under write_lock */
 
 	struct vyoma_watchdog watchdog;
 	struct vyoma_stream stream;
@@ -109,11 +110,13 @@ static inline bool vyoma_endpoint_may_reach(const struct vyoma_endpoint *ep,
 	return false;
 }
 
-/* Whether the app that @ep writes as, or a runner's @ep writes to, has died. */
+/* Whether the app that @ep writes as, or to, has died. A device's end outlives its drivers. */
 static inline bool vyoma_endpoint_broken(const struct vyoma_endpoint *ep)
 {
-	const struct vyoma_app *app = ep->app->role == VYOMA_ROLE_RUNNER ? ep->partner : ep->app;
+	const struct vyoma_app *app = ep->app;
 
+	if (unlikely(app->role == VYOMA_ROLE_RUNNER) && !ep->is_device)
+		app = ep->partner;
 	return READ_ONCE(app->inbox.closed);
 }
 

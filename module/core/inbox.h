@@ -58,6 +58,7 @@ struct vyoma_inbox {
 	bool buffered_messages; /* so they came from reply_to, and not from the runner */
 
 	bool held; /* though closed, it keeps lines for the name's next holder */
+	bool driving; /* a device's lines come here; if it is closed, they wait for the next driver */
 	u8 moved; /* enum vyoma_moved */
 	bool gated; /* an heir's: it fills, but is not read before its predecessor is done */
 
@@ -72,6 +73,12 @@ struct vyoma_inbox {
 
 	unsigned long full_since, idle_since;
 };
+
+static inline bool vyoma_inbox_keeps_for_driver(const struct vyoma_inbox *inbox,
+						enum vyoma_kind kind)
+{
+	return kind == VYOMA_KIND_DEVICE && READ_ONCE(inbox->driving);
+}
 
 static inline bool vyoma_inbox_stopping(const struct vyoma_inbox *inbox)
 {

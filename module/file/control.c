@@ -87,23 +87,27 @@ static int act_on(struct vyoma_app *app, const struct vyoma_control *control)
 		vyoma_hold_end(app);
 		return 0;
 	}
+	if (control->op == VYOMA_CONTROL_ABANDON) {
+		vyoma_names_abandon(app);
+		return 0;
+	}
 	if (READ_ONCE(app->gone))
 		return -ESRCH;
 	if (control->op == VYOMA_CONTROL_SIGNAL)
-		return vyoma_kill(app, control->value, NULL);
+		return vyoma_kill(app, control->signal, NULL);
 	if (control->op == VYOMA_CONTROL_HAND_OVER)
-		return vyoma_handover_offer(app, msecs_to_jiffies(control->value));
+		return vyoma_handover_offer(app, msecs_to_jiffies(control->ms));
 	if (control->op == VYOMA_CONTROL_CHECK_ALIVE)
-		return vyoma_watchdog_is_alive(app, to_jiffies(control->value)) ? 0 : -ETIME;
+		return vyoma_watchdog_is_alive(app, to_jiffies(control->ms)) ? 0 : -ETIME;
 	if (control->op == VYOMA_CONTROL_CHECK_READING)
-		return vyoma_watchdog_is_reading(app, msecs_to_jiffies(control->value)) ? 0 :
+		return vyoma_watchdog_is_reading(app, msecs_to_jiffies(control->ms)) ? 0 :
 											  -ETIME;
 	if (control->op == VYOMA_CONTROL_STOP)
 		vyoma_inbox_stop(app);
 	else if (control->op == VYOMA_CONTROL_HOLD)
-		WRITE_ONCE(app->holds, control->value);
+		WRITE_ONCE(app->holds, control->hold);
 	else
-		vyoma_log_level(app, control->value);
+		vyoma_log_level(app, control->level);
 	return 0;
 }
 
@@ -114,26 +118,27 @@ static bool is_valid(const struct vyoma_control *control)
 		return false;
 	switch (control->op) {
 	case VYOMA_CONTROL_RESERVE:
-		return !control->id && vyoma_inbox_size_valid(control->value) &&
+		return !control->id && vyoma_inbox_size_valid(control->inbox) &&
 		       !(control->flags & ~(VYOMA_APP_FLAGS & ~(VYOMA_APP_TOOL | VYOMA_APP_HEIR)));
 	case VYOMA_CONTROL_RELEASE:
+	case VYOMA_CONTROL_ABANDON:
 	case VYOMA_CONTROL_STOP:
 		return !control->value;
 	case VYOMA_CONTROL_SIGNAL:
-		return control->value && valid_signal(control->value);
+		return control->signal && valid_signal(control->signal);
 	case VYOMA_CONTROL_LOG_LEVEL:
-		return control->value < VYOMA_LEVEL_COUNT;
+		return control->level < VYOMA_LEVEL_COUNT;
 	case VYOMA_CONTROL_KEY:
 		return !control->value && vyoma_field_len(control->name, sizeof(control->name)) > 0;
 	case VYOMA_CONTROL_RECORD:
-		return !control->id && control->value && control->value < VYOMA_DEVICE_EVENT_COUNT;
+		return !control->id && control->event && control->event < VYOMA_DEVICE_EVENT_COUNT;
 	case VYOMA_CONTROL_HOLD:
-		return control->value <= 1;
+		return control->hold <= 1;
 	case VYOMA_CONTROL_CHECK_ALIVE:
-		return control->value <= INT_MAX || control->value == VYOMA_WAIT_FOREVER;
+		return control->ms <= INT_MAX || control->ms == VYOMA_WAIT_FOREVER;
 	case VYOMA_CONTROL_CHECK_READING:
 	case VYOMA_CONTROL_HAND_OVER:
-		return control->value <= INT_MAX;
+		return control->ms <= INT_MAX;
 	case VYOMA_CONTROL_FORGET:
 		return !control->id && !control->value;
 	default:
@@ -158,18 +163,20 @@ static long do_control(void __user *arg)
 		return -EINVAL;
 	if (control.op == VYOMA_CONTROL_RESERVE)
 		return vyoma_names_reserve(&name, control.flags,
-					   control.value ?: VYOMA_INBOX_DEFAULT);
+					   control.inbox ?: VYOMA_INBOX_DEFAULT);
 	if (control.op == VYOMA_CONTROL_FORGET)
 		return vyoma_handover_forget(&name);
 	if (control.op == VYOMA_CONTROL_RECORD) {
-		vyoma_journal_add(control.value, &name, control.flags >> 16, control.flags);
+		vyoma_journal_add(control.event, &name, control.usb_id >> 16, control.usb_id);
 		return 0;
 	}
 
 	app = vyoma_names_find_app(&name);
-	if (control.id && (!app || app->id != control.id)) {
-		vyoma_app_put(app);
-		app = vyoma_handover_other(&name);
+	if (app && control.id && app->id != control.id) {
+		struct vyoma_app *holder = app;
+
+		app = vyoma_handover_find_other(holder);
+		vyoma_app_put(holder);
 	}
 	err = app ? act_on(app, &control) : -ESRCH;
 	vyoma_app_put(app);

@@ -61,6 +61,8 @@ void vyoma_endpoint_free(struct vyoma_endpoint *ep)
 	vyoma_chunk_put(ep->state);
 	vyoma_chunk_put(ep->run);
 
+	if (rcu_access_pointer(app->driver))
+		vyoma_names_close_device(app);
 	if (app->role == VYOMA_ROLE_TOOL) {
 		vyoma_inbox_withdraw(app);
 		vyoma_names_release(app, NULL);
@@ -71,9 +73,9 @@ void vyoma_endpoint_free(struct vyoma_endpoint *ep)
 
 	vyoma_app_put(ep->named);
 	vyoma_app_put(ep->partner);
-	vyoma_app_put(ep->device);
 	vyoma_app_put(app);
 	kvfree(ep->peers);
+	kfree(ep->greeting);
 	kfree(ep);
 }
 

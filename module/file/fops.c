@@ -86,11 +86,12 @@ static __poll_t endpoint_poll(struct file *file, poll_table *table)
 
 	if (!vyoma_endpoint_sealed(ep))
 		return EPOLLERR;
-	vyoma_watchdog_feed(ep);
 	if (wanted & (EPOLLIN | EPOLLRDNORM | EPOLLRDHUP)) {
 		vyoma_watchdog_feed_by_reading(ep);
 		vyoma_stream_end(&ep->stream);
 		events |= vyoma_read_poll(ep->app);
+	} else {
+		vyoma_watchdog_feed(ep);
 	}
 	if (READ_ONCE(ep->app->inbox.closed))
 		events |= EPOLLHUP;

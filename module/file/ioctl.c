@@ -19,11 +19,11 @@
 #include "file/terminal.h"
 #include "file/write.h"
 #include "inbox/take.h"
+#include "inbox/transfer.h"
 #include "names/death.h"
 #include "names/handover.h"
 #include "names/lifecycle.h"
 #include "names/watchdog.h"
-#include "record/drop.h"
 #include "route/defer.h"
 #include "route/device.h"
 #include "route/route.h"
@@ -49,7 +49,7 @@ static long do_runner(struct file *file, void __user *arg)
 {
 	struct vyoma_endpoint *ep = file->private_data;
 	bool is_device = (unsigned long)arg == VYOMA_RUNNER_DEVICE;
-	struct vyoma_app **slot = is_device ? &ep->device : &ep->partner;
+	struct vyoma_app **slot = is_device ? &ep->app->device : &ep->partner;
 	const char *name = is_device ? VYOMA_DEVICE_NAME : VYOMA_RUNNER_NAME;
 	struct vyoma_endpoint *runner;
 	struct vyoma_app *end;
@@ -69,6 +69,10 @@ static long do_runner(struct file *file, void __user *arg)
 	end->inbox.size = PLAIN_RING;
 	runner->is_device = is_device;
 	runner->partner = vyoma_app_get(ep->app);
+	if (is_device) {
+		RCU_INIT_POINTER(end->driver, vyoma_app_get(ep->app));
+		vyoma_inbox_drive(ep->app);
+	}
 	vyoma_endpoint_seal(runner);
 
 	/* From here on another thread can close it, hence the reference above. */
@@ -82,6 +86,21 @@ static long do_runner(struct file *file, void __user *arg)
 	if (!is_device)
 		ep->app->runner = vyoma_app_get(end);
 	return fd;
+}
+
+static long do_attach(struct file *file, void __user *arg)
+{
+	struct vyoma_endpoint *ep = file->private_data, *end;
+	struct file *other = (unsigned long)arg <= INT_MAX ? fget((unsigned long)arg) : NULL;
+	long ret = -EINVAL;
+
+	if (!other)
+		return -EBADF;
+	end = other->f_op == file->f_op ? other->private_data : NULL;
+	if (end && end->is_device)
+		ret = ep->app->device ? -EBUSY : vyoma_device_attach(end, ep->app);
+	fput(other);
+	return ret;
 }
 
 static struct vyoma_name *get_peers(const struct vyoma_register *reg)
@@ -286,7 +305,7 @@ static noinline long do_end(struct vyoma_endpoint *ep, void __user *arg)
 	if (end.flags & VYOMA_END_INPUT)
 		vyoma_inbox_end(ep->app);
 	if (end.flags & VYOMA_END_REFUSED)
-		vyoma_drop(ep->partner, ep->app, VYOMA_DROP_REFUSED, 1);
+		vyoma_device_refuses(ep);
 	if (end.flags & VYOMA_END_TRAP)
 		vyoma_death_trap(ep->app, end.kind, end.addr);
 	return 0;
@@ -306,6 +325,8 @@ long vyoma_ioctl(struct file *file, unsigned int cmd, unsigned long value)
 		return do_version(arg);
 	case VYOMA_IOC_RUNNER:
 		return shape(file, arg, do_runner);
+	case VYOMA_IOC_ATTACH:
+		return shape(file, arg, do_attach);
 	case VYOMA_IOC_REGISTER:
 		return shape(file, arg, do_register);
 	case VYOMA_IOC_REOPEN:

@@ -27,19 +27,21 @@ static bool fits(const struct vyoma_inbox *inbox, size_t len)
 	       inbox->used + VYOMA_CHUNK_COST + len <= inbox->size + inbox->state_bytes;
 }
 
-/* Whether such a line is now for a later holder of the name. No broadcast ever is. */
+/* Whether such a line is now for a later holder of the name, or driver. No broadcast ever is. */
 static bool passed_on(const struct vyoma_inbox *inbox, enum vyoma_kind kind)
 {
 	u8 moved = READ_ONCE(inbox->moved);
 
-	return kind == VYOMA_KIND_NAMED ?
-		       moved :
-		       kind == VYOMA_KIND_BEST_EFFORT && moved == VYOMA_MOVED_ALL;
+	if (kind == VYOMA_KIND_DEVICE)
+		return !READ_ONCE(inbox->driving);
+	if (kind == VYOMA_KIND_NAMED)
+		return moved;
+	return kind == VYOMA_KIND_BEST_EFFORT && moved == VYOMA_MOVED_ALL;
 }
 
 static __always_inline bool refuses(const struct vyoma_inbox *inbox, enum vyoma_kind kind)
 {
-	if (likely(!inbox->closed && !inbox->moved))
+	if (likely(!inbox->closed && !inbox->moved) || vyoma_inbox_keeps_for_driver(inbox, kind))
 		return false;
 	return passed_on(inbox, kind) ||
 	       (inbox->closed && !(inbox->held && kind == VYOMA_KIND_NAMED));
@@ -161,7 +163,7 @@ static enum vyoma_drop place(struct vyoma_app *to, struct vyoma_chunk *chunk,
 	} else if (to->flags & VYOMA_APP_DROP_OLDEST && vyoma_kind_is_droppable(chunk->kind)) {
 		drop_oldest(to, chunk->len, trash);
 	} else if (!list_empty(&inbox->parked) || !fits(inbox, chunk->len)) {
-		if (inbox->held && inbox->stuck)
+		if (inbox->held && inbox->stuck && chunk->kind == VYOMA_KIND_NAMED)
 			return VYOMA_DROP_NOT_RUNNING;
 		if (inbox->deadlocked && chunk->kind == VYOMA_KIND_NAMED &&
 		    vyoma_stall_cycle(to, chunk->sender, 0))
@@ -287,7 +289,7 @@ void vyoma_inbox_tell(struct vyoma_app *to, const char *text, size_t len, gfp_t 
 		vyoma_drop(NULL, to, VYOMA_DROP_NO_MEMORY, 1);
 }
 
-/* @app may not have got to all the lines of its last read. Those of a device count as the runner's. */
+/* @app may not have got to all the lines of its last read. */
 void vyoma_inbox_drop_buffered(struct vyoma_app *app)
 {
 	struct vyoma_inbox *inbox = &app->inbox;
@@ -335,7 +337,20 @@ void vyoma_inbox_abandon(struct vyoma_app *app)
 	vyoma_inbox_purge(app);
 }
 
-/* Empties a closed inbox, which ends every cycle of references through it. */
+static void keep_device_lines(struct vyoma_app *app, struct list_head *unread)
+{
+	struct vyoma_chunk *chunk, *next;
+
+	list_for_each_entry_safe(chunk, next, unread, node) {
+		if (chunk->kind != VYOMA_KIND_DEVICE)
+			continue;
+		list_move_tail(&chunk->node, &app->inbox.queue);
+		app->inbox.used += VYOMA_CHUNK_COST + chunk->len;
+	}
+	vyoma_inbox_admit(app);
+}
+
+/* Empties a closed inbox of all that no driver is to get. That ends the cycles of references. */
 void vyoma_inbox_purge(struct vyoma_app *app)
 {
 	struct vyoma_inbox *inbox = &app->inbox;
@@ -346,12 +361,15 @@ void vyoma_inbox_purge(struct vyoma_app *app)
 
 	scoped_guard(spinlock, &inbox->lock) {
 		list_for_each_entry_safe(chunk, next, &inbox->parked, node)
-			vyoma_inbox_reject(app, chunk, inbox->closed, &trash);
+			if (!vyoma_inbox_keeps_for_driver(inbox, chunk->kind))
+				vyoma_inbox_reject(app, chunk, inbox->closed, &trash);
 		list_splice_init(&inbox->queue, &unread);
+		inbox->used = 0;
+		if (inbox->driving)
+			keep_device_lines(app, &unread);
 		if (inbox->spare)
 			list_add(&inbox->spare->node, &trash);
 		inbox->spare = NULL;
-		inbox->used = 0;
 		reply_to = rcu_replace_pointer(inbox->reply_to, NULL, true);
 	}
 	vyoma_app_put(reply_to);

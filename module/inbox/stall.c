@@ -18,6 +18,8 @@ static enum vyoma_drop judge(struct vyoma_app *app, struct vyoma_chunk *chunk, s
 	struct vyoma_app *sender = chunk->sender;
 	struct vyoma_outbox *outbox = &sender->outbox;
 
+	if (vyoma_inbox_keeps_for_driver(&app->inbox, chunk->kind))
+		return VYOMA_DROP_NONE;
 	if (app->inbox.held) {
 		app->inbox.stuck = vyoma_older(app->inbox.full_since, VYOMA_PATIENCE);
 		return app->inbox.stuck || chunk->kind != VYOMA_KIND_NAMED ?

@@ -57,14 +57,15 @@ void vyoma_inbox_end(struct vyoma_app *app)
 	wake_up_interruptible_all(&app->inbox.readers);
 }
 
-/* With a successor to come, the app reads only what is there now, and so is soon done. */
+/* If lines can wait for a successor, the app reads only what is there now, and so is soon done. */
 void vyoma_inbox_stop(struct vyoma_app *app)
 {
 	struct vyoma_inbox *inbox = &app->inbox;
 	struct vyoma_chunk *last;
 
 	scoped_guard(spinlock, &inbox->lock) {
-		bool holds = READ_ONCE(app->holds), empty = list_empty(&inbox->queue);
+		bool holds = READ_ONCE(app->holds) || inbox->driving;
+		bool empty = list_empty(&inbox->queue);
 
 		if (vyoma_inbox_stopping(inbox))
 			return;
@@ -176,13 +177,14 @@ static noinline int reprefix(struct vyoma_app *app, struct vyoma_chunk *chunk)
 }
 
 /*
- * An app whose inbox is to outlive it gets one message a read. Otherwise its C library would
- * read ahead, and a crash would take those lines from its successor.
+ * Lines that can wait for a successor are read one at a time. Otherwise the app's C library
+ * would read ahead, and a crash would take those lines with it.
  */
 static __always_inline bool reads_singly(const struct vyoma_app *app,
 					 const struct vyoma_chunk *chunk)
 {
-	return unlikely(READ_ONCE(app->holds)) && vyoma_kind_is_message(chunk->kind);
+	return unlikely(chunk->kind == VYOMA_KIND_DEVICE) ||
+	       (unlikely(READ_ONCE(app->holds)) && vyoma_kind_is_message(chunk->kind));
 }
 
 /* The bytes up to the end of the first line. A chunk of several lines is at most a page. */

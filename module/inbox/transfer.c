@@ -4,7 +4,7 @@
  *
  * An inbox is "held" while it has no live reader: that of a reserved name, or of an app
  * between restarts. It is closed to all but lines sent by name, which it keeps for the name's
- * next holder.
+ * next holder. In the same way, a dead driver's inbox keeps its device's lines for the next driver.
  *
  * Two inbox locks are taken only here, the old holder's first, and under vyoma_names_lock.
  */
@@ -54,24 +54,34 @@ static void skip_torn_line(struct vyoma_app *old, struct vyoma_chunk *chunk)
 	vyoma_drop(chunk->sender, old, VYOMA_DROP_UNREAD, 1);
 }
 
-/* Vyoma's own lines and a device's were for the old instance alone, and stay to be dropped. */
-static bool moves(const struct vyoma_chunk *chunk, bool replies)
+enum cargo {
+	MESSAGES, /* those sent by name, and broadcasts */
+	MESSAGES_AND_REPLIES,
+	DEVICE_LINES,
+};
+
+/* Vyoma's own lines were for the old instance alone, and stay to be dropped. */
+static bool moves(const struct vyoma_chunk *chunk, enum cargo cargo)
 {
+	if (cargo == DEVICE_LINES)
+		return chunk->kind == VYOMA_KIND_DEVICE;
 	return chunk->kind == VYOMA_KIND_NAMED ||
-	       (chunk->kind == VYOMA_KIND_BEST_EFFORT && (replies || chunk->shared));
+	       (chunk->kind == VYOMA_KIND_BEST_EFFORT &&
+		(cargo == MESSAGES_AND_REPLIES || chunk->shared));
 }
 
 static void adopt(struct vyoma_chunk *chunk, const struct vyoma_app *old,
 		  const struct vyoma_app *new)
 {
-	if ((old->flags ^ new->flags) & VYOMA_APP_SHOW_SENDER) {
+	if ((old->flags ^ new->flags) & VYOMA_APP_SHOW_SENDER &&
+	    vyoma_kind_is_message(chunk->kind)) {
 		chunk->wrong_prefix = !chunk->wrong_prefix;
 		chunk->room = 0;
 	}
 }
 
-/* Moves unread messages to @before in the queue of @new. @old is closed, or has no reader at work. */
-static void move_queue(struct vyoma_app *old, struct vyoma_app *new, bool replies,
+/* Moves unread lines to @before in the queue of @new. @old is closed, or has no reader at work. */
+static void move_queue(struct vyoma_app *old, struct vyoma_app *new, enum cargo cargo,
 		       struct list_head *before)
 {
 	struct vyoma_chunk *chunk, *next;
@@ -79,7 +89,7 @@ static void move_queue(struct vyoma_app *old, struct vyoma_app *new, bool replie
 	lockdep_assert_held(&old->inbox.lock);
 	lockdep_assert_held(&new->inbox.lock);
 	list_for_each_entry_safe(chunk, next, &old->inbox.queue, node) {
-		if (!moves(chunk, replies))
+		if (!moves(chunk, cargo))
 			continue;
 		if (chunk->torn)
 			skip_torn_line(old, chunk);
@@ -90,18 +100,19 @@ static void move_queue(struct vyoma_app *old, struct vyoma_app *new, bool replie
 		list_move_tail(&chunk->node, before);
 		new->inbox.used += VYOMA_CHUNK_COST + chunk->len;
 		new->inbox.lines += chunk->lines;
+		old->inbox.lines -= chunk->lines;
 	}
 }
 
 /* Makes those who wait for room at @old wait at @new. */
-static void move_parked(struct vyoma_app *old, struct vyoma_app *new, bool replies)
+static void move_parked(struct vyoma_app *old, struct vyoma_app *new, enum cargo cargo)
 {
 	struct vyoma_chunk *chunk, *next;
 
 	lockdep_assert_held(&old->inbox.lock);
 	lockdep_assert_held(&new->inbox.lock);
 	list_for_each_entry_safe(chunk, next, &old->inbox.parked, node) {
-		if (!moves(chunk, replies))
+		if (!moves(chunk, cargo))
 			continue;
 		adopt(chunk, old, new);
 		list_move_tail(&chunk->node, &new->inbox.parked);
@@ -119,12 +130,55 @@ void vyoma_hold_pass(struct vyoma_app *old, struct vyoma_app *new)
 		return;
 	if (new->flags & VYOMA_APP_STDIO) {
 		spin_lock_nested(&new->inbox.lock, SINGLE_DEPTH_NESTING);
-		move_queue(old, new, false, &new->inbox.queue);
-		move_parked(old, new, false);
+		move_queue(old, new, MESSAGES, &new->inbox.queue);
+		move_parked(old, new, MESSAGES);
 		spin_unlock(&new->inbox.lock);
 	}
 	WRITE_ONCE(old->inbox.moved, VYOMA_MOVED_NAME);
 	let_go(old);
+}
+
+/* @app is the first driver of a new device's end. */
+void vyoma_inbox_drive(struct vyoma_app *app)
+{
+	guard(spinlock)(&app->inbox.lock);
+	WRITE_ONCE(app->inbox.driving, true);
+}
+
+/*
+ * Turns the lines of the device's @end to @new, with those that its last driver has left unread.
+ * It does nothing while that driver can still read, or once the end is closed.
+ */
+void vyoma_transfer_device(struct vyoma_app *end, struct vyoma_app *new)
+{
+	struct vyoma_app *old = rcu_dereference_protected(end->driver, true);
+
+	if (!old || !READ_ONCE(old->inbox.closed))
+		return;
+	spin_lock(&old->inbox.lock);
+	spin_lock_nested(&new->inbox.lock, SINGLE_DEPTH_NESTING);
+	WRITE_ONCE(new->inbox.driving, true);
+	move_queue(old, new, DEVICE_LINES, &new->inbox.queue);
+	move_parked(old, new, DEVICE_LINES);
+	rcu_assign_pointer(end->driver, vyoma_app_get(new));
+	WRITE_ONCE(old->inbox.driving, false);
+	vyoma_stall_now(old);
+	spin_unlock(&new->inbox.lock);
+	spin_unlock(&old->inbox.lock);
+	vyoma_app_put(old);
+}
+
+/* The device's @end is being closed, so what waits for a next driver is dropped. */
+void vyoma_transfer_device_end(struct vyoma_app *end)
+{
+	struct vyoma_app *driver = rcu_replace_pointer(end->driver, NULL, true);
+
+	scoped_guard(spinlock, &driver->inbox.lock) {
+		WRITE_ONCE(driver->inbox.driving, false);
+		if (driver->inbox.closed)
+			vyoma_stall_now(driver);
+	}
+	vyoma_app_put(driver);
 }
 
 /* Gives one of the handover's chunks to @app, in the place @before. */
@@ -178,7 +232,7 @@ bool vyoma_transfer_begin(struct vyoma_app *old, struct vyoma_app *heir,
 		WRITE_ONCE(old->inbox.moved, VYOMA_MOVED_NAME);
 		old->inbox.stuck = false;
 		give(old, &lines->offer, &old->inbox.queue);
-		move_parked(old, heir, false);
+		move_parked(old, heir, MESSAGES);
 	}
 	spin_unlock(&heir->inbox.lock);
 	spin_unlock(&old->inbox.lock);
@@ -202,8 +256,8 @@ void vyoma_transfer_finish(struct vyoma_app *old, struct vyoma_app *heir,
 	}
 	place = greet(heir, lines, state);
 	if (!heir->inbox.closed || heir->inbox.held) {
-		move_queue(old, heir, true, place);
-		move_parked(old, heir, true);
+		move_queue(old, heir, MESSAGES_AND_REPLIES, place);
+		move_parked(old, heir, MESSAGES_AND_REPLIES);
 	}
 	WRITE_ONCE(old->inbox.moved, VYOMA_MOVED_ALL);
 	WRITE_ONCE(old->inbox.input, VYOMA_INPUT_CUT);

@@ -17,7 +17,7 @@ static struct vyoma_app *focused(void)
 int vyoma_focus_set(struct vyoma_app *app)
 {
 	guard(spinlock)(&vyoma_names_lock);
-	if (app->gone || app->nameless)
+	if (app->gone || !vyoma_app_has_name(app))
 		return -ESRCH;
 	if (!(app->flags & VYOMA_APP_STDIO))
 		return -EACCES;

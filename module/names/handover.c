@@ -18,40 +18,27 @@
 #include "names/table.h"
 #include "record/supervisor.h"
 
-/* Guarded by vyoma_names_lock. It holds a reference to each app and chunk. */
+/* Its name's entry owns it, under vyoma_names_lock. It holds a reference to each app and chunk. */
 struct vyoma_handover {
-	struct list_head node;
-	struct vyoma_app *old, *heir; /* fixed once it is listed */
+	struct vyoma_app *old, *heir; /* fixed once the entry has it */
 	enum vyoma_handover_phase phase;
 	struct vyoma_deferral *deferral; /* NULL once the heir's endpoint has let go of it */
 	struct vyoma_handover_lines lines;
 	struct vyoma_chunk *state;
 	struct delayed_work deadline;
-	struct work_struct burial;
+	struct work_struct free_work;
 };
 
-/* At most one for each name. */
-static LIST_HEAD(handovers);
-
-static struct vyoma_handover *find(const struct vyoma_name *name)
+/* The instance that runs without the name, if there is one. It takes no reference. */
+struct vyoma_app *vyoma_handover_other(const struct vyoma_entry *entry)
 {
-	struct vyoma_handover *handover;
-
-	lockdep_assert_held(&vyoma_names_lock);
-	list_for_each_entry(handover, &handovers, node)
-		if (vyoma_name_equal(&handover->heir->name, name))
-			return handover;
-	return NULL;
-}
-
-/* The one of the two that runs without the name, if there is one. */
-static struct vyoma_app *other(const struct vyoma_handover *handover)
-{
+	const struct vyoma_handover *handover = entry->handover;
 	struct vyoma_app *app;
 
+	lockdep_assert_held(&vyoma_names_lock);
 	if (!handover)
 		return NULL;
-	app = handover->heir->nameless ? handover->heir : handover->old;
+	app = handover->phase == VYOMA_HANDOVER_BESIDE ? handover->heir : handover->old;
 	return app->gone ? NULL : app;
 }
 
@@ -69,15 +56,19 @@ void vyoma_handover_free(struct vyoma_handover *handover)
 	kfree(handover);
 }
 
-static void bury(struct work_struct *work)
+static void free_later(struct work_struct *work)
 {
-	vyoma_handover_free(container_of(work, struct vyoma_handover, burial));
+	vyoma_handover_free(container_of(work, struct vyoma_handover, free_work));
 }
 
-static void discard(struct vyoma_handover *handover)
+/* Freeing it waits for its deadline's work, which cannot be done under the lock. */
+void vyoma_handover_discard(struct vyoma_entry *entry)
 {
-	list_del(&handover->node);
-	queue_work(vyoma_workqueue, &handover->burial);
+	if (!entry->handover)
+		return;
+	entry->handover->phase = VYOMA_HANDOVER_NONE;
+	queue_work(vyoma_workqueue, &entry->handover->free_work);
+	entry->handover = NULL;
 }
 
 /* Lets the heir's messages go. It comes before the heir can read, so no reply overtakes them. */
@@ -131,9 +122,8 @@ struct vyoma_handover *vyoma_handover_new(struct vyoma_app *heir, struct vyoma_d
 
 	if (!handover)
 		return NULL;
-	INIT_LIST_HEAD(&handover->node);
 	INIT_DELAYED_WORK(&handover->deadline, out_of_time);
-	INIT_WORK(&handover->burial, bury);
+	INIT_WORK(&handover->free_work, free_later);
 	handover->heir = vyoma_app_get(heir);
 	handover->phase = VYOMA_HANDOVER_BESIDE;
 	handover->deferral = deferral;
@@ -152,79 +142,66 @@ void vyoma_handover_unhook(struct vyoma_app *heir)
 	struct vyoma_handover *handover;
 
 	guard(spinlock)(&vyoma_names_lock);
-	handover = find(&heir->name);
+	handover = heir->entry->handover;
 	if (handover && handover->heir == heir)
 		handover->deferral = NULL;
 }
 
 /*
- * @app wants its name, and brings a @handover if it is an heir. With a live @holder
- * it is made nameless. With none it inherits at once, and gets any state that was kept.
+ * @app wants the name, and brings a @handover if it is an heir. It then waits beside a live
+ * @holder. With none it inherits at once, and gets any state that was kept.
  */
-int vyoma_handover_enter(struct vyoma_handover *handover, struct vyoma_app *app,
-			 struct vyoma_app *holder)
+int vyoma_handover_enter(struct vyoma_entry *entry, struct vyoma_handover *handover,
+			 struct vyoma_app *app, struct vyoma_app *holder)
 {
-	struct vyoma_handover *earlier = find(&app->name);
+	struct vyoma_handover *earlier = entry->handover;
 
-	if (other(earlier) && (handover || earlier->phase == VYOMA_HANDOVER_OFFERED))
-		return -EADDRINUSE;
-	if (handover && holder) {
-		app->nameless = true;
-		handover->old = vyoma_app_get(holder);
-		list_add(&handover->node, &handovers);
-	} else if (handover) {
+	if (vyoma_handover_other(entry))
+		return handover || earlier->phase == VYOMA_HANDOVER_OFFERED ? -EADDRINUSE : 0;
+	if (handover && !holder) {
 		release_deferral(handover);
 		vyoma_transfer_state(app, &handover->lines, earlier ? earlier->state : NULL);
-		discard(handover);
+		queue_work(vyoma_workqueue, &handover->free_work);
 	}
-	if (earlier && !other(earlier) && !app->gone)
-		discard(earlier);
+	if (!app->gone)
+		vyoma_handover_discard(entry);
+	if (holder) {
+		handover->old = vyoma_app_get(holder);
+		entry->handover = handover;
+	}
 	return 0;
 }
 
 void vyoma_handover_died(struct vyoma_app *app)
 {
-	struct vyoma_handover *handover = find(&app->name);
+	struct vyoma_handover *handover = app->entry->handover;
 
 	if (!handover)
 		return;
 	if (app == handover->heir && handover->phase == VYOMA_HANDOVER_BESIDE)
-		discard(handover);
+		vyoma_handover_discard(app->entry);
 	else if (app == handover->old && handover->phase == VYOMA_HANDOVER_OFFERED)
 		finish(handover, VYOMA_HANDOVER_LOST, true);
 }
 
-void vyoma_handover_status(const struct vyoma_app *app, struct vyoma_status *status)
+void vyoma_handover_status(const struct vyoma_entry *entry, struct vyoma_status *status)
 {
-	struct vyoma_handover *handover = find(&app->name);
+	const struct vyoma_handover *handover = entry->handover;
+	const struct vyoma_app *other = vyoma_handover_other(entry);
 
 	if (!handover)
 		return;
 	status->handover = handover->phase;
 	if (handover->phase == VYOMA_HANDOVER_BESIDE && handover->heir->ready)
 		status->handover = VYOMA_HANDOVER_POISED;
-	status->other = other(handover) ? other(handover)->id : 0;
+	status->other = other ? other->id : 0;
 }
 
-/* Returns a reference to the instance that runs without the name, or NULL. */
-struct vyoma_app *vyoma_handover_other(const struct vyoma_name *name)
+/* Returns a reference to the instance that runs without the name of @app, or NULL. */
+struct vyoma_app *vyoma_handover_find_other(const struct vyoma_app *app)
 {
 	guard(spinlock)(&vyoma_names_lock);
-	return vyoma_app_get(other(find(name)));
-}
-
-/* Both are running. Those who watch the name are told nothing, as it never goes down. */
-static void move_name(struct vyoma_app *old, struct vyoma_app *heir)
-{
-	heir->nameless = false;
-	old->nameless = true;
-	heir->deaths = old->deaths;
-	heir->death = old->death;
-	vyoma_focus_pass(old, heir);
-	vyoma_names_publish(heir, old);
-	vyoma_names_hide(old);
-	vyoma_app_put(old);
-	vyoma_names_wake_waiters();
+	return vyoma_app_get(vyoma_handover_other(app->entry));
 }
 
 static int offer(struct vyoma_app *old, unsigned long timeout)
@@ -232,12 +209,15 @@ static int offer(struct vyoma_app *old, unsigned long timeout)
 	struct vyoma_handover *handover;
 
 	guard(spinlock)(&vyoma_names_lock);
-	handover = find(&old->name);
+	handover = old->entry->handover;
 	if (!handover || handover->old != old || handover->phase != VYOMA_HANDOVER_BESIDE)
 		return -ESRCH;
 	if (!vyoma_transfer_begin(old, handover->heir, &handover->lines))
 		return -ESRCH;
-	move_name(old, handover->heir);
+	/* Those who watch the name are told nothing, as it never goes down. */
+	vyoma_focus_pass(old, handover->heir);
+	vyoma_entry_set_holder(old->entry, handover->heir);
+	vyoma_names_wake_waiters();
 	handover->phase = VYOMA_HANDOVER_OFFERED;
 	queue_delayed_work(vyoma_workqueue, &handover->deadline, timeout);
 	wake_up_interruptible_all(&old->inbox.readers);
@@ -258,14 +238,14 @@ int vyoma_handover_offer(struct vyoma_app *old, unsigned long timeout)
 
 int vyoma_handover_forget(const struct vyoma_name *name)
 {
-	struct vyoma_handover *handover;
+	struct vyoma_entry *entry;
 
 	guard(spinlock)(&vyoma_names_lock);
-	handover = find(name);
-	if (other(handover))
+	entry = vyoma_entry_lookup(name);
+	if (entry && vyoma_handover_other(entry))
 		return -EBUSY;
-	if (handover)
-		discard(handover);
+	if (entry)
+		vyoma_handover_discard(entry);
 	return 0;
 }
 
@@ -320,7 +300,7 @@ int vyoma_handover_done(struct vyoma_endpoint *ep)
 	if (err)
 		return err;
 	scoped_guard(spinlock, &vyoma_names_lock) {
-		handover = find(&ep->app->name);
+		handover = ep->app->entry->handover;
 		if (handover && handover->old == ep->app &&
 		    handover->phase == VYOMA_HANDOVER_OFFERED) {
 			swap(handover->state, ep->state);
@@ -330,17 +310,4 @@ int vyoma_handover_done(struct vyoma_endpoint *ep)
 	}
 	mutex_unlock(&ep->read_lock);
 	return 0;
-}
-
-/* No endpoint is open, so nothing makes a new one. */
-void vyoma_handover_exit(void)
-{
-	guard(spinlock)(&vyoma_names_lock);
-	while (!list_empty(&handovers)) {
-		struct vyoma_handover *handover =
-			list_first_entry(&handovers, struct vyoma_handover, node);
-
-		handover->phase = VYOMA_HANDOVER_NONE;
-		discard(handover);
-	}
 }

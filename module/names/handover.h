@@ -21,13 +21,15 @@ void vyoma_handover_free(struct vyoma_handover *handover);
 void vyoma_handover_unhook(struct vyoma_app *heir);
 
 /* Under vyoma_names_lock. */
-int vyoma_handover_enter(struct vyoma_handover *handover, struct vyoma_app *app,
-			 struct vyoma_app *holder);
+int vyoma_handover_enter(struct vyoma_entry *entry, struct vyoma_handover *handover,
+			 struct vyoma_app *app, struct vyoma_app *holder);
+struct vyoma_app *vyoma_handover_other(const struct vyoma_entry *entry);
 void vyoma_handover_died(struct vyoma_app *app);
-void vyoma_handover_status(const struct vyoma_app *app, struct vyoma_status *status);
+void vyoma_handover_discard(struct vyoma_entry *entry);
+void vyoma_handover_status(const struct vyoma_entry *entry, struct vyoma_status *status);
 
 /* The supervisor's part. */
-struct vyoma_app *vyoma_handover_other(const struct vyoma_name *name);
+struct vyoma_app *vyoma_handover_find_other(const struct vyoma_app *app);
 int vyoma_handover_offer(struct vyoma_app *old, unsigned long timeout);
 int vyoma_handover_forget(const struct vyoma_name *name);
 
@@ -35,7 +37,5 @@ int vyoma_handover_forget(const struct vyoma_name *name);
 void vyoma_handover_spoil(struct vyoma_endpoint *ep);
 int vyoma_handover_state(struct vyoma_endpoint *ep, const char *text, size_t len);
 int vyoma_handover_done(struct vyoma_endpoint *ep);
-
-void vyoma_handover_exit(void);
 
 #endif

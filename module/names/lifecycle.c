@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * An app's way into the table of names and out of it. A dead app stays there as the record of
- * its death, until a successor or newer deaths push it out. So dying needs no memory.
+ * An app's way to its name, and away from it. A dead app stays the name's holder until a
+ * successor comes, or newer deaths push the name out. So dying needs no memory.
  */
 
 #include <linux/slab.h>
@@ -17,11 +17,15 @@
 #include "record/events.h"
 #include "record/supervisor.h"
 
-#define DEAD_MAX 4096
+/* Names of which no instance runs, oldest first. Under vyoma_names_lock. */
+struct vyoma_dead_list {
+	struct list_head entries;
+	unsigned int count, max;
+};
 
-/* Under vyoma_names_lock. */
-static LIST_HEAD(dead); /* oldest first */
-static unsigned int dead_count;
+/* The daemon's names and held inboxes have a list of their own, so no other death costs them. */
+static struct vyoma_dead_list needed = { LIST_HEAD_INIT(needed.entries), .max = VYOMA_APPS_MAX };
+static struct vyoma_dead_list others = { LIST_HEAD_INIT(others.entries), .max = 4096 };
 
 struct vyoma_app *vyoma_app_new(void)
 {
@@ -36,25 +40,58 @@ struct vyoma_app *vyoma_app_new(void)
 	return app;
 }
 
-static void unlist_dead(struct vyoma_app *app)
+static void unlist_dead(struct vyoma_entry *entry)
 {
-	vyoma_names_free_id(app);
-	list_del(&app->by_death);
-	dead_count--;
-	vyoma_app_put(app);
+	if (!entry->dead_list)
+		return;
+	list_del(&entry->by_death);
+	entry->dead_list->count--;
+	entry->dead_list = NULL;
 }
 
-static void list_dead(struct vyoma_app *app)
+/* An instance that is neither running nor the holder leaves only its counts to the name. */
+static void retire(struct vyoma_app *app)
 {
-	struct vyoma_app *oldest;
+	app->entry->lines_in += READ_ONCE(app->inbox.lines);
+	app->entry->lines_out += READ_ONCE(app->lines_out);
+	vyoma_names_free_id(app);
+}
 
-	list_add_tail(&app->by_death, &dead);
-	if (++dead_count <= DEAD_MAX)
-		return;
-	oldest = list_first_entry(&dead, struct vyoma_app, by_death);
-	vyoma_names_remove(oldest);
-	vyoma_hold_end(oldest);
-	unlist_dead(oldest);
+static void replace_holder(struct vyoma_entry *entry, struct vyoma_app *app)
+{
+	struct vyoma_app *old = vyoma_app_get(vyoma_entry_holder(entry));
+
+	unlist_dead(entry);
+	vyoma_entry_set_holder(entry, app);
+	if (old)
+		retire(old);
+	vyoma_app_put(old);
+}
+
+static void forget(struct vyoma_entry *entry)
+{
+	vyoma_handover_discard(entry);
+	vyoma_hold_end(vyoma_entry_holder(entry));
+	replace_holder(entry, NULL);
+	vyoma_entry_prune(entry);
+}
+
+static void list_dead(struct vyoma_entry *entry, struct vyoma_dead_list *list)
+{
+	unlist_dead(entry);
+	entry->dead_list = list;
+	list_add_tail(&entry->by_death, &list->entries);
+	if (++list->count > list->max)
+		forget(list_first_entry(&list->entries, struct vyoma_entry, by_death));
+}
+
+static void list_if_dead(struct vyoma_entry *entry)
+{
+	struct vyoma_app *holder = vyoma_entry_holder(entry);
+	bool is_needed = holder->flags & VYOMA_APP_MANAGED || READ_ONCE(holder->inbox.held);
+
+	if (holder->gone && !vyoma_handover_other(entry))
+		list_dead(entry, is_needed ? &needed : &others);
 }
 
 static void announce(struct vyoma_app *app, enum vyoma_frame_type type)
@@ -65,46 +102,42 @@ static void announce(struct vyoma_app *app, enum vyoma_frame_type type)
 }
 
 /* An @app that is gone already is a reservation: an inbox, and no process. */
-static int insert(struct vyoma_app *app, enum vyoma_role role, struct vyoma_handover *handover)
+static int insert(struct vyoma_entry *entry, struct vyoma_app *app, enum vyoma_role role,
+		  struct vyoma_handover *handover)
 {
-	struct vyoma_app *old;
+	struct vyoma_app *old = vyoma_entry_holder(entry);
+	bool beside = old && !old->gone;
 	int err;
 
-	guard(spinlock)(&vyoma_names_lock);
-	old = vyoma_names_lookup(&app->name);
-	if (old && !old->gone && !handover)
+	if (beside && !handover)
 		return -EADDRINUSE;
 	if (vyoma_live_apps >= VYOMA_APPS_MAX)
 		return -ENOSPC;
-	err = vyoma_handover_enter(handover, app, old && !old->gone ? old : NULL);
+	err = vyoma_handover_enter(entry, handover, app, beside ? old : NULL);
 	if (err)
 		return err;
 
+	refcount_inc(&entry->refs);
+	/* Pairs with the read in vyoma_drop(). */
+	smp_store_release(&app->entry, entry);
 	app->started_ns = ktime_get_boottime_ns();
-	app->lineage = app->nameless ? old->lineage : app->id;
+	app->lineage = beside ? old->lineage : app->id;
 	app->role = role;
-	if (app->nameless) {
-		WRITE_ONCE(vyoma_live_apps, vyoma_live_apps + 1);
-		vyoma_event_spawn(app);
-		announce(app, VYOMA_FRAME_CHANGE);
-		return 0;
-	}
-	if (old) {
-		app->deaths = old->deaths;
-		app->death = old->death;
+	if (app->device)
+		vyoma_transfer_device(app->device, app);
+	if (old && !beside)
 		vyoma_hold_pass(old, app);
-	}
-	vyoma_names_publish(app, old);
-	if (old)
-		unlist_dead(old);
+	if (!beside)
+		replace_holder(entry, app);
 	if (app->gone) {
-		list_dead(app);
+		list_if_dead(entry);
 		return 0;
 	}
 	WRITE_ONCE(vyoma_live_apps, vyoma_live_apps + 1);
 	if (role == VYOMA_ROLE_APP) {
 		vyoma_event_spawn(app);
-		vyoma_watch_announce(app);
+		if (!beside)
+			vyoma_watch_announce(entry);
 		announce(app, VYOMA_FRAME_CHANGE);
 	}
 	return 0;
@@ -117,13 +150,17 @@ static int insert(struct vyoma_app *app, enum vyoma_role role, struct vyoma_hand
 int vyoma_names_claim(struct vyoma_app *app, enum vyoma_role role, struct vyoma_handover *handover)
 {
 	int err = vyoma_names_alloc_id(app);
+	struct vyoma_entry *entry;
 
 	if (err)
 		return err;
 	if (role == VYOMA_ROLE_TOOL)
 		app->name.len = scnprintf(app->name.text, sizeof(app->name.text),
 					  VYOMA_TOOL_PUBLISHER "%u", app->id);
-	err = insert(app, role, handover);
+	entry = vyoma_entry_lock(&app->name);
+	err = entry ? insert(entry, app, role, handover) : -ENOMEM;
+	if (entry)
+		vyoma_entry_unlock(entry);
 	if (err)
 		vyoma_names_free_id(app);
 	return err;
@@ -158,48 +195,70 @@ void vyoma_names_ready(struct vyoma_app *app)
 		announce(app, VYOMA_FRAME_CHANGE);
 }
 
-/* The death of one that has had the name counts for the name. That of a mere heir does not. */
-static void bury_nameless(struct vyoma_app *app)
+/* The daemon has no more use for the name, which can now be forgotten like any other. */
+void vyoma_names_abandon(struct vyoma_app *app)
 {
-	struct vyoma_app *holder = READ_ONCE(app->inbox.moved) ? vyoma_names_lookup(&app->name) :
-								 NULL;
-
-	vyoma_names_free_id(app);
-	if (holder)
-		holder->deaths++;
-	if (holder && !holder->gone)
-		holder->death = app->death;
+	guard(spinlock)(&vyoma_names_lock);
+	if (app->entry->dead_list)
+		list_dead(app->entry, &others);
 }
 
 /* Frees the name of an app that has died, or of a tool, which has no @death. */
 void vyoma_names_release(struct vyoma_app *app, const struct vyoma_death *death)
 {
+	struct vyoma_entry *entry = app->entry;
+	bool has_name;
+
 	guard(spinlock)(&vyoma_names_lock);
+	has_name = vyoma_app_has_name(app);
 	WRITE_ONCE(app->gone, true);
 	WRITE_ONCE(vyoma_live_apps, vyoma_live_apps - 1);
 	vyoma_focus_forget(app);
 	if (death && (death->how != VYOMA_HOW_EXITED || death->status))
 		vyoma_inbox_crashed(app);
 	vyoma_handover_died(app);
-	if (death && !app->nameless && READ_ONCE(app->holds))
+	if (death && has_name && READ_ONCE(app->holds))
 		vyoma_hold_begin(app);
 	vyoma_inbox_close(app, VYOMA_DROP_NOT_RUNNING);
 	if (!death) {
-		vyoma_names_free_id(app);
-		vyoma_names_remove(app);
-		vyoma_app_put(app);
+		forget(entry);
 		return;
 	}
 
 	vyoma_names_mark_gone(app);
-	app->deaths++;
 	app->death = *death;
+	/* An heir that never got the name leaves no death to it, and an old version none over a newer. */
+	if (has_name || READ_ONCE(app->inbox.moved)) {
+		entry->deaths++;
+		if (has_name || !vyoma_entry_holder(entry)->gone)
+			entry->death = *death;
+	}
 	vyoma_event_death(app);
 	announce(app, VYOMA_FRAME_NOTICE);
-	if (app->nameless) {
-		bury_nameless(app);
-	} else {
-		vyoma_watch_announce(app);
-		list_dead(app);
+	if (has_name)
+		vyoma_watch_announce(entry);
+	else
+		retire(app);
+	list_if_dead(entry);
+}
+
+/* The device's @end is being closed. */
+void vyoma_names_close_device(struct vyoma_app *end)
+{
+	guard(spinlock)(&vyoma_names_lock);
+	vyoma_transfer_device_end(end);
+}
+
+/* No endpoint is open, so there is no watch, and each entry has a holder. */
+void vyoma_names_exit(void)
+{
+	struct vyoma_app *app;
+	unsigned long id = 0;
+
+	while ((app = vyoma_names_next(&id))) {
+		scoped_guard(spinlock, &vyoma_names_lock)
+			forget(app->entry);
+		vyoma_app_put(app);
 	}
+	vyoma_names_destroy();
 }

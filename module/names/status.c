@@ -8,9 +8,18 @@
 #include "names/status.h"
 #include "names/table.h"
 
+static void add_lines(struct vyoma_status *status, const struct vyoma_app *app)
+{
+	if (!app)
+		return;
+	status->lines_in += READ_ONCE(app->inbox.lines);
+	status->lines_out += READ_ONCE(app->lines_out);
+}
+
 void vyoma_app_status(struct vyoma_app *app, struct vyoma_status *status)
 {
 	struct vyoma_app *target = vyoma_app_follow(&app->outbox.waits_for);
+	const struct vyoma_entry *entry = app->entry;
 	int i;
 
 	strscpy_pad(status->name, app->name.text);
@@ -18,13 +27,11 @@ void vyoma_app_status(struct vyoma_app *app, struct vyoma_status *status)
 	status->started_ns = app->started_ns;
 	status->flags = app->flags;
 	status->tag = app->tag;
-	status->lines_in = READ_ONCE(app->inbox.lines);
-	status->lines_out = READ_ONCE(app->lines_out);
 	status->inbox_used = READ_ONCE(app->inbox.used);
 	status->inbox_size = app->inbox.size;
 	for (i = 1; i < VYOMA_DROP_COUNT; i++) {
-		status->dropped_in[i] = atomic_long_read(&app->dropped_in[i - 1]);
-		status->dropped_out[i] = atomic_long_read(&app->dropped_out[i - 1]);
+		status->dropped_in[i] = atomic_long_read(&entry->dropped_in[i - 1]);
+		status->dropped_out[i] = atomic_long_read(&entry->dropped_out[i - 1]);
 	}
 	if (target)
 		strscpy(status->waits_for, target->name.text);
@@ -37,21 +44,26 @@ void vyoma_app_status(struct vyoma_app *app, struct vyoma_status *status)
 			(vyoma_inbox_stopping(&app->inbox) ? VYOMA_MARK_STOPPING : 0) |
 			(READ_ONCE(app->inbox.end_seen) ? VYOMA_MARK_DRAINED : 0) |
 			(READ_ONCE(app->inbox.held) ? VYOMA_MARK_HELD : 0) |
-			(app->ready ? VYOMA_MARK_WAS_READY : 0);
-	status->deaths = app->deaths;
-	status->death = app->death;
-	vyoma_handover_status(app, status);
+			(app->ready ? VYOMA_MARK_WAS_READY : 0) |
+			(READ_ONCE(app->inbox.lines) ? VYOMA_MARK_GOT_LINES : 0);
+	status->deaths = entry->deaths;
+	status->death = entry->death;
+	status->lines_in = entry->lines_in;
+	status->lines_out = entry->lines_out;
+	add_lines(status, vyoma_entry_holder(entry));
+	add_lines(status, vyoma_handover_other(entry));
+	vyoma_handover_status(entry, status);
 }
 
 /* Returns how many of the name's holders have died. With none, it leaves @death as it is. */
 u32 vyoma_names_last_death(const struct vyoma_name *name, struct vyoma_death *death)
 {
-	struct vyoma_app *app;
+	struct vyoma_entry *entry;
 
 	guard(spinlock)(&vyoma_names_lock);
-	app = vyoma_names_lookup(name);
-	if (!app)
+	entry = vyoma_entry_lookup(name);
+	if (!entry)
 		return 0;
-	*death = app->death;
-	return app->deaths;
+	*death = entry->death;
+	return entry->deaths;
 }

@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Who holds each name, and who held it last.
- *
- * The table has one app for each name, and a reference to it. Senders look names up under
- * RCU, with no lock.
+ * The entry of each name, and the walk over their holders. Senders look names up under RCU,
+ * with no lock.
  */
 
 #include <linux/hashtable.h>
 #include <linux/sched/signal.h>
+#include <linux/stringhash.h>
 #include <linux/xarray.h>
 
-#include "inbox/transfer.h"
 #include "names/table.h"
 
 /* Guards changes to the table, and keeps events and watches in their order. */
@@ -21,7 +19,7 @@ DECLARE_RWSEM(vyoma_broadcast_lock);
 
 static DEFINE_HASHTABLE(table, 12);
 
-/* The same apps, for walks that sleep. Tools only reserve an id here. */
+/* The holders, for walks that sleep. Tools only reserve an id here. */
 static DEFINE_XARRAY_FLAGS(by_id, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 static u32 next_id;
 
@@ -29,28 +27,67 @@ static u32 next_id;
 
 static DECLARE_WAIT_QUEUE_HEAD(changes);
 
-/* Takes no reference, so the caller is in an RCU section or holds vyoma_names_lock. */
-struct vyoma_app *vyoma_names_lookup(const struct vyoma_name *name)
+static u32 hash_of(const struct vyoma_name *name)
 {
-	struct vyoma_app *app;
+	return full_name_hash(NULL, name->text, name->len);
+}
 
-	hash_for_each_possible_rcu(table, app, by_name, vyoma_name_hash(name),
+/* Takes no reference, so the caller is in an RCU section or holds vyoma_names_lock. */
+struct vyoma_entry *vyoma_entry_lookup(const struct vyoma_name *name)
+{
+	struct vyoma_entry *entry;
+
+	hash_for_each_possible_rcu(table, entry, by_name, hash_of(name),
 				   lockdep_is_held(&vyoma_names_lock))
-		if (vyoma_name_equal(&app->name, name))
-			return app;
+		if (vyoma_name_equal(&entry->name, name))
+			return entry;
 	return NULL;
+}
+
+/*
+ * Takes vyoma_names_lock, and returns the name's entry, which it makes if need be. The caller
+ * ends with vyoma_entry_unlock(). With no memory it returns NULL, and has not locked.
+ */
+struct vyoma_entry *vyoma_entry_lock(const struct vyoma_name *name)
+{
+	struct vyoma_entry *fresh __free(kfree) = kzalloc(sizeof(*fresh), GFP_KERNEL_ACCOUNT);
+	struct vyoma_entry *entry;
+
+	if (!fresh)
+		return NULL;
+	spin_lock(&vyoma_names_lock);
+	entry = vyoma_entry_lookup(name);
+	if (entry)
+		return entry;
+	refcount_set(&fresh->refs, 1);
+	fresh->name = *name;
+	hash_add_rcu(table, &fresh->by_name, hash_of(name));
+	return_ptr(fresh);
+}
+
+/* Takes the entry out of the table, unless its name has a holder or a watch. */
+void vyoma_entry_prune(struct vyoma_entry *entry)
+{
+	if (vyoma_entry_holder(entry) || !hlist_empty(&entry->watches))
+		return;
+	hash_del_rcu(&entry->by_name);
+	vyoma_entry_put(entry);
+}
+
+void vyoma_entry_unlock(struct vyoma_entry *entry)
+{
+	vyoma_entry_prune(entry);
+	spin_unlock(&vyoma_names_lock);
 }
 
 /* Returns a reference to the name's latest holder, running or gone, or NULL. */
 struct vyoma_app *vyoma_names_find(const struct vyoma_name *name)
 {
-	struct vyoma_app *app;
+	struct vyoma_entry *entry;
 
 	guard(rcu)();
-	do {
-		app = vyoma_names_lookup(name);
-	} while (app && !refcount_inc_not_zero(&app->refs));
-	return app;
+	entry = vyoma_entry_lookup(name);
+	return entry ? vyoma_app_follow(&entry->holder) : NULL;
 }
 
 /* The same, but never a tool. */
@@ -108,39 +145,27 @@ void vyoma_names_free_id(struct vyoma_app *app)
 	xa_erase(&by_id, app->id);
 }
 
-/* Makes @app the one that its name leads to. The caller gets the table's reference to any @old. */
-void vyoma_names_publish(struct vyoma_app *app, struct vyoma_app *old)
+/* Makes @app, which can be NULL, the holder. The one before keeps its id, but leaves the walks. */
+void vyoma_entry_set_holder(struct vyoma_entry *entry, struct vyoma_app *app)
 {
-	lockdep_assert_held(&vyoma_names_lock);
-	vyoma_app_get(app);
-	if (old)
-		hlist_replace_rcu(&old->by_name, &app->by_name);
-	else
-		hash_add_rcu(table, &app->by_name, vyoma_name_hash(&app->name));
-	if (app->role != VYOMA_ROLE_APP)
-		return;
-	xa_store(&by_id, app->id, app, GFP_NOWAIT);
-	if (!app->gone)
-		xa_set_mark(&by_id, app->id, RUNNING);
-}
+	struct vyoma_app *old = vyoma_entry_holder(entry);
 
-/* Its name then leads nowhere. The caller gets the table's reference. */
-void vyoma_names_remove(struct vyoma_app *app)
-{
-	lockdep_assert_held(&vyoma_names_lock);
-	hash_del_rcu(&app->by_name);
+	rcu_assign_pointer(entry->holder, vyoma_app_get(app));
+	if (app && app->role == VYOMA_ROLE_APP) {
+		xa_store(&by_id, app->id, app, GFP_NOWAIT);
+		if (!app->gone)
+			xa_set_mark(&by_id, app->id, RUNNING);
+	}
+	if (old && old->role == VYOMA_ROLE_APP) {
+		vyoma_names_mark_gone(old);
+		xa_store(&by_id, old->id, NULL, GFP_NOWAIT);
+	}
+	vyoma_app_put(old);
 }
 
 void vyoma_names_mark_gone(struct vyoma_app *app)
 {
 	xa_clear_mark(&by_id, app->id, RUNNING);
-}
-
-/* Takes an app that has given up its name out of the walks. It keeps its id. */
-void vyoma_names_hide(struct vyoma_app *app)
-{
-	vyoma_names_mark_gone(app);
-	xa_store(&by_id, app->id, NULL, GFP_NOWAIT);
 }
 
 void vyoma_names_wake_waiters(void)
@@ -152,12 +177,11 @@ void vyoma_names_wake_waiters(void)
 static int reached(const struct vyoma_name *name, u64 id, enum vyoma_state state)
 {
 	enum vyoma_state now = VYOMA_STATE_GONE;
-	struct vyoma_app *app;
+	struct vyoma_app *app = vyoma_names_find(name);
 
-	guard(rcu)();
-	app = vyoma_names_lookup(name);
 	if (app && (!id || app->id == id))
 		now = vyoma_app_state(app);
+	vyoma_app_put(app);
 	if (now != VYOMA_STATE_GONE)
 		return state != VYOMA_STATE_GONE && now >= state;
 	if (state == VYOMA_STATE_GONE)
@@ -179,15 +203,7 @@ int vyoma_names_wait(const struct vyoma_name *name, u64 id, enum vyoma_state sta
 	return min(verdict, 0);
 }
 
-void vyoma_names_exit(void)
+void vyoma_names_destroy(void)
 {
-	struct hlist_node *next;
-	struct vyoma_app *app;
-	int bucket;
-
-	hash_for_each_safe(table, bucket, next, app, by_name) {
-		vyoma_hold_end(app);
-		vyoma_app_put(app);
-	}
 	xa_destroy(&by_id);
 }

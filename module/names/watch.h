@@ -6,6 +6,6 @@
 
 int vyoma_watch_add(struct vyoma_endpoint *ep, const struct vyoma_name *name);
 void vyoma_watch_clear(struct vyoma_endpoint *ep);
-void vyoma_watch_announce(const struct vyoma_app *app);
+void vyoma_watch_announce(const struct vyoma_entry *entry);
 
 #endif

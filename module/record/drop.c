@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Counts each line that is dropped, for both its ends, and records it as an event. */
+/* Counts each line that is dropped, for the names at both its ends, and records it as an event. */
 
 #include "record/drop.h"
 #include "record/events.h"
@@ -9,9 +9,13 @@ static_assert(VYOMA_DROP_COUNT <= VYOMA_DROP_SLOTS);
 /* Returns whether the drop belongs in the events, which never speak of tools. */
 static bool count_for_sender(struct vyoma_app *from, enum vyoma_drop reason, unsigned int count)
 {
+	struct vyoma_entry *entry;
+
 	if (!from)
 		return true;
-	atomic_long_add(count, &from->dropped_out[reason - 1]);
+	entry = READ_ONCE(from->entry);
+	if (entry)
+		atomic_long_add(count, &entry->dropped_out[reason - 1]);
 	WRITE_ONCE(from->last_drop, reason);
 	return from->role != VYOMA_ROLE_TOOL;
 }
@@ -20,7 +24,11 @@ static bool count_for_sender(struct vyoma_app *from, enum vyoma_drop reason, uns
 void vyoma_drop(struct vyoma_app *from, struct vyoma_app *to, enum vyoma_drop reason,
 		unsigned int count)
 {
-	atomic_long_add(count, &to->dropped_in[reason - 1]);
+	/* A device can write to its first driver while that registers. */
+	struct vyoma_entry *entry = READ_ONCE(to->entry);
+
+	if (entry)
+		atomic_long_add(count, &entry->dropped_in[reason - 1]);
 	if (count_for_sender(from, reason, count) && to->role != VYOMA_ROLE_TOOL)
 		vyoma_event_drop(from, to->name.text, reason, count);
 }

@@ -6,8 +6,10 @@
  * ring of their own, so that no flood of them pushes a death out.
  */
 
+#include <linux/hash.h>
 #include <linux/pid.h>
 #include <linux/slab.h>
+#include <linux/stringhash.h>
 #include <linux/vmalloc.h>
 #include <linux/vyoma_text.h>
 
@@ -61,6 +63,16 @@ struct ring {
 	unsigned int size, next, count;
 };
 
+/*
+ * A drop like a recent one takes only the lock of that event's slot in the noise ring, and adds
+ * to its count. All else in a slot is written under both its lock and events_lock.
+ */
+static spinlock_t noise_locks[NOISE_SIZE];
+
+/* The slot in which each kind of drop was last counted, by a hash. It is only a guess. */
+#define HINT_BITS 10
+static u8 hints[1 << HINT_BITS];
+
 static DEFINE_SPINLOCK(events_lock); /* guards all below */
 static struct ring main_ring = { .size = MAIN_SIZE }, noise_ring = { .size = NOISE_SIZE };
 static u64 last_seq;
@@ -71,6 +83,12 @@ static struct event *ring_at(const struct ring *ring, unsigned int age)
 	return &ring->slots[(ring->next + ring->size - 1 - age) % ring->size];
 }
 
+static spinlock_t *lock_of(const struct event *noise)
+{
+	return &noise_locks[noise - noise_ring.slots];
+}
+
+/* For a drop or a stall, the caller holds the lock of the noise ring's next slot too. */
 static struct event *record(enum event_kind kind, const char *name)
 {
 	struct ring *ring = kind == DROP || kind == STALL ? &noise_ring : &main_ring;
@@ -169,9 +187,22 @@ void vyoma_event_stall(const struct vyoma_app *from, const struct vyoma_app *to)
 	struct event *event;
 
 	guard(spinlock)(&events_lock);
+	guard(spinlock)(&noise_locks[noise_ring.next]);
 	event = record(STALL, from->name.text);
 	strscpy(event->line.to, to->name.text);
 	publish(event);
+}
+
+/* Returns whether @event is one of such drops, and so has counted these too. */
+static bool add_drops(struct event *event, u32 sender, const char *to, enum vyoma_drop reason,
+		      unsigned int count)
+{
+	guard(spinlock)(lock_of(event));
+	if (event->kind != DROP || event->line.sender != sender || event->line.reason != reason ||
+	    ktime_get_boottime_ns() - event->uptime_ns > COALESCE_NS || strcmp(event->line.to, to))
+		return false;
+	event->line.count += count;
+	return true;
 }
 
 /* Finds the event that a drop adds to, and counts the sender's others. */
@@ -200,19 +231,23 @@ void vyoma_event_drop(const struct vyoma_app *from, const char *to, enum vyoma_d
 {
 	/* Runners have no id, and 0 stands for Vyoma itself. */
 	u32 sender = from ? from->id ?: U32_MAX : 0;
+	u8 *hint = &hints[hash_32(full_name_hash(NULL, to, strlen(to)) + sender * VYOMA_DROP_COUNT + reason, HINT_BITS)];
 	unsigned int others = 0;
 	struct event *event;
 
+	if (add_drops(&noise_ring.slots[READ_ONCE(*hint)], sender, to, reason, count))
+		return;
 	guard(spinlock)(&events_lock);
 	event = find_drop(sender, to, reason, &others);
 	if (!event && others >= TARGETS_MAX) {
 		to = "*";
 		event = find_drop(sender, to, reason, &others);
 	}
-	if (event) {
-		event->line.count += count;
+	if (event && add_drops(event, sender, to, reason, count)) {
+		WRITE_ONCE(*hint, event - noise_ring.slots);
 		return;
 	}
+	guard(spinlock)(&noise_locks[noise_ring.next]);
 	event = record(DROP, from ? from->name.text : "supervisor");
 	event->line.sender = sender;
 	event->line.reason = reason;
@@ -245,6 +280,12 @@ void vyoma_event_driver(enum vyoma_device_event code, const char *name, u16 vid,
 	publish(event);
 }
 
+static void copy_noise(struct event *copy, const struct event *event)
+{
+	guard(spinlock)(lock_of(event));
+	*copy = *event;
+}
+
 /* Merges the rings into @copy, oldest first. */
 static unsigned int copy_events(struct event *copy)
 {
@@ -258,7 +299,7 @@ static unsigned int copy_events(struct event *copy)
 							 ring_at(&noise_ring, noise_left - 1)->seq))
 			copy[count++] = *ring_at(&main_ring, --main_left);
 		else
-			copy[count++] = *ring_at(&noise_ring, --noise_left);
+			copy_noise(&copy[count++], ring_at(&noise_ring, --noise_left));
 	}
 	return count;
 }
@@ -285,6 +326,10 @@ char *vyoma_events_text(bool privileged, size_t *len)
 
 int __init vyoma_events_init(void)
 {
+	int i;
+
+	for (i = 0; i < NOISE_SIZE; i++)
+		spin_lock_init(&noise_locks[i]);
 	main_ring.slots = vcalloc(MAIN_SIZE + NOISE_SIZE, sizeof(struct event));
 	if (!main_ring.slots)
 		return -ENOMEM;

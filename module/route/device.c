@@ -3,16 +3,26 @@
  * The end of a driver on which its runner stands for the device. What the driver
  * sends to "@device" is read there. What is written there must be marked as the
  * device's, so that no slip of the runner lets a device's bytes pass for more.
+ *
+ * The end outlives its driver, and is attached to the next one.
  */
 
 #include "inbox/inbox.h"
 #include "record/drop.h"
 #include "route/device.h"
 
-/* Gives the driver a line that was written on @end. */
-int vyoma_device_speaks(struct vyoma_endpoint *end, const struct vyoma_message *message)
+static int greet(struct vyoma_app *driver, const char *text, size_t len)
 {
-	struct vyoma_app *driver = end->partner;
+	struct vyoma_line line = {
+		.kind = VYOMA_KIND_SYSTEM, .gfp = GFP_KERNEL_ACCOUNT, .text = text, .len = len
+	};
+
+	return vyoma_inbox_post(driver, &line);
+}
+
+static int give(struct vyoma_endpoint *end, struct vyoma_app *driver,
+		const struct vyoma_message *message)
+{
 	struct vyoma_line line = {
 		.sender = end->app,
 		.kind = VYOMA_KIND_DEVICE,
@@ -21,14 +31,50 @@ int vyoma_device_speaks(struct vyoma_endpoint *end, const struct vyoma_message *
 		.len = message->len,
 	};
 
-	/* Or the inbox of a driver that is to stop might never run dry. */
-	if (vyoma_inbox_stopping(&driver->inbox))
-		return -EPIPE;
-	if (!message->flaw && VYOMA_STARTS(line.text, line.len, VYOMA_LINE_DATA))
+	if (!message->flaw && (VYOMA_STARTS(line.text, line.len, VYOMA_LINE_DATA) ||
+			       VYOMA_STARTS(line.text, line.len, VYOMA_LINE_PARTIAL)))
 		return vyoma_inbox_post(driver, &line);
-	if (!message->flaw && VYOMA_STARTS(line.text, line.len, VYOMA_LINE_ATTACHED))
-		vyoma_inbox_tell(driver, line.text, line.len, line.gfp);
-	else
+	if (message->flaw || !VYOMA_STARTS(line.text, line.len, VYOMA_LINE_ATTACHED)) {
 		vyoma_drop(end->app, driver, message->flaw ?: VYOMA_DROP_FORGED, 1);
-	return 0;
+		return 0;
+	}
+	/* Pairs with the acquire in vyoma_device_attach(). */
+	if (!end->greeting)
+		smp_store_release(&end->greeting, kmemdup_nul(line.text, line.len, line.gfp));
+	return end->greeting ? greet(driver, line.text, line.len) : -ENOMEM;
+}
+
+/* Gives the driver a line that was written on @end. */
+int vyoma_device_speaks(struct vyoma_endpoint *end, const struct vyoma_message *message)
+{
+	int err;
+
+	do {
+		struct vyoma_app *driver = vyoma_app_follow(&end->app->driver);
+
+		err = give(end, driver, message);
+		vyoma_app_put(driver);
+	} while (err == -ESTALE);
+	return err;
+}
+
+/* The device did not take a line that was read on @end. */
+void vyoma_device_refuses(struct vyoma_endpoint *end)
+{
+	struct vyoma_app *driver = vyoma_app_follow(&end->app->driver);
+
+	vyoma_drop(driver, end->app, VYOMA_DROP_REFUSED, 1);
+	vyoma_app_put(driver);
+}
+
+/* Makes @app, which has yet to register, the next driver. The device's lines follow once it has. */
+int vyoma_device_attach(struct vyoma_endpoint *end, struct vyoma_app *app)
+{
+	/* Pairs with the release in give(). */
+	const char *greeting = smp_load_acquire(&end->greeting);
+	int err = greeting ? greet(app, greeting, strlen(greeting)) : 0;
+
+	if (!err)
+		app->device = vyoma_app_get(end->app);
+	return err;
 }

@@ -8,5 +8,7 @@
 #define VYOMA_DEVICE_NAME "device"
 
 int vyoma_device_speaks(struct vyoma_endpoint *end, const struct vyoma_message *message);
+void vyoma_device_refuses(struct vyoma_endpoint *end);
+int vyoma_device_attach(struct vyoma_endpoint *end, struct vyoma_app *app);
 
 #endif

@@ -168,11 +168,12 @@ static __always_inline int dispatch(struct vyoma_endpoint *ep, const struct vyom
 	case VYOMA_TO_DEVICE:
 		break;
 	}
-	if (!ep->device || READ_ONCE(ep->device->inbox.closed))
+	to = ep->app->device;
+	if (!to || READ_ONCE(to->inbox.closed))
 		return refuse(ep, message, VYOMA_DROP_NO_DEVICE);
 	line.kind = VYOMA_KIND_INPUT;
 	copy_out(&line, &message->target);
-	return vyoma_inbox_post(ep->device, &line);
+	return vyoma_inbox_post(to, &line);
 }
 
 /* Sends or drops a message that is being written, under write_lock. On failure it does neither. */

@@ -15,7 +15,7 @@
 
 /* A program needs the very ABI that it was built for, and that revision or a later one. */
 #define VYOMA_ABI 2
-#define VYOMA_REVISION 1
+#define VYOMA_REVISION 2
 
 #define VYOMA_NAME_MAX 128
 #define VYOMA_NAME_SIZE 136 /* a name and its NUL, rounded up to 8 */
@@ -172,6 +172,7 @@ enum vyoma_state {
 #define VYOMA_MARK_DRAINED (1 << 2) /* stopping, and it has read the end of its input */
 #define VYOMA_MARK_HELD (1 << 3) /* gone, but its inbox takes lines */
 #define VYOMA_MARK_WAS_READY (1 << 4) /* whether or not it is gone since */
+#define VYOMA_MARK_GOT_LINES (1 << 5) /* this instance has been sent something */
 
 enum vyoma_handover_phase {
 	VYOMA_HANDOVER_NONE,
@@ -187,7 +188,7 @@ struct vyoma_status {
 	char name[VYOMA_NAME_SIZE];
 	__aligned_u64 id; /* of this instance */
 	__aligned_u64 started_ns; /* uptime */
-	__aligned_u64 lines_in;
+	__aligned_u64 lines_in; /* these four are of all that held this name */
 	__aligned_u64 lines_out;
 	__aligned_u64 dropped_in[VYOMA_DROP_SLOTS]; /* lines meant for it */
 	__aligned_u64 dropped_out[VYOMA_DROP_SLOTS]; /* lines that it sent */
@@ -225,26 +226,38 @@ struct vyoma_command {
 };
 
 enum vyoma_control_op {
-	VYOMA_CONTROL_RESERVE = 1, /* hold an inbox of value bytes, for an app with these flags */
+	VYOMA_CONTROL_RESERVE = 1, /* hold an inbox of that size, for an app with these flags */
 	VYOMA_CONTROL_RELEASE, /* stop holding it */
 	VYOMA_CONTROL_STOP, /* end its input, once it has read what is there */
-	VYOMA_CONTROL_SIGNAL, /* send it signal value */
-	VYOMA_CONTROL_LOG_LEVEL, /* value is enum vyoma_level */
-	VYOMA_CONTROL_KEY, /* name is that of a key, for the focused app, if it has that id */
-	VYOMA_CONTROL_RECORD, /* value is enum vyoma_device_event, and flags is VID << 16 | PID */
-	VYOMA_CONTROL_HOLD, /* value is whether its inbox is to outlive it */
-	VYOMA_CONTROL_HAND_OVER, /* move the name to its heir; value is ms for the old to finish */
+	VYOMA_CONTROL_SIGNAL,
+	VYOMA_CONTROL_LOG_LEVEL,
+	VYOMA_CONTROL_KEY, /* for the focused app, if it has that id */
+	VYOMA_CONTROL_RECORD, /* a driver's event */
+	VYOMA_CONTROL_HOLD, /* say whether its inbox is to outlive it */
+	VYOMA_CONTROL_HAND_OVER, /* move the name to its heir; the old version has ms to finish */
 	VYOMA_CONTROL_FORGET, /* end the name's handover, and free its state */
-	VYOMA_CONTROL_CHECK_ALIVE, /* would its watchdog have been fed in the last value ms? */
-	VYOMA_CONTROL_CHECK_READING, /* has it read, or waited to, in the last value ms? */
+	VYOMA_CONTROL_CHECK_ALIVE, /* would its watchdog have been fed in the last ms? */
+	VYOMA_CONTROL_CHECK_READING, /* has it read, or waited to, in the last ms? */
+	VYOMA_CONTROL_ABANDON, /* a managed app's dead name may be forgotten like any other */
 };
 
 struct vyoma_control {
-	char name[VYOMA_NAME_SIZE];
+	char name[VYOMA_NAME_SIZE]; /* of an app, or for KEY of a key */
 	__aligned_u64 id; /* if not 0, only this instance counts */
 	__u32 op; /* enum vyoma_control_op */
-	__u32 value;
-	__u32 flags;
+	union {
+		__u32 value; /* any of these; 0 for the operations that have none */
+		__u32 inbox; /* RESERVE: bytes, or 0 for the default */
+		__u32 signal; /* SIGNAL */
+		__u32 level; /* LOG_LEVEL: enum vyoma_level */
+		__u32 event; /* RECORD: enum vyoma_device_event */
+		__u32 hold; /* HOLD: 0 or 1 */
+		__u32 ms; /* HAND_OVER, CHECK_ALIVE and CHECK_READING */
+	};
+	union {
+		__u32 flags; /* RESERVE: VYOMA_APP_* */
+		__u32 usb_id; /* RECORD: VID << 16 | PID */
+	};
 	__u32 pad;
 };
 
@@ -275,5 +288,6 @@ struct vyoma_frame {
 #define VYOMA_IOC_CONTROL _IOW(VYOMA_IOC_TYPE, 9, struct vyoma_control)
 #define VYOMA_IOC_SUPERVISE _IO(VYOMA_IOC_TYPE, 10)
 #define VYOMA_IOC_REOPEN _IO(VYOMA_IOC_TYPE, 11)
+#define VYOMA_IOC_ATTACH _IO(VYOMA_IOC_TYPE, 12)
 
 #endif

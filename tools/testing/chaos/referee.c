@@ -33,7 +33,7 @@
 static struct account {
 	char name[8];
 	bool down; /* killed, and not to be restarted before the wave ends */
-	unsigned int sent, delivered, dropped[VYOMA_DROP_COUNT];
+	unsigned int sent, delivered;
 	unsigned int after[TALKERS + 1]; /* the least number that each sender can have next */
 	unsigned int kills, downs, spawn_events, death_events;
 	__u64 last_killed;
@@ -173,7 +173,7 @@ static bool balances(unsigned int talker)
 	/* A talker journals each read whole, so a line that was in its buffer counts as delivered. */
 	for (int reason = 0; reason < VYOMA_DROP_COUNT; reason++)
 		if (reason != VYOMA_DROP_BUFFERED)
-			dropped += account->dropped[reason] + status.dropped_in[reason];
+			dropped += status.dropped_in[reason];
 	if (account->delivered + dropped > account->sent || (dropped && HOLDS(talker)))
 		errx(1, "%s was sent %u lines, read %u, and has %llu drops", account->name,
 		     account->sent, account->delivered, dropped);
@@ -255,14 +255,6 @@ static void settle(void)
 			bear_with(since, "a lost line that was sent to", accounts[i].name);
 }
 
-static void close_books(struct account *account)
-{
-	struct vyoma_status status = status_of(account);
-
-	for (int reason = 0; reason < VYOMA_DROP_COUNT; reason++)
-		account->dropped[reason] += status.dropped_in[reason];
-}
-
 static void wave(unsigned int index)
 {
 	unsigned int size = LINES / WAVES, outage = below(2 * KILLS);
@@ -292,7 +284,6 @@ static void wave(unsigned int index)
 	for (struct account *account = accounts; account < accounts + TALKERS; account++) {
 		if (!account->down)
 			continue;
-		close_books(account);
 		command(VYOMA_OP_START_READY, account->name);
 		account->down = false;
 	}
@@ -313,7 +304,6 @@ static void report(void)
 			     "%s had %u lives, but %u spawns, %u deaths, %u notices, and counts %u",
 			     account->name, lives, account->spawn_events, account->death_events,
 			     account->downs, status_of(account).deaths);
-		close_books(account);
 		sent += account->sent;
 		delivered += account->delivered;
 		kills += account->kills;
@@ -324,7 +314,7 @@ static void report(void)
 		unsigned int dropped = 0;
 
 		for (int i = 0; i < TALKERS; i++)
-			dropped += accounts[i].dropped[reason];
+			dropped += status_of(&accounts[i]).dropped_in[reason];
 		if (dropped)
 			printf(", %u %s", dropped, vyoma_drop_word(reason));
 	}

@@ -66,9 +66,11 @@ static void count_lines(struct app *app, const struct app *before)
 {
 	static const struct vyoma_status unborn;
 	const struct vyoma_status *now = &app->status;
-	const struct vyoma_status *then = before && before->status.id == now->id ? &before->status :
-										   &unborn;
+	const struct vyoma_status *then = before ? &before->status : &unborn;
 
+	/* The counts are the name's, so those of one that was out of sight are mostly old. */
+	if (!before && now->deaths)
+		return;
 	app->lines_in = growth(then->lines_in, now->lines_in);
 	app->lines_out = growth(then->lines_out, now->lines_out);
 	app->lines_passed = growth(lines_passed(then), lines_passed(now));

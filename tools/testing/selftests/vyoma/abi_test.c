@@ -38,6 +38,7 @@ TEST(the_numbers_are_fixed)
 	EXPECT_EQ(0x40a0b909, VYOMA_IOC_CONTROL);
 	EXPECT_EQ(0x0000b90a, VYOMA_IOC_SUPERVISE);
 	EXPECT_EQ(0x0000b90b, VYOMA_IOC_REOPEN);
+	EXPECT_EQ(0x0000b90c, VYOMA_IOC_ATTACH);
 }
 
 TEST(the_device_is_for_root_and_gives_its_version)
@@ -153,6 +154,7 @@ static void expect_unprivileged(struct __test_metadata *_metadata, int fd)
 	EXPECT_ERRNO(EPERM, REGISTER(fd, .name = "b"));
 	EXPECT_ERRNO(EPERM, ioctl(fd, VYOMA_IOC_RUNNER, 0));
 	EXPECT_ERRNO(EPERM, ioctl(fd, VYOMA_IOC_REOPEN, 0));
+	EXPECT_ERRNO(EPERM, ioctl(fd, VYOMA_IOC_ATTACH, 0));
 	EXPECT_ERRNO(EPERM, STATUS(fd, .name = "a"));
 	EXPECT_ERRNO(EPERM, WAIT(fd, .name = "a"));
 }

@@ -2,6 +2,8 @@
 /* A driver's device end, and the journal. */
 
 #include <linux/vyoma_device.h>
+#include <signal.h>
+#include <sys/wait.h>
 
 #include <kselftest_harness.h>
 
@@ -36,7 +38,8 @@ TEST(a_device_end_carries_only_a_devices_lines)
 	EXPECT_EQ(0, ioctl(device, VYOMA_IOC_END, &refused));
 	EXPECT_EVENT("drop meter to=device reason=refused count=1");
 	EXPECT_EQ(0, CONTROL("meter", .op = VYOMA_CONTROL_STOP));
-	EXPECT_ERRNO(EPIPE, write(device, "VYOMA_DEVICE:data:2\n", 20));
+	say(device, "VYOMA_DEVICE:data:2\n");
+	EXPECT_STREQ("EOF", heard(meter));
 	close(device);
 	say(meter, "@device: order\n");
 	EXPECT_EQ(1, status_of("meter").dropped_out[VYOMA_DROP_NO_DEVICE]);
@@ -51,8 +54,88 @@ TEST(a_driver_that_drops_its_oldest_keeps_its_greeting)
 	for (int i = 0; i < 1000; i++)
 		say(device, "VYOMA_DEVICE:data:%d\n", i);
 	EXPECT_STREQ("VYOMA_DEVICE:attached id=\n", heard(meter));
-	EXPECT_NE(NULL, strstr(heard(meter), ":999\n"));
+	for (int i = status_of("meter").dropped_in[VYOMA_DROP_OLDEST]; i < 1000; i++)
+		ASSERT_EQ(i, strtol(heard(meter) + strlen(VYOMA_LINE_DATA), NULL, 10));
 	EXPECT_LT(700, status_of("meter").dropped_in[VYOMA_DROP_OLDEST]);
+}
+
+/* Starts a driver of the device's @end, or of a new one if that is -1. */
+static pid_t idle_driver(unsigned int flags, int *end, int *fd)
+{
+	struct vyoma_register reg = { "meter", .flags = VYOMA_APP_STDIO | flags,
+				      .inbox = VYOMA_INBOX_MIN };
+	pid_t pid;
+
+	*fd = open_device();
+	if (*end < 0)
+		*end = ioctl(*fd, VYOMA_IOC_RUNNER, VYOMA_RUNNER_DEVICE);
+	else
+		must(!ioctl(*fd, VYOMA_IOC_ATTACH, *end));
+	pid = fork();
+	if (!pid) {
+		close(*end);
+		must(!ioctl(*fd, VYOMA_IOC_REGISTER, &reg));
+		raise(SIGSTOP);
+	}
+	waitpid(pid, NULL, WUNTRACED);
+	return pid;
+}
+
+TEST(the_next_driver_gets_all_that_the_last_has_not_read)
+{
+	for (int holds = 0; holds < 2; holds++) {
+		int end = -1, fd, failed, sent = 0, asker = app(holds ? "b" : "a");
+		pid_t pid = idle_driver(holds ? VYOMA_APP_HOLD : 0, &end, &fd);
+		char line[64];
+
+		say(end, VYOMA_LINE_ATTACHED "x\n" VYOMA_LINE_DATA "read\n" VYOMA_LINE_DATA "0\n");
+		EXPECT_STREQ(VYOMA_LINE_ATTACHED "x\n", heard(fd));
+		EXPECT_STREQ(VYOMA_LINE_DATA "read\n", heard(fd));
+		say(asker, "@meter: question\n");
+		kill_app(pid);
+		close(fd);
+
+		/* Until one has to wait, and for longer than a message would. */
+		set_blocking(end, false);
+		while (polls(end, POLLOUT, 0))
+			say(end, VYOMA_LINE_DATA "%d\n", ++sent);
+		EXPECT_FALSE(polls(end, POLLOUT, 2500));
+		failed = open_device();
+		EXPECT_EQ(0, ioctl(failed, VYOMA_IOC_ATTACH, end));
+		close(failed);
+
+		pid = idle_driver(VYOMA_APP_SHOW_SENDER, &end, &fd);
+		EXPECT_STREQ(VYOMA_LINE_ATTACHED "x\n", heard(fd));
+		for (int i = 0; i <= sent; i++) {
+			const char *got = heard(fd);
+
+			if (holds && !strcmp(got, "@b: question\n"))
+				got = heard(fd);
+			sprintf(line, VYOMA_LINE_DATA "%d\n", i);
+			ASSERT_STREQ(line, got);
+		}
+		EXPECT_EQ(1, status_of("meter").dropped_in[VYOMA_DROP_UNREAD]);
+		say(fd, "@device: order\n");
+		EXPECT_STREQ("order\n", heard(end));
+		kill_app(pid);
+		close(end);
+	}
+}
+
+TEST(what_waits_for_a_driver_is_counted_when_the_end_closes)
+{
+	int end = -1, fd, other = open_device();
+
+	kill_app(idle_driver(0, &end, &fd));
+	say(end, VYOMA_LINE_DATA "1\n" VYOMA_LINE_DATA "2\n");
+	EXPECT_ERRNO(EINVAL, ioctl(other, VYOMA_IOC_ATTACH, fd));
+	EXPECT_ERRNO(EINVAL, ioctl(other, VYOMA_IOC_ATTACH, STDERR_FILENO));
+	EXPECT_ERRNO(EBADF, ioctl(other, VYOMA_IOC_ATTACH, -1));
+	EXPECT_EQ(0, ioctl(other, VYOMA_IOC_ATTACH, end));
+	EXPECT_ERRNO(EBUSY, ioctl(other, VYOMA_IOC_ATTACH, end));
+	close(end);
+	close(fd);
+	EXPECT_EQ(2, status_of("meter").dropped_in[VYOMA_DROP_UNREAD]);
 }
 
 TEST(the_journal_keeps_the_latest_and_counts_all)

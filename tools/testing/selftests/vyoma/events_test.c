@@ -141,4 +141,43 @@ TEST(the_4096_names_that_died_last_are_remembered)
 	EXPECT_EQ(4096, dead);
 }
 
+TEST(no_other_death_pushes_out_a_managed_name_or_a_held_inbox)
+{
+	int fd, sender = app("sender");
+
+	kill_app(idle_app((struct vyoma_register){ "job", .flags = VYOMA_APP_MANAGED }, &fd));
+	kill_app(idle_app((struct vyoma_register){ "gone", .flags = VYOMA_APP_MANAGED }, &fd));
+	EXPECT_EQ(0, CONTROL("gone", .op = VYOMA_CONTROL_ABANDON));
+	EXPECT_EQ(0, CONTROL("held", .op = VYOMA_CONTROL_RESERVE, .flags = VYOMA_APP_STDIO));
+	say(sender, "@held: kept\n");
+	churn(4500);
+	EXPECT_EQ(1, status_of("job").deaths);
+	EXPECT_ERRNO(ESRCH, CONTROL("gone", .op = VYOMA_CONTROL_RELEASE));
+	EXPECT_STREQ("kept\n", heard(app("held")));
+}
+
+TEST(a_names_counts_outlive_its_instances)
+{
+	struct vyoma_register reg = { "a", .flags = VYOMA_APP_STDIO };
+	int fd, sender = app("sender");
+	struct vyoma_status status;
+
+	/* The first drops its 50 lines, and the second leaves them to the third. */
+	for (int i = 0; i < 2; i++, reg.flags |= VYOMA_APP_HOLD) {
+		pid_t pid = idle_app(reg, &fd);
+
+		for (int line = 0; line < 50; line++)
+			say(sender, "@a: %d\n", line);
+		say(fd, "@nobody: x\n");
+		kill_app(pid);
+		close(fd);
+	}
+	app("a");
+	status = status_of("a");
+	EXPECT_EQ(50, status.dropped_in[VYOMA_DROP_UNREAD]);
+	EXPECT_EQ(2, status.dropped_out[VYOMA_DROP_NOT_RUNNING]);
+	EXPECT_EQ(100, status.lines_in);
+	EXPECT_EQ(2, status.lines_out);
+}
+
 TEST_HARNESS_MAIN

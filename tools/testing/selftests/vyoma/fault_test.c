@@ -222,6 +222,18 @@ static void reopening(void)
 	hears(fd, "x\n");
 }
 
+static void passing_a_device(void)
+{
+	int first = open_device(), end = ioctl(first, VYOMA_IOC_RUNNER, VYOMA_RUNNER_DEVICE);
+	int fd = open_device();
+
+	say(end, VYOMA_LINE_ATTACHED "x\n");
+	close(first);
+	faulty_ioctl(fd, VYOMA_IOC_ATTACH, (void *)(long)end);
+	CHECK(!ioctl(fd, VYOMA_IOC_REGISTER, &(struct vyoma_register){ "a", .flags = STDIO }));
+	hears(fd, VYOMA_LINE_ATTACHED "x\n");
+}
+
 static void making_an_end(void)
 {
 	bool device = !strcmp(subject, "device");
@@ -277,6 +289,7 @@ TEST(opening_and_registering)
 	EXPECT_LT(0, each_fault(reopening));
 	subject = "runner";
 	EXPECT_LT(0, each_fault(making_an_end));
+	EXPECT_LT(0, each_fault(passing_a_device));
 	subject = "device";
 	EXPECT_LT(0, each_fault(making_an_end));
 	subject = "app";

@@ -108,7 +108,7 @@ TEST(an_heir_that_dies_first_is_never_noticed)
 	say(heir, "@client: never\n");
 	say(old, "@supervisor: state x\n");
 	EXPECT_NE(NULL, strstr(heard(old), "error: no handover"));
-	EXPECT_EQ(0, CONTROL("a", status_of("a").other, VYOMA_CONTROL_SIGNAL, SIGKILL));
+	EXPECT_EQ(0, CONTROL("a", status_of("a").other, VYOMA_CONTROL_SIGNAL, .signal = SIGKILL));
 	reap(heir_pid);
 	close(heir);
 	EXPECT_ERRNO(ESRCH, HAND_OVER(LONG));

@@ -52,13 +52,12 @@ struct instance {
 	size_t begun; /* bytes that it has read of its first line */
 	struct instance *buffered_from; /* the sender of its last read */
 	unsigned int buffered; /* the lines that ended in that, less one */
-	unsigned int drops[VYOMA_DROP_COUNT];
 };
 
 static struct name {
 	char text[2];
 	bool offered;
-	unsigned int deaths;
+	unsigned int deaths, drops[VYOMA_DROP_COUNT];
 	struct instance *holder, *heir, *old; /* the last two run without the name */
 	struct queue state;
 } names[NAMES] = { { "a" }, { "b" }, { "c" }, { "d" } };
@@ -103,7 +102,7 @@ static void route(struct line line)
 	if (to && (line.kind == NAMED ? keeps_lines(to) : !to->dead && !to->retired))
 		push(&to->inbox, line);
 	else
-		line.from->drops[to || line.kind == NAMED ? VYOMA_DROP_NOT_RUNNING :
+		line.from->name->drops[to || line.kind == NAMED ? VYOMA_DROP_NOT_RUNNING :
 							    VYOMA_DROP_NO_SENDER]++;
 }
 
@@ -119,7 +118,7 @@ static void bequeath(struct instance *app, struct queue *successor, bool replies
 			push(successor, line);
 			inherited++;
 		} else {
-			line.from->drops[VYOMA_DROP_UNREAD]++;
+			line.from->name->drops[VYOMA_DROP_UNREAD]++;
 		}
 	}
 	app->inbox.count = 0;
@@ -232,7 +231,7 @@ static void step_die(struct instance *app)
 	expect_one_notice(name);
 	app->dead = true;
 	if (app->buffered)
-		app->buffered_from->drops[VYOMA_DROP_BUFFERED] += app->buffered;
+		app->buffered_from->name->drops[VYOMA_DROP_BUFFERED] += app->buffered;
 	name->deaths += app != name->heir;
 	if (app == name->heir) {
 		name->heir = NULL;
@@ -316,6 +315,7 @@ static void step_name(struct name *name)
 	}
 }
 
+/* A dead heir's messages count as closed only when the later apps, which have its file, are dead. */
 static bool counts_agree(const struct name *name)
 {
 	struct vyoma_status status = { { name->text[0] } };
@@ -323,7 +323,7 @@ static bool counts_agree(const struct name *name)
 	CHECK(!ioctl(admin, VYOMA_IOC_STATUS, &status));
 	CHECK(status.pid == name->holder->pid && status.deaths == name->deaths);
 	for (int reason = 0; reason < VYOMA_DROP_COUNT; reason++)
-		if (status.dropped_out[reason] != name->holder->drops[reason])
+		if (reason != VYOMA_DROP_CLOSED && status.dropped_out[reason] != name->drops[reason])
 			return false;
 	return true;
 }

@@ -145,6 +145,9 @@ static void call_register(void)
 			keep(ioctl(fd, VYOMA_IOC_RUNNER, end));
 	if (!roll(4))
 		keep(ioctl(fd, VYOMA_IOC_REOPEN, 0));
+	/* Few of the files are a device's end. */
+	for (int tries = roll(2) ? 8 : 0; tries && ioctl(fd, VYOMA_IOC_ATTACH, any_fd()); tries--)
+		;
 	for (unsigned int flag = 1; flag < VYOMA_APP_TOOL; flag *= 2)
 		reg.flags ^= roll(flag == VYOMA_APP_STDIO ? 16 : 4) ? 0 : flag;
 	reg.flags |= (roll(2) ? VYOMA_APP_HOLD : 0) | (roll(2) ? VYOMA_APP_MANAGED : 0) |
@@ -255,7 +258,7 @@ static void call_poll(void)
 
 static void call_control(void)
 {
-	struct vyoma_control control = { .op = 1 + roll(VYOMA_CONTROL_CHECK_READING) };
+	struct vyoma_control control = { .op = 1 + roll(VYOMA_CONTROL_ABANDON) };
 	struct vyoma_status status = look_up(any_name(control.name));
 	void *arg;
 
