@@ -41,7 +41,7 @@ module-arm64: ## cross-compile build/module/arm64/vyoma.ko for Debian's Linux 6.
 module-oldest: ## compile build/module/6.1.170/vyoma.ko for the oldest Linux that is supported
 	@$(call module_for,6.1.170)
 
-programs: build/bin/vyoma-run build/bin/vyomactl build/bin/vyomad build/bin/vyoma-pack ## build the programs alone
+programs: $(addprefix build/bin/,vyoma-run vyoma-compile vyomactl vyomad vyoma-pack) ## build the programs alone
 
 objects: $(foreach part,run ctl daemon,$(call objects,userspace/$(part))) $(LIB_OBJECTS:%=build/%)
 
@@ -101,9 +101,20 @@ build/libvyoma.a: $(LIB_OBJECTS:%=build/%)
 	rm -f $@
 	$(AR) rcs $@ $^
 
-build/libvyoma_wasmtime.a: $(wildcard userspace/run/wasmtime/*.* userspace/run/wasmtime/src/*)
+build/libvyoma_wasmtime.a: $(wildcard userspace/run/wasmtime/*.* userspace/run/wasmtime/*/*.toml userspace/run/wasmtime/src/*)
 	@mkdir -p $(@D)
 	scripts/cargo build $@
+
+build/libvyoma_compiler.a: $(addprefix userspace/run/wasmtime/,Cargo.lock Cargo.toml build.rs \
+		src/engine.rs compiler/Cargo.toml compiler/src/lib.rs)
+	@mkdir -p $(@D)
+	scripts/cargo compiler $@
+
+COMPILE_OBJECTS := $(addprefix userspace/,compile/main.o run/sandbox/filter.o run/sandbox/user.o)
+
+build/bin/vyoma-compile: $(COMPILE_OBJECTS:%=build/%) build/libvyoma_compiler.a build/libvyoma.a
+	@mkdir -p $(@D)
+	$(LINK) -lseccomp -lm
 
 build/bin/vyoma-run: $(call objects,userspace/run) build/libvyoma_wasmtime.a build/libvyoma.a
 	@mkdir -p $(@D)

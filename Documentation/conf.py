@@ -27,6 +27,7 @@ html_theme_options = {"page_width": "1100px"}
 MAN_PAGES = [
     ("running", "vyoma-run", 1, "run a WASI app or a Linux program that talks by lines"),
     ("vyomactl", "vyomactl", 1, "watch, call and manage Vyoma's apps"),
+    ("vyoma-compile", "vyoma-compile", 1, "compile WebAssembly for vyoma-run"),
     ("vyoma-pack", "vyoma-pack", 1, "work on keys and packages for vyomactl"),
     ("manifest", "vyoma.toml", 5, "the manifest of a Vyoma app, and its sandbox"),
     ("package-format", "vyoma-package", 5, "Vyoma's packages, keys, grants and store"),

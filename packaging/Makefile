@@ -18,7 +18,7 @@ uninstall: fill = rm -f "$(DESTDIR)$(2)"
 
 # The programs find each other in their own folder, so there is no sbin or libexec.
 define program_files
-for name in vyoma-run vyomactl vyomad vyoma-pack; do \
+for name in vyoma-run vyoma-compile vyomactl vyomad vyoma-pack; do \
 	$(call put,755,build/bin/$$name,$(BINDIR)/$$name) || exit; done
 endef
 
@@ -42,7 +42,7 @@ endef
 install: install-programs man ## install all but the module under PREFIX (/usr/local), in DESTDIR
 	$(other_files)
 
-install-programs: programs ## install the four programs alone
+install-programs: programs ## install the programs alone
 	$(program_files)
 
 install-module: module ## install vyoma.ko for the running kernel or KDIR, in DESTDIR

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "daemon/base/blocking.h"
 #include "daemon/base/cgroup.h"
 #include "daemon/base/note.h"
 #include "daemon/base/settings.h"
@@ -17,17 +18,18 @@
 #include "daemon/control/audit.h"
 #include "daemon/control/commands.h"
 #include "daemon/control/keyboard.h"
+#include "daemon/control/news.h"
 #include "daemon/control/notify.h"
 #include "daemon/control/reload.h"
+#include "daemon/control/stand_in.h"
 #include "daemon/control/storage.h"
 #include "daemon/control/waiters.h"
 #include "daemon/site/drivers.h"
 #include "daemon/site/order.h"
 #include "daemon/site/units.h"
-#include "daemon/unit/list.h"
-#include "daemon/unit/standby.h"
-#include "daemon/unit/unit.h"
+#include "daemon/unit/runner.h"
 #include "daemon/upgrade/upgrade.h"
+#include "lib/base/log.h"
 #include "lib/client/endpoint.h"
 
 static const char *delegated;
@@ -114,7 +116,7 @@ static bool apps_are_left(void)
 	struct vyoma_status status = {};
 
 	while (must(vyoma_endpoint_next(vyomad.endpoint, &status)))
-		if (runs_managed(&status))
+		if (site_is_left(&status))
 			return true;
 	return false;
 }
@@ -145,80 +147,16 @@ static void set_up(void)
 	leave_link(VYOMA_RUN_DIR "/state", vyomad.state);
 	leave_link(VYOMA_RUN_DIR "/logs", vyomad.logs);
 	leave_link(VYOMA_RUN_DIR "/cgroup", vyomad.cgroup);
+	runners_init();
 	storage_init();
 	state_load();
 }
 
-static void take_notice(const struct vyoma_frame *frame, struct vyoma_bytes *in)
-{
-	struct vyoma_status status;
-	struct vyoma_death death;
-	struct vyoma_name name;
-	struct unit *unit = vyoma_get_notice(in, &name, &death) ? unit_find(name.text) : NULL;
-
-	if (!unit || !(frame->flags & VYOMA_APP_MANAGED))
-		return;
-	if (frame->flags & VYOMA_APP_HEIR && frame->id != unit->id)
-		upgrade_heir_died(unit, &death);
-	/* One that lived too briefly to be seen has no id with us yet. */
-	if (unit->id ? unit->id != frame->id :
-		       (unit->state != LAUNCHING && unit->state != CANCELLING) ||
-			       frame->id <= unit->former_id)
-		return;
-	/* The kernel's record knows the signal, and whether it got ready. */
-	if (!vyoma_endpoint_status(vyomad.endpoint, name.text, &status) && status.id == frame->id) {
-		death = status.death;
-		if (status.marks & VYOMA_MARK_WAS_READY)
-			unit->readied = unit->launched;
-	}
-	unit->named = unit->launched;
-	unit_died(unit, &death);
-}
-
-static void read_queue(void)
-{
-	struct {
-		struct vyoma_frame frame;
-		__u8 bytes[VYOMA_CMD_MAX + 1];
-	} item;
-	ssize_t len;
-
-	while ((len = read(vyomad.supervisor, &item, sizeof(item))) > 0) {
-		struct vyoma_bytes in = { .data = item.bytes, .size = len - sizeof(item.frame) };
-		struct unit *unit;
-
-		item.bytes[in.size] = '\0';
-		if (item.frame.type == VYOMA_FRAME_COMMAND) {
-			commands_take(item.frame.id, in.data, in.size);
-		} else if (item.frame.type == VYOMA_FRAME_NOTICE) {
-			take_notice(&item.frame, &in);
-		} else if (item.frame.type == VYOMA_FRAME_USB) {
-			drivers_look_again();
-		} else {
-			unit = unit_find((char *)item.bytes);
-			if (unit)
-				unit_changed(unit);
-		}
-	}
-}
-
+/* The end of a runner shows on its channel, whether or not it is our child. */
 static void reap(void)
 {
-	struct unit *unit;
-	int status;
-	pid_t pid;
-
-	while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
-		/* The notice of its app, if it had one, is in the queue by now. */
-		read_queue();
-		upgrade_runner_ended(pid);
-		for_each_unit(unit) {
-			if (unit->runner == pid)
-				unit_runner_ended(unit, status);
-			else if (unit->standby.runner == pid)
-				standby_forget(unit);
-		}
-	}
+	while (waitpid(-1, NULL, WNOHANG) > 0)
+		;
 }
 
 static void reload_on_signal(void)
@@ -271,11 +209,13 @@ static int64_t advance(void)
 {
 	int64_t next;
 
-	/* First, so that the reserve is made before any app starts. */
 	storage_tend();
 	drivers_sync();
+	/* Before a restart too, which would hide how the last start went. */
+	drivers_report();
 	next = order_advance();
 	next = sooner(next, upgrades_advance());
+	site_forget_removed();
 	next = sooner(next, drivers_report());
 	return sooner(next, storage_due());
 }
@@ -287,11 +227,12 @@ static void loop(int signals)
 		struct pollfd fds[] = {
 			{ .fd = vyomad.supervisor, .events = POLLIN },
 			{ .fd = signals, .events = POLLIN },
-			{ .fd = audit_fd(), .events = POLLIN },
+			{ .fd = audit_fd(&next), .events = POLLIN },
 			{ .fd = keyboard_fd(), .events = POLLIN },
 			{ .fd = drivers_fd(), .events = POLLIN },
 			{ .fd = storage_mounts_fd(), .events = POLLPRI },
 			{ .fd = storage_problems_fd(), .events = POLLIN },
+			{ .fd = runners_fd(), .events = POLLIN },
 		};
 
 		if (vyomad.shutting_down && order_is_stopped() && !upgrades_busy(NULL)) {
@@ -301,10 +242,9 @@ static void loop(int signals)
 			vyoma_problem_set(VYOMA_PROBLEM_STORE_DAMAGE, VYOMA_BOX, NULL);
 			return;
 		}
-		site_gather_runners();
 		notify_if_ready();
-		waiters_settle();
-		poll(fds, ARRAY_SIZE(fds), vyoma_ms_until(next));
+		waiters_settle(false);
+		poll(fds, ARRAY_SIZE(fds), blocking_was_covered() ? 0 : vyoma_ms_until(next));
 		if (fds[5].revents || fds[6].revents)
 			storage_check_soon();
 		if (fds[4].revents)
@@ -315,7 +255,8 @@ static void loop(int signals)
 			audit_read();
 		if (fds[1].revents && !read_signals(signals))
 			return;
-		read_queue();
+		news_read(fds[7].revents);
+		commands_run();
 	}
 }
 
@@ -330,8 +271,12 @@ int main(int argc, char **argv)
 	reload_at_boot();
 	if (vyomad.only_shut_down)
 		order_shut_down();
+	/* Before the stand-in is there, so that the reserve is made before any app starts. */
+	storage_tend();
+	stand_in_start();
 	loop(signals);
 	audit_set(false);
-	waiters_settle();
+	waiters_settle(false);
+	vyoma_log_finish();
 	return 0;
 }

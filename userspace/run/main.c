@@ -2,14 +2,15 @@
 /* vyoma-run: one app on one endpoint. */
 
 #include <fcntl.h>
-#include <sched.h>
 #include <sodium.h>
 
 #include "lib/client/endpoint.h"
+#include "run/app/managed.h"
 #include "run/app/options.h"
 #include "run/app/parent.h"
 #include "run/app/wasi.h"
 #include "run/base/run.h"
+#include "run/sandbox/sandbox.h"
 
 /* Otherwise the endpoint could land on a closed stdout, and be sent the app's plain output. */
 static void fill_stdio(void)
@@ -19,17 +20,6 @@ static void fill_stdio(void)
 			err(EXIT_RUNNER, "cannot open /dev/null");
 }
 
-static void pin(uint32_t core)
-{
-	cpu_set_t set;
-
-	CPU_ZERO(&set);
-	CPU_SET(core, &set);
-	if (sched_setaffinity(0, sizeof(set), &set))
-		errx(EXIT_RUNNER, "CPU %u is not available: choose one from 0 to %ld", core,
-		     sysconf(_SC_NPROCESSORS_ONLN) - 1);
-}
-
 int main(int argc, char **argv)
 {
 	static struct run run;
@@ -37,15 +27,16 @@ int main(int argc, char **argv)
 	fill_stdio();
 	if (sodium_init() < 0)
 		errx(EXIT_RUNNER, "cannot start libsodium");
-	options_parse(&run, argc, argv);
+	sigprocmask(SIG_BLOCK, NULL, &run.mask);
+	if (options_parse(&run, argc, argv))
+		_exit(managed_run(&run));
 	if (run.precompile)
 		return wasi_precompile(&run);
-	if (run.spec.pinned)
-		pin(run.spec.core);
+	sandbox_pin(&run.spec);
 
 	run.endpoint = must(vyoma_endpoint_open());
 	run.runner = must(vyoma_endpoint_runner(run.endpoint));
 
 	/* Not exit(): the thread that reads our stdin may be in the midst of stdio. */
-	_exit(run.spec.native || run.spec.log ? parent_run(&run) : wasi_run(&run));
+	_exit(run.spec.native ? parent_run(&run) : wasi_run(&run));
 }

@@ -4,7 +4,7 @@
 BENCH := $(TESTING)/bench
 
 .PHONY: bench-programs
-bench-programs: $(addprefix $(BENCH)/,bench bus forks plug callers talker riser dbus-broker \
+bench-programs: $(addprefix $(BENCH)/,bench bus forks plug callers talker riser large.wasm dbus-broker \
 	$(foreach app,talker talker2 riser,$(app).wasm $(app).cwasm)) $(TESTING)/apps/versions.wasm
 
 $(BENCH)/bench: $(patsubst %,$(BENCH)/%.o,bench broker crowd daemon pair process relay threads) \

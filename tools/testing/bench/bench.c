@@ -42,17 +42,13 @@ static const struct contender *const native_and_pipes = all + 8;
 static const struct contender broadcasters[] = { { "poll", POLL_RELAY }, { "native", VYOMA }, {} };
 static const struct contender native[] = { { "native", VYOMA }, {} };
 static const struct contender wasi[] = { { "p1", VYOMA, "riser.wasm" }, {} };
-static const struct contender idlers[] = { { "p1", VYOMA, "riser.wasm" },
-					   { "standby-p1", VYOMA_STANDBY, "riser.wasm" },
-					   {} };
 
 static const struct contender supervisors[] = {
 	{ "s6", S6, "riser" },
 	{ "native", VYOMA, "riser" },
-	{ "standby", VYOMA_STANDBY, "riser" },
 	{ "s6-stock-p1", S6, "riser.cwasm" },
 	{ "p1", VYOMA, "riser.wasm" },
-	{ "standby-p1", VYOMA_STANDBY, "riser.wasm" },
+	{ "large", VYOMA, "large.wasm" },
 	{},
 };
 
@@ -68,7 +64,7 @@ static const struct work works[] = {
 	{ "one-pair", pinned_pairs, native_and_pipes, 40000, 1 },
 	{ "two-pairs", pinned_pairs, native_and_pipes, 40000, 2 },
 	{ "restart", restart, supervisors, 1 },
-	{ "idle-app", idle_memory, idlers, .size = 10 },
+	{ "idle-app", idle_memory, wasi, .size = 10 },
 	{ "idle-daemon", daemon_memory, wasi, .size = 100 },
 };
 

@@ -16,7 +16,6 @@ enum carrier {
 	DBUS,
 	S6,
 	VYOMA,
-	VYOMA_STANDBY,
 };
 
 struct contender {

@@ -17,7 +17,7 @@
 #define IDLE_SECS 5
 #define PATIENCE_SECS 120
 
-/* Longer than the second after which s6 restarts at once, and than our wait before a standby. */
+/* Longer than the second after which s6 restarts at once. */
 #define SETTLE_US 1500000
 
 static char site[32];
@@ -69,8 +69,7 @@ static void start_vyomad(const struct contender *who, unsigned int apps)
 	put("vyoma.toml", "[app]\nname = 'app'\n%s = '%s'\n[capabilities]\nstdio = true\n",
 	    strstr(app, ".wasm") ? "wasm" : "exec", app);
 	for (unsigned int i = 0; i < apps; i++)
-		put("boot.toml", "[[apps]]\nmanifest = 'vyoma.toml'\nname = 'app-%u'\n%s", i,
-		    who->carrier == VYOMA_STANDBY ? "standby = true\n" : "");
+		put("boot.toml", "[[apps]]\nmanifest = 'vyoma.toml'\nname = 'app-%u'\n", i);
 	supervisor = child();
 	if (supervisor)
 		return;

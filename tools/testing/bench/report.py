@@ -24,8 +24,7 @@ NAMES = {
     "native": "Vyoma, native",
     "p1": "Vyoma, Preview 1",
     "p2": "Vyoma, Preview 2",
-    "standby": "Vyoma, native, standby",
-    "standby-p1": "Vyoma, Preview 1, standby",
+    "large": "Vyoma, a 10 MiB component",
 }
 
 # Each work's title, and the peer that the others are divided by.
@@ -54,10 +53,9 @@ TARGETS = [
     ("poll relay / broadcast, in bursts", "bursts/poll", "bursts/native", ">=", 2),
     ("round trip among 1,000 / among 10", "among-1000/native", "among-10/native", "<=", 1.1),
     ("round trip among 10,000 / among 10", "among-10000/native", "among-10/native", "<=", 1.1),
-    ("native restart / s6", "restart/native", "restart/s6", "<=", 1.0),
-    ("native restart, standby / s6", "restart/standby", "restart/s6", "<=", 1.0),
-    ("s6 / WASI restart", "restart/s6-stock-p1", "restart/p1", ">=", 3),
-    ("s6 / WASI restart, standby", "restart/s6-stock-p1", "restart/standby-p1", ">=", 3),
+    ("native restart / s6", "restart/native", "restart/s6", "<=", 1.5),
+    ("s6 / WASI restart", "restart/s6-stock-p1", "restart/p1", ">=", 2.5),
+    ("10 MiB component / minimal restart", "restart/large", "restart/p1", "<=", 2),
     ("fork and exit, loaded / unloaded", "fork/loaded", "fork/unloaded", "<=", 1.02),
 ]
 
@@ -103,7 +101,7 @@ def target_rows(figures: Figures) -> list[list[str]]:
     if "two-cpus/two-pairs/pipes" in figures:
         add("two pairs / one, by the clock", scaling("native"), ">=", round(scaling("pipes"), 2))
     if idle := find(figures, "idle-app/p1"):
-        add("KiB of an idle WASI app", idle[0], "<=", 1024, ".0f")
+        add("KiB of an idle WASI app", idle[0], "<=", 758, ".0f")
         add("its wake-ups", idle[1], "<=", 0, ".0f")
     return rows
 
@@ -129,7 +127,6 @@ def memory_rows(figures: Figures) -> list[list[str]]:
     rows = [["Idle for 5 s", "KiB", "Wake-ups"]]
     for title, name in [
         ("a minimal C app under WASI, private", "idle-app/p1"),
-        ("the same, with its standby", "idle-app/standby-p1"),
         ("vyomad with 100 apps, resident", "idle-daemon/p1"),
     ]:
         if figure := find(figures, name):

@@ -48,7 +48,7 @@ static void check_hex(const char *bytes, size_t len)
 	__cleanup(freep) char *line = vyoma_need(malloc(FRAME_LINES_SIZE(len)));
 	__cleanup(freep) char *back = vyoma_need(malloc(FRAME_BYTES_SIZE(2 * len)));
 	struct vyoma_link link = { .mode = VYOMA_MODE_HEX };
-	size_t size = frame_hex(line, bytes, len);
+	size_t size = frame_hex(&(struct frame){}, line, bytes, len);
 
 	HOLDS(size == MARK + 2 * len + 1 && vyoma_find_break(line, size) == size - 1);
 	HOLDS(!memcmp(line, VYOMA_LINE_DATA, MARK));

@@ -56,7 +56,8 @@ static void check_spec(const struct vyoma_spec *spec)
 	HOLDS(strlen(prefix) < VYOMA_PREFIX_SIZE && !strpbrk(prefix, "\r\n"));
 	HOLDS(!spec->only_hosts || (spec->network && !spec->native));
 
-	HOLDS(!vyoma_spec_copy(&copy, spec) && vyoma_spec_tag(&copy) == vyoma_spec_tag(spec));
+	vyoma_spec_copy(&copy, spec);
+	HOLDS(vyoma_spec_tag(&copy) == vyoma_spec_tag(spec));
 	HOLDS(copy.flags == spec->flags && copy.memory == spec->memory);
 	HOLDS(copy.args.count == spec->args.count && copy.dir_count == spec->dir_count);
 	for (size_t i = 0; i < spec->args.count; i++)
@@ -99,7 +100,7 @@ static void check_narrowing(const struct vyoma_spec *asked, const struct vyoma_g
 	__cleanup(vyoma_spec_clear) struct vyoma_spec got = {};
 	struct vyoma_spec allowed = grants->allowed;
 
-	HOLDS(!vyoma_spec_copy(&got, asked));
+	vyoma_spec_copy(&got, asked);
 	vyoma_grants_apply(grants, &got, &denied);
 	allowed.flags |= VYOMA_APP_PEERS;
 	check_no_more(&got, &allowed);

@@ -5,7 +5,7 @@ SAN := build/sanitize
 SAN_FLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow \
 	-fno-sanitize-recover=all
 
-SAN_PROGRAMS := $(addprefix $(SAN)/bin/,vyoma-run vyomactl vyomad vyoma-pack)
+SAN_PROGRAMS := $(addprefix $(SAN)/bin/,vyoma-run vyoma-compile vyomactl vyomad vyoma-pack)
 SAN_TESTS := $(patsubst build/%,$(SAN)/%,$(UNIT_TESTS) $(TESTING)/e2e/library $(TESTING)/host/store \
 	$(TESTING)/sanitize/faulty)
 SAN_PACKS := $(SAN)/tools/testing/unit/vyoma-pack $(SAN)/tools/testing/host/vyoma-pack
@@ -30,6 +30,7 @@ $(SAN)/libvyoma.a: $(LIB_OBJECTS:%=$(SAN)/%)
 	$(AR) rcs $@ $^
 
 $(SAN)/bin/vyoma-run: $(call san_objects,userspace/run) build/libvyoma_wasmtime.a
+$(SAN)/bin/vyoma-compile: $(COMPILE_OBJECTS:%=$(SAN)/%) build/libvyoma_compiler.a
 $(SAN)/bin/vyomactl: $(call san_objects,userspace/ctl)
 $(SAN)/bin/vyomad: $(call san_objects,userspace/daemon)
 $(SAN)/bin/vyoma-pack: $(call san_objects,userspace/pack)

@@ -42,6 +42,21 @@ TEST(lines_are_the_same_however_the_bytes_arrive)
 	}
 }
 
+TEST(a_line_that_begins_among_doubtful_bytes_is_marked)
+{
+	char lines[FRAME_LINES_SIZE(SIZE)] = "";
+	struct frame frame = { .doubtful = 5 };
+	size_t made = frame_text(&frame, lines, ".6\n1", 4);
+
+	made += frame_text(&frame, lines + made, "2.5\n13\n", 7);
+	frame.doubtful = 1;
+	made += frame_hex(&frame, lines + made, "AB", 2);
+	frame_hex(&frame, lines + made, "C", 1);
+	EXPECT_STREQ(VYOMA_LINE_PARTIAL ".6\n" VYOMA_LINE_PARTIAL "12.5\n" VYOMA_LINE_DATA
+					"13\n" VYOMA_LINE_PARTIAL "4142\n" VYOMA_LINE_DATA "43\n",
+		     lines);
+}
+
 TEST(hex_goes_there_and_back)
 {
 	static char bytes[SIZE], line[FRAME_LINES_SIZE(SIZE)], back[3 * SIZE];
@@ -53,7 +68,7 @@ TEST(hex_goes_there_and_back)
 
 		for (size_t i = 0; i < len; i++)
 			bytes[i] = (char)below(256);
-		made = frame_hex(line, bytes, len);
+		made = frame_hex(&(struct frame){}, line, bytes, len);
 		ASSERT_EQ(len, frame_bytes(&link, false, back, line + head, made - head - 1));
 		ASSERT_EQ(0, memcmp(bytes, back, len));
 	}

@@ -97,7 +97,8 @@ static int load_into(struct vyoma_spec *spec, const char *version)
 	char *notice;
 
 	snprintf(id.version, sizeof(id.version), "%s", version);
-	return vyoma_store_load(spec, "state", "etc", &id, &notice);
+	return vyoma_store_load(spec, "state", "etc", &id, &notice) ?:
+		       vyoma_store_check_files(spec->folder);
 }
 
 static int load(const char *version)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* A cgroup for each instance: its limits, and the way to end all that it started. */
+/* An app's cgroups: its limits, and the way to end all that an instance has started. */
 
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -8,7 +9,6 @@
 #include "daemon/base/settings.h"
 
 #define CONTROLLERS "+memory +cpu +pids"
-#define SECOND "~"
 #define TASKS_MAX "4096"
 
 /* No app can have this name. */
@@ -45,14 +45,17 @@ void cgroup_init(const char *delegated)
 		     vyoma_error());
 }
 
-/* An init that delegates takes all that is in our own cgroup for a part of us, and signals it. */
-void cgroup_gather_runner(pid_t runner)
+/*
+ * Returns where a runner is to move, to be freed; or NULL if it can stay in our own cgroup. An
+ * init that delegates takes all in that for a part of us, and signals it. And a runner that has
+ * shared a cpu limit needs a place to go back to.
+ */
+char *cgroup_for_runner(const struct vyoma_spec *spec)
 {
-	char pid[16];
-
-	snprintf(pid, sizeof(pid), "%d", runner);
-	if (is_delegated)
-		vyoma_write_file(runners, "cgroup.procs", pid);
+	if (!is_delegated && !spec->cpu_percent)
+		return NULL;
+	vyoma_make_folders(runners, 0755);
+	return vyoma_need(strdup(runners));
 }
 
 /* Returns the cgroup that an app's process is in, to be freed; or NULL before it has entered one. */
@@ -68,14 +71,18 @@ static char *cgroup_of_app(pid_t pid)
 	return NULL;
 }
 
-/* An app has two, which its versions take in turn. Returns the one that @beside is not in. */
-char *cgroup_path(const char *name, pid_t beside)
+/* An app has two, so that its versions can run side by side in a handover. */
+char *cgroup_path(const char *name, bool second)
 {
-	__cleanup(freep) char *taken = beside ? cgroup_of_app(beside) : NULL;
+	return vyoma_name_path(vyomad.cgroup, name, second ? "~" : "");
+}
 
-	return vyoma_name_path(vyomad.cgroup, name,
-			       taken && !strchr(taken + strlen(vyomad.cgroup), *SECOND) ? SECOND :
-											  "");
+bool cgroup_holds(const struct cgroup *cgroup, pid_t pid)
+{
+	__cleanup(freep) char *path = cgroup_of_app(pid);
+	size_t len = strlen(cgroup->path);
+
+	return path && !strncmp(path, cgroup->path, len) && (!path[len] || path[len] == '/');
 }
 
 static void each_process(const char *path, void (*visit)(const char *pid, const void *data),
@@ -131,40 +138,37 @@ static bool remove_cgroup(const char *path)
  * The runner writes the app's log, and that must count against a cpu limit. But it must not
  * die with the app, so each gets a cgroup of its own under the one that has the limit.
  */
-static int share_cpu_limit(struct vyoma_spec *spec)
+static int share_cpu_limit(const char *outer, uint32_t percent)
 {
-	__cleanup(freep) char *cpu = vyoma_format("%u 100000", spec->cpu_percent * 1000);
-	__cleanup(freep) char *outer = spec->cgroup;
+	__cleanup(freep) char *cpu = vyoma_format("%u 100000", percent * 1000);
 	__cleanup(freep) char *runner = vyoma_format("%s/" VYOMA_CGROUP_RUNNER, outer);
 	int err = vyoma_make_folders(runner, 0755);
 
-	spec->cgroup = vyoma_format("%s/" VYOMA_CGROUP_APP, outer);
 	err = err ?: vyoma_write_file(outer, "cpu.max", cpu);
 	return err ?: vyoma_write_file(outer, "cgroup.subtree_control", CONTROLLERS);
 }
 
 /* The module takes any OOM kill that a cgroup has counted for the cause of its app's death. */
-static int check_reusable(const char *path)
+static bool has_no_oom_kill(const char *path)
 {
 	__cleanup(freep) char *events = vyoma_read_line(path, "memory.events");
 
-	if (events && !strstr(events, "oom_kill 0"))
-		return vyoma_fail(EBUSY, "%s still holds what the OOM killer has ended", path);
-	return 0;
+	return events && strstr(events, "oom_kill 0");
 }
 
-/* Makes the cgroup that @spec names, and leaves there the name of the one that the app enters. */
-int cgroup_prepare(struct vyoma_spec *spec)
+static int make(const char *outer, const struct vyoma_spec *spec)
 {
 	__cleanup(freep) char *memory = vyoma_format("%llu", (unsigned long long)spec->memory);
-	/* A daemon that was killed can have left one, and a standby may still be dying in it. */
-	bool reused = !remove_cgroup(spec->cgroup);
-	int err = reused ? check_reusable(spec->cgroup) : 0;
+	/* A daemon that was killed can have left one, with a process that is still dying in it. */
+	bool stays = !remove_cgroup(outer);
+	int err = 0;
 
-	if (!err && spec->cpu_percent)
-		err = share_cpu_limit(spec);
-	if (!spec->cpu_percent && reused)
-		vyoma_write_file(spec->cgroup, "cpu.max", "max");
+	if (stays && !has_no_oom_kill(outer))
+		return vyoma_fail(EBUSY, "%s still holds what the OOM killer has ended", outer);
+	if (spec->cpu_percent)
+		err = share_cpu_limit(outer, spec->cpu_percent);
+	else if (stays)
+		vyoma_write_file(outer, "cpu.max", "max");
 	err = err ?: vyoma_make_folders(spec->cgroup, 0755);
 	/* Otherwise swap would stretch the limit. The file is there only if there can be any. */
 	if (!err)
@@ -175,32 +179,57 @@ int cgroup_prepare(struct vyoma_spec *spec)
 	return err ?: vyoma_write_file(spec->cgroup, "pids.max", TASKS_MAX);
 }
 
-static bool clear(const char *path)
+/* Gives it the limits of @spec, and leaves there the path of the cgroup that the app enters. */
+int cgroup_prepare(struct cgroup *cgroup, struct vyoma_spec *spec)
 {
-	if (remove_cgroup(path))
+	int err = 0;
+
+	spec->cgroup = vyoma_format(spec->cpu_percent ? "%s/" VYOMA_CGROUP_APP : "%s", cgroup->path);
+	if (!cgroup->is_reusable || cgroup->memory != spec->memory ||
+	    cgroup->cpu_percent != spec->cpu_percent || !has_no_oom_kill(spec->cgroup))
+		err = make(cgroup->path, spec);
+	cgroup->is_gone = false;
+	cgroup->is_reusable = !err;
+	cgroup->memory = spec->memory;
+	cgroup->cpu_percent = spec->cpu_percent;
+	return err;
+}
+
+/* Opens a file of the cgroup that the app itself is in. */
+static int open_inner(const struct cgroup *cgroup, const char *file, int flags)
+{
+	__cleanup(freep) char *inner = vyoma_format("%s/" VYOMA_CGROUP_APP "/%s", cgroup->path, file);
+	__cleanup(freep) char *outer = vyoma_format("%s/%s", cgroup->path, file);
+	int fd = cgroup->is_reusable && !cgroup->cpu_percent ? -1 : open(inner, flags | O_CLOEXEC);
+
+	return fd < 0 ? open(outer, flags | O_CLOEXEC) : fd;
+}
+
+/* Kills what is left in it. Returns whether it is empty; if not, its events will poll when it is. */
+bool cgroup_empty(struct cgroup *cgroup)
+{
+	__cleanup(closep) int killer = -1;
+	char events[64] = "";
+
+	if (cgroup->events < 0 && !cgroup->is_gone)
+		cgroup->events = open_inner(cgroup, "cgroup.events", O_RDONLY);
+	if (pread(cgroup->events, events, sizeof(events) - 1, 0) < 0 ||
+	    strcmp(events, "populated 0\nfrozen 0\n") != 0)
+		cgroup->is_reusable = false;
+	if (!strstr(events, "populated 1")) {
+		closep(&cgroup->events);
+		cgroup->events = -1;
 		return true;
-	if (vyoma_write_file(path, VYOMA_CGROUP_APP "/cgroup.kill", "1"))
-		vyoma_write_file(path, "cgroup.kill", "1");
+	}
+	killer = open_inner(cgroup, "cgroup.kill", O_WRONLY);
+	vyoma_write_all(killer, "1", 1);
 	return false;
 }
 
-/* Kills what is left in the app's cgroups, but for @spared. Returns whether they are gone. */
-bool cgroup_clear(const char *name, const char *spared)
+/* Returns whether it is gone. */
+bool cgroup_remove(struct cgroup *cgroup)
 {
-	__cleanup(freep) char *first = vyoma_name_path(vyomad.cgroup, name, "");
-	__cleanup(freep) char *second = vyoma_name_path(vyomad.cgroup, name, SECOND);
-	bool gone;
-
-	if (spared)
-		return clear(strcmp(spared, first) != 0 ? first : second);
-	gone = clear(first);
-	return clear(second) && gone;
-}
-
-/* The same, but it spares that of the instance @pid, which has been ready. */
-bool cgroup_clear_beside(const char *name, pid_t pid)
-{
-	__cleanup(freep) char *path = cgroup_path(name, pid);
-
-	return clear(path);
+	cgroup->is_reusable = false;
+	cgroup->is_gone = cgroup->is_gone || remove_cgroup(cgroup->path);
+	return cgroup->is_gone;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* boot.toml, and a copy of the last one that could be read, by which the box boots if need be. */
 
+#include "daemon/base/blocking.h"
 #include "daemon/base/config.h"
 #include "daemon/base/note.h"
 #include "daemon/base/settings.h"
@@ -56,7 +57,7 @@ int config_load_at_boot(struct vyoma_boot *boot)
 /* For a reload, which takes only a config with no fault at all. */
 int config_load_again(struct vyoma_boot *boot)
 {
-	int err = vyoma_boot_load(boot, vyomad.config);
+	int err = BLOCKING(vyoma_boot_load(boot, vyomad.config));
 
 	if (!err && boot->problems.count)
 		return vyoma_fail(EINVAL, "%s", boot->problems.items[0]);
@@ -95,7 +96,7 @@ bool config_is_faulty(void)
 bool config_save_copy(void)
 {
 	if (unsaved && !vyoma_file_has(vyomad.state, COPY, unsaved) &&
-	    vyoma_file_replace(vyomad.state, COPY, unsaved))
+	    BLOCKING(vyoma_file_replace(vyomad.state, COPY, unsaved)))
 		return false;
 	free(unsaved);
 	unsaved = NULL;

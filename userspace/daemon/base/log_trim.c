@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
+#include "daemon/base/blocking.h"
 #include "daemon/base/log_trim.h"
 #include "daemon/base/settings.h"
 #include "lib/base/files.h"
@@ -48,8 +49,7 @@ void log_trim(void)
 		return;
 	vyoma_walk(vyomad.logs, look_at, &survey);
 	/* Its writer may have it open, and then only emptying it frees the blocks. */
-	if (survey.total > disk.f_blocks * disk.f_frsize / 4 && !truncate(survey.victim, 0) &&
-	    !unlink(survey.victim)) {
+	if (survey.total > disk.f_blocks * disk.f_frsize / 4 && BLOCKING(!truncate(survey.victim, 0) && !unlink(survey.victim))) {
 		if (survey.victim_is_old)
 			*strrchr(survey.victim, '.') = '\0';
 		vyoma_log_once(survey.victim, vyomad.log_size,

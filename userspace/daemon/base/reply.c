@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Answers to commands. */
 
+#include "daemon/base/blocking.h"
 #include "daemon/base/reply.h"
 #include "daemon/base/settings.h"
+#include "lib/base/log.h"
 
 /* The client may have given up, and that is no matter. */
 void reply_bytes(uint64_t id, enum vyoma_verdict verdict, const void *body, size_t len)
@@ -27,5 +29,8 @@ void reply_text(uint64_t id, enum vyoma_verdict verdict, const char *text)
 /* For a result in the library's convention. */
 void reply_result(uint64_t id, int err, const char *body)
 {
+	/* The client may look in a log next, for what we have just noted there. */
+	if (vyoma_log_backlog())
+		BLOCKING(vyoma_log_sync());
 	reply_text(id, err ? VYOMA_REPLY_FAILED : VYOMA_REPLY_OK, err ? vyoma_error() : body);
 }

@@ -13,10 +13,7 @@
 #include "daemon/base/state.h"
 #include "daemon/base/state_file.h"
 #include "lib/base/text.h"
-
-/* Far above people, and the ranges that containers are given. */
-#define FIRST_UID 1900000000
-#define UID_COUNT 200000000
+#include "lib/base/users.h"
 
 static json_t *state, *apps;
 static json_t *uids; /* a set, of those that the apps have */
@@ -49,7 +46,7 @@ static bool claim_uid(json_int_t uid)
 	char key[24];
 
 	snprintf(key, sizeof(key), "%lld", uid);
-	if (uid < FIRST_UID || uid >= FIRST_UID + UID_COUNT || json_object_get(uids, key))
+	if (uid < FIRST_MANAGED_UID || uid >= FIRST_MANAGED_UID + MANAGED_UIDS || json_object_get(uids, key))
 		return false;
 	json_object_set_new(uids, key, json_true());
 	return true;
@@ -107,9 +104,14 @@ bool state_load_new_disk(void)
 /* A failure keeps no app down: "status" tells of it, and it is tried again. */
 int state_save(void)
 {
-	int err = dirty ? state_file_write(state) : 0;
+	int err;
 
-	dirty = err;
+	if (!dirty)
+		return 0;
+	/* First, since the state can change again while it is written. */
+	dirty = false;
+	err = state_file_write(state);
+	dirty |= err;
 	return err;
 }
 
@@ -122,14 +124,14 @@ bool state_is_saved(void)
 static json_int_t new_uid(const char *name)
 {
 	__cleanup(freep) char *data = data_path(name);
-	uint32_t offset = vyoma_fingerprint(name) % UID_COUNT;
+	uint32_t offset = vyoma_fingerprint(name) % MANAGED_UIDS;
 	struct stat st;
 
 	if (!stat(data, &st) && claim_uid(st.st_uid))
 		return st.st_uid;
-	while (!claim_uid(FIRST_UID + offset))
-		offset = (offset + 1) % UID_COUNT;
-	return FIRST_UID + offset;
+	while (!claim_uid(FIRST_MANAGED_UID + offset))
+		offset = (offset + 1) % MANAGED_UIDS;
+	return FIRST_MANAGED_UID + offset;
 }
 
 static json_t *app_of(const char *name)

@@ -6,6 +6,7 @@
 
 #include <jansson.h>
 
+#include "daemon/base/blocking.h"
 #include "daemon/base/note.h"
 #include "daemon/base/settings.h"
 #include "daemon/base/state_file.h"
@@ -96,8 +97,8 @@ static int write_disk(const json_t *state)
 				  "%s/" FILE_NAME
 				  " is not of format %d: use the vyomad that wrote it",
 				  vyomad.state, STATE_VERSION);
-	return vyoma_make_folders(vyomad.state, 0700) ?:
-		       vyoma_file_replace_both(vyomad.state, FILE_NAME, text);
+	return BLOCKING(vyoma_make_folders(vyomad.state, 0700) ?:
+		       vyoma_file_replace_both(vyomad.state, FILE_NAME, text));
 }
 
 int state_file_write(json_t *state)

@@ -3,12 +3,17 @@
 
 #include <poll.h>
 
+#include "daemon/base/blocking.h"
 #include "daemon/base/settings.h"
 #include "daemon/control/audit.h"
 #include "lib/base/log.h"
 
 /* Then the apps get a turn. */
 #define BATCH 256
+
+/* With this much unwritten, the messages wait in the kernel, which tells of any gap. */
+#define BACKLOG_MAX (512 << 10)
+#define BACKLOG_RECHECK_MS 50
 
 static struct vyoma_watch *watch;
 static struct vyoma_log *audit_log;
@@ -23,28 +28,35 @@ int audit_set(bool on)
 	if (err)
 		return err;
 	if (was_on && !on) {
-		for (int i = 0; i < BATCH && audit_read(); i++)
+		for (int i = 0; i < BATCH && BLOCKING(vyoma_log_sync()) && audit_read(); i++)
 			;
 		vyoma_log_note(audit_log, "gap: the audit ends");
 		vyoma_watch_free(watch);
 		watch = NULL;
 	}
 	vyoma_log_free(audit_log);
-	audit_log = on ? vyoma_log_new(path, vyomad.log_size) : NULL;
+	audit_log = on ? vyoma_log_new(path, vyomad.log_size, false) : NULL;
 	if (on && !was_on)
 		vyoma_log_note(audit_log, "gap: the audit begins, and has nothing from before");
 	return 0;
 }
 
-int audit_fd(void)
+/* Returns what to poll, or -1. It may bring *@next forward. */
+int audit_fd(int64_t *next)
 {
-	return watch ? vyoma_watch_fd(watch) : -1;
+	if (!watch)
+		return -1;
+	if (vyoma_log_backlog() < BACKLOG_MAX)
+		return vyoma_watch_fd(watch);
+	*next = sooner(*next, vyoma_deadline(BACKLOG_RECHECK_MS));
+	return -1;
 }
 
 /* A gap can follow the last packet, and then nothing would call us back for it. */
 static bool may_go_on(int count)
 {
-	return count < BATCH || !poll(&(struct pollfd){ .fd = audit_fd(), .events = POLLIN }, 1, 0);
+	return (count < BATCH && vyoma_log_backlog() < BACKLOG_MAX) ||
+	       !poll(&(struct pollfd){ .fd = vyoma_watch_fd(watch), .events = POLLIN }, 1, 0);
 }
 
 /* Returns whether there may be more. */
@@ -69,5 +81,5 @@ bool audit_read(void)
 	}
 	if (watch)
 		vyoma_log_flush(audit_log);
-	return count >= BATCH;
+	return count >= BATCH || vyoma_log_backlog() >= BACKLOG_MAX;
 }

@@ -5,7 +5,7 @@
 #include "lib/base/util.h"
 
 int audit_set(bool on);
-int audit_fd(void);
+int audit_fd(int64_t *next);
 bool audit_read(void);
 
 #endif

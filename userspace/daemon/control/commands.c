@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 #include <sched.h>
+#include <sys/queue.h>
 
 #include "daemon/base/reply.h"
 #include "daemon/base/settings.h"
@@ -20,6 +21,14 @@
 #include "daemon/unit/list.h"
 #include "daemon/unit/unit.h"
 #include "lib/client/endpoint.h"
+
+struct command {
+	TAILQ_ENTRY(command) link;
+	uint64_t id;
+	struct vyoma_cmd cmd;
+};
+
+static TAILQ_HEAD(, command) commands = TAILQ_HEAD_INITIALIZER(commands);
 
 static void reply_list(uint64_t id, const struct vyoma_cmd *cmd)
 {
@@ -108,21 +117,26 @@ static int check_order(const struct unit *unit, const struct vyoma_cmd *cmd, boo
 	return 0;
 }
 
+static enum order order_once_started(const struct unit *unit)
+{
+	return unit->row->autostart ? ORDER_NONE : ORDER_STARTED;
+}
+
 static void start(uint64_t id, struct unit *unit, const struct vyoma_cmd *cmd)
 {
 	int err = check_order(unit, cmd,
 			      cmd->op == VYOMA_OP_RESTART || cmd->op == VYOMA_OP_RESTART_READY);
 
 	if (!err)
-		state_set_order(unit->name, unit->row->autostart ? ORDER_NONE : ORDER_STARTED);
+		state_set_order(unit->name, order_once_started(unit));
 	err = err ?: launch_check(unit);
 	if (err) {
 		reply_result(id, err, "");
 		return;
 	}
-	free(unit->overrides);
-	unit->overrides = memcpy(vyoma_need(malloc(sizeof(*cmd))), cmd, sizeof(*cmd));
-	waiters_add(id, cmd, unit, unit->launched + 1);
+	free(unit->next->overrides);
+	unit->next->overrides = memcpy(vyoma_need(malloc(sizeof(*cmd))), cmd, sizeof(*cmd));
+	waiters_add(id, cmd, unit->next);
 	unit_restart(unit);
 }
 
@@ -137,7 +151,7 @@ static void stop(uint64_t id, struct unit *unit, const struct vyoma_cmd *cmd)
 				unit->name, vyoma_error()),
 			"");
 	else
-		waiters_add(id, cmd, unit, unit->launched);
+		waiters_add(id, cmd, unit->instance);
 	unit_stop(unit);
 }
 
@@ -168,46 +182,34 @@ static void take_for_package(uint64_t id, const struct vyoma_cmd *cmd, int resul
 	else if (result < 0)
 		reply_result(id, result, "");
 	else if (result != NOT_YET)
-		waiters_add(id, cmd, NULL, 0);
+		waiters_add(id, cmd, NULL);
 }
 
-void commands_take(uint64_t id, const void *bytes, size_t len)
+static void carry_out(uint64_t id, const struct vyoma_cmd *cmd)
 {
-	struct vyoma_cmd cmd;
-
-	if (!vyoma_cmd_decode(&cmd, bytes, len)) {
-		reply_text(id, VYOMA_REPLY_UNKNOWN, "");
-		return;
-	}
-	/* An install asks this first, and then needs room on the disk. */
-	if (cmd.op == VYOMA_OP_INSTALLED || cmd.op == VYOMA_OP_HANDOVER_ANY)
-		storage_check_soon();
-	/* The answer is to hold for the disks and the devices as they are now. */
-	storage_check_if_stale();
-	drivers_sync();
-	switch (cmd.op) {
+	switch (cmd->op) {
 	case VYOMA_OP_MANAGED:
 	case VYOMA_OP_CONFIGURED:
-		reply_list(id, &cmd);
+		reply_list(id, cmd);
 		break;
 	case VYOMA_OP_DEVICES:
 	case VYOMA_OP_INSTALLED:
-		reply_entries(id, &cmd);
+		reply_entries(id, cmd);
 		break;
 	case VYOMA_OP_DESCRIBE_PACKAGE:
-		reply_json(id, packages_describe(&cmd.name));
+		reply_json(id, packages_describe(&cmd->name));
 		break;
 	case VYOMA_OP_INSTALL:
 	case VYOMA_OP_HANDOVER:
 	case VYOMA_OP_HANDOVER_ANY:
-		take_for_package(id, &cmd, packages_put(id, &cmd));
+		take_for_package(id, cmd, packages_put(id, cmd));
 		break;
 	case VYOMA_OP_UNINSTALL:
 	case VYOMA_OP_PURGE:
-		take_for_package(id, &cmd, packages_remove(&cmd.name, cmd.op == VYOMA_OP_PURGE));
+		take_for_package(id, cmd, packages_remove(&cmd->name, cmd->op == VYOMA_OP_PURGE));
 		break;
 	case VYOMA_OP_DESCRIBE_DEVICE:
-		reply_json(id, report_device(cmd.index));
+		reply_json(id, report_device(cmd->index));
 		break;
 	case VYOMA_OP_RELOAD:
 		if (vyomad.shutting_down)
@@ -215,19 +217,83 @@ void commands_take(uint64_t id, const void *bytes, size_t len)
 		else if (reload_config())
 			reply_text(id, VYOMA_REPLY_FAILED, vyoma_error());
 		else
-			waiters_add(id, &cmd, NULL, 0);
+			waiters_add(id, cmd, NULL);
 		break;
 	case VYOMA_OP_SHUTDOWN:
 		order_shut_down();
-		waiters_add(id, &cmd, NULL, 0);
+		waiters_add(id, cmd, NULL);
 		break;
 	case VYOMA_OP_BOOTED:
-		waiters_add(id, &cmd, NULL, 0);
+		waiters_add(id, cmd, NULL);
 		break;
 	default:
-		take_for_unit(id, unit_find(cmd.name.text), &cmd);
+		take_for_unit(id, unit_find(cmd->name.text), cmd);
 	}
-	/* There may be a new app that writes to a disk, or a new config to keep a copy of. */
-	if (cmd.op == VYOMA_OP_INSTALL || cmd.op == VYOMA_OP_RELOAD)
-		storage_check_soon();
+}
+
+void commands_add(uint64_t id, const void *bytes, size_t len)
+{
+	struct command *command = vyoma_need(malloc(sizeof(*command)));
+
+	command->id = id;
+	if (vyoma_cmd_decode(&command->cmd, bytes, len)) {
+		TAILQ_INSERT_TAIL(&commands, command, link);
+		return;
+	}
+	reply_text(id, VYOMA_REPLY_UNKNOWN, "");
+	free(command);
+}
+
+void commands_run(void)
+{
+	for (struct command *command; (command = TAILQ_FIRST(&commands)); free(command)) {
+		enum vyoma_op op = command->cmd.op;
+
+		TAILQ_REMOVE(&commands, command, link);
+		/* An install asks this first, and then needs room on the disk. */
+		if (op == VYOMA_OP_INSTALLED || op == VYOMA_OP_HANDOVER_ANY)
+			storage_check_soon();
+		/* The answer is to hold for the disks and the devices as they are now. */
+		storage_check_if_stale();
+		drivers_sync();
+		carry_out(command->id, &command->cmd);
+		/* There may be a new app that writes to a disk, or a new config to keep a copy of. */
+		if (op == VYOMA_OP_INSTALL || op == VYOMA_OP_RELOAD)
+			storage_check_soon();
+	}
+}
+
+/* Whether it writes to no disk, and adds or removes no unit. */
+static bool is_quick(const struct vyoma_cmd *cmd)
+{
+	const struct unit *unit;
+
+	switch (cmd->op) {
+	case VYOMA_OP_MANAGED:
+	case VYOMA_OP_CONFIGURED:
+	case VYOMA_OP_WHY:
+	case VYOMA_OP_DESCRIBE:
+		return true;
+	case VYOMA_OP_SPAWN:
+	case VYOMA_OP_RESTART:
+	case VYOMA_OP_START_READY:
+	case VYOMA_OP_RESTART_READY:
+		unit = unit_find(cmd->name.text);
+		return unit && state_order(unit->name) == order_once_started(unit);
+	default:
+		return false;
+	}
+}
+
+/* For the stand-in. The other commands wait for the main thread. */
+void commands_run_quick(void)
+{
+	for (struct command *command = TAILQ_FIRST(&commands), *next; command; command = next) {
+		next = TAILQ_NEXT(command, link);
+		if (!is_quick(&command->cmd))
+			continue;
+		TAILQ_REMOVE(&commands, command, link);
+		carry_out(command->id, &command->cmd);
+		free(command);
+	}
 }

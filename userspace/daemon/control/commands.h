@@ -4,6 +4,8 @@
 
 #include "lib/base/util.h"
 
-void commands_take(uint64_t id, const void *bytes, size_t len);
+void commands_add(uint64_t id, const void *bytes, size_t len);
+void commands_run(void);
+void commands_run_quick(void);
 
 #endif

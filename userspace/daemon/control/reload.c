@@ -123,9 +123,9 @@ void reload_for_new_state(void)
 			continue;
 		if (state_order(unit->name) == ORDER_STOPPED)
 			unit_stop(unit);
-		else if (unit->id && vyoma_spec_lacks_data(&unit->spec))
+		else if (unit->instance->id && vyoma_spec_lacks_data(&unit->spec))
 			unit_restart(unit);
-		else if (unit->row->package.len && !unit->wanted && !unit->launched)
+		else if (unit->row->package.len && !unit->wanted && unit->instance->phase == PHASE_PLANNED)
 			site_adopt_or_start(unit, false);
 	}
 }

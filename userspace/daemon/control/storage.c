@@ -8,8 +8,8 @@
 #include <sys/inotify.h>
 #include <sys/stat.h>
 
+#include "daemon/base/blocking.h"
 #include "daemon/base/config.h"
-#include "daemon/base/data.h"
 #include "daemon/base/log_trim.h"
 #include "daemon/base/note.h"
 #include "daemon/base/settings.h"
@@ -20,6 +20,7 @@
 #include "daemon/site/reserve.h"
 #include "daemon/unit/list.h"
 #include "daemon/unit/unit.h"
+#include "lib/base/files.h"
 #include "lib/base/log.h"
 
 #define RETRY_MS 2000
@@ -35,7 +36,7 @@ static void watch_for(enum vyoma_problem kind)
 {
 	__cleanup(freep) char *folder = vyoma_problem_folder(kind);
 
-	if (vyoma_make_folders(folder, 0700) || inotify_add_watch(news, folder, IN_CREATE) < 0)
+	if (vyoma_make_folders(folder, 0700) || inotify_add_watch(news, folder, IN_CREATE | IN_MOVED_TO) < 0)
 		warn("cannot watch %s, so recovery from a fault of the disk may be late", folder);
 }
 
@@ -77,7 +78,7 @@ static bool check_folder(const char *path, enum vyoma_problem kind)
 {
 	__cleanup(freep) char *problem = NULL;
 
-	if (access(path, F_OK) && vyoma_make_folders(path, 0700))
+	if (access(path, F_OK) && BLOCKING(vyoma_make_folders(path, 0700)))
 		problem = vyoma_need(strdup(vyoma_error()));
 	else if (access(path, W_OK | X_OK))
 		problem = vyoma_format("cannot write to %s: %m", path);
@@ -107,17 +108,21 @@ static bool check_logs(void)
 {
 	__cleanup(vyoma_strings_clear) struct vyoma_strings names = {};
 	bool well = check_folder(vyomad.logs, VYOMA_PROBLEM_LOG);
+	bool is_stuck = !BLOCKING(vyoma_log_sync());
 
 	vyoma_problem_names(VYOMA_PROBLEM_LOG, &names);
 	if (well && names.count)
 		log_trim();
-	for (size_t i = 0; i < names.count; i++) {
+	/* Each try would only join the queue of a writer that is stuck. */
+	for (size_t i = 0; i < names.count && !is_stuck; i++) {
 		__cleanup(freep) char *path =
 			vyoma_name_path(vyomad.logs, names.items[i], VYOMA_LOG_SUFFIX);
 
 		if (strcmp(names.items[i], VYOMA_BOX) != 0)
 			vyoma_log_once(path, vyomad.log_size, NULL);
 	}
+	if (names.count)
+		BLOCKING(vyoma_log_sync());
 	return well && !names.count;
 }
 
@@ -125,10 +130,18 @@ static bool has_lost_data(const struct unit *unit)
 {
 	__cleanup(freep) char *path = NULL;
 
-	if (!unit->id || !vyoma_spec_lacks_data(&unit->spec))
+	if (!unit->instance->id || !vyoma_spec_lacks_data(&unit->spec))
 		return false;
 	path = data_path(unit->name);
 	return access(path, F_OK);
+}
+
+static int make_data(const char *name)
+{
+	__cleanup(freep) char *path = data_path(name);
+	uid_t owner = state_uid(name);
+
+	return BLOCKING(vyoma_data_make(path, owner));
 }
 
 /* An app whose /data has gone, or is a stand-in, is restarted once it can have a real one. */
@@ -142,7 +155,7 @@ static bool check_data(void)
 	for_each_unit(unit) {
 		if (!vyoma_strings_has(&without, unit->name) && !has_lost_data(unit))
 			continue;
-		if (unit->upgrading || data_make(unit->name)) {
+		if (unit->upgrading || make_data(unit->name)) {
 			well = false;
 			continue;
 		}

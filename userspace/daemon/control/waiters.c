@@ -16,18 +16,17 @@ struct waiter {
 	uint64_t id;
 	enum vyoma_op op;
 	struct vyoma_name name; /* of the unit or the package */
-	unsigned long serial; /* of the unit, since a later one can have its name */
-	unsigned long launch; /* the one that it waits for */
+	struct instance *instance; /* that is to start or stop, with a reference; or NULL */
 };
 
 static struct waiter *waiters;
 
-void waiters_add(uint64_t id, const struct vyoma_cmd *cmd, struct unit *unit, unsigned long launch)
+void waiters_add(uint64_t id, const struct vyoma_cmd *cmd, struct instance *instance)
 {
 	struct waiter *waiter = vyoma_need(malloc(sizeof(*waiter)));
 
-	*waiter =
-		(struct waiter){ waiters, id, cmd->op, cmd->name, unit ? unit->serial : 0, launch };
+	*waiter = (struct waiter){ waiters, id, cmd->op, cmd->name,
+				   instance ? instance_get(instance) : NULL };
 	waiters = waiter;
 }
 
@@ -35,19 +34,23 @@ static int launch_outcome(const struct waiter *waiter, const struct unit *unit)
 {
 	bool until_ready = waiter->op == VYOMA_OP_START_READY ||
 			   waiter->op == VYOMA_OP_RESTART_READY;
+	const struct instance *instance = waiter->instance;
 	char how[VYOMA_DEATH_TEXT_SIZE];
 
-	if ((until_ready ? unit->readied : unit->named) >= waiter->launch)
+	if (instance->phase >= (until_ready ? PHASE_READY : PHASE_NAMED))
 		return 0;
-	vyoma_death_text(how, &unit->death, true);
-	if (unit->ended >= waiter->launch)
-		return vyoma_fail(ESRCH, "%s %s: %s", unit->name,
-				  unit->named >= waiter->launch ? "died before it was ready" :
-								  "could not be started",
+	if (instance->ended) {
+		vyoma_death_text(how, &instance->death, true);
+		return vyoma_fail(ESRCH, "%s %s: %s", waiter->name.text,
+				  instance->phase == PHASE_NAMED ? "died before it was ready" :
+								   "could not be started",
 				  how);
+	}
+	if (!unit || (instance != unit->instance && instance != unit->next))
+		return vyoma_fail(ESRCH, "the app has left boot.toml");
 	if (!unit->wanted && unit->state != CLEARING)
 		return vyoma_fail(ECANCELED, "%s has been told to stop meanwhile", unit->name);
-	if (unit->late && unit->launched >= waiter->launch)
+	if (unit->late && instance == unit->instance)
 		return vyoma_fail(ETIMEDOUT, "%s is not ready after %g s: see 'vyomactl logs %s'",
 				  unit->name, (double)unit->row->ready_ms / 1000, unit->name);
 	return NOT_YET;
@@ -57,8 +60,6 @@ static int outcome(const struct waiter *waiter)
 {
 	const struct unit *unit = unit_find(waiter->name.text);
 
-	if (unit && unit->serial != waiter->serial)
-		unit = NULL;
 	switch (waiter->op) {
 	case VYOMA_OP_BOOTED:
 	case VYOMA_OP_RELOAD:
@@ -69,27 +70,37 @@ static int outcome(const struct waiter *waiter)
 		return packages_started(&waiter->name);
 	case VYOMA_OP_UNINSTALL:
 	case VYOMA_OP_PURGE:
-		return packages_removed(&waiter->name, waiter->op == VYOMA_OP_PURGE);
+		return packages_stopped(&waiter->name);
 	case VYOMA_OP_STOP:
-		return !unit || unit->ended >= waiter->launch ? 0 : NOT_YET;
+		return unit && unit->instance == waiter->instance && unit->state != STOPPED ? NOT_YET : 0;
 	default:
-		return unit ? launch_outcome(waiter, unit) :
-			      vyoma_fail(ESRCH, "the app has left boot.toml");
+		return launch_outcome(waiter, unit);
 	}
 }
 
-void waiters_settle(void)
+static void answer(struct waiter *waiter, int result)
+{
+	if (!result && (waiter->op == VYOMA_OP_UNINSTALL || waiter->op == VYOMA_OP_PURGE))
+		result = packages_delete(&waiter->name, waiter->op == VYOMA_OP_PURGE);
+	reply_result(waiter->id, result, "");
+	instance_put(waiter->instance);
+	free(waiter);
+}
+
+/* Those that wait for no instance are about the whole site, which the stand-in may see half changed. */
+void waiters_settle(bool only_instances)
 {
 	for (struct waiter **link = &waiters; *link;) {
 		struct waiter *waiter = *link;
-		int result = outcome(waiter);
+		int result = only_instances && !waiter->instance ? NOT_YET : outcome(waiter);
 
 		if (result == NOT_YET) {
 			link = &waiter->next;
 			continue;
 		}
-		reply_result(waiter->id, result, "");
 		*link = waiter->next;
-		free(waiter);
+		answer(waiter, result);
+		/* That may have blocked, and the stand-in changed the list. */
+		link = &waiters;
 	}
 }

@@ -4,7 +4,7 @@
 
 #include "daemon/unit/types.h"
 
-void waiters_add(uint64_t id, const struct vyoma_cmd *cmd, struct unit *unit, unsigned long launch);
-void waiters_settle(void);
+void waiters_add(uint64_t id, const struct vyoma_cmd *cmd, struct instance *instance);
+void waiters_settle(bool only_instances);
 
 #endif

@@ -111,7 +111,9 @@ static void attach(struct binding *binding)
 	if (binding->problem)
 		return;
 
-	binding->journal.confirmed = holder ? holder->launched : 0;
+	/* It drove the device that was there before. */
+	if (holder)
+		holder->instance->on_record = true;
 	tie(binding);
 	if (binding->row->match.pattern)
 		state_note_instance(binding->name.text, binding->row->match.pattern);

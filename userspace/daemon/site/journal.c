@@ -11,7 +11,7 @@
 #include "daemon/base/settings.h"
 #include "daemon/base/state.h"
 #include "daemon/site/journal.h"
-#include "daemon/unit/types.h"
+#include "daemon/unit/unit.h"
 #include "lib/base/files.h"
 #include "lib/client/command.h"
 #include "lib/client/endpoint.h"
@@ -106,16 +106,17 @@ static void announce(struct binding *binding)
 void journal_begin(struct binding *binding, bool swept)
 {
 	struct journal_state *journal = &binding->journal;
-	const struct unit *unit = binding->unit;
+	struct unit *unit = binding->unit;
 
 	journal->failed = false;
-	journal->ran = journal->remembered && (swept || unit->id);
+	journal->ran = journal->remembered && (swept || unit->instance->id);
 	journal->remembered = false;
-	if (swept || unit->id)
-		journal->confirmed = unit->named;
+	/* A swept driver's successor may have been launched already. */
+	if ((swept || unit->instance->id) && unit->instance->phase >= PHASE_NAMED)
+		unit->instance->on_record = true;
 	if (swept && unit->wanted) {
 		journal_record(binding, VYOMA_DEVICE_SWEPT);
-		journal->swept = unit->named + 1;
+		(unit_runs(unit) ? unit->instance : unit->next)->swept = true;
 	}
 }
 
@@ -124,17 +125,17 @@ int64_t journal_follow(struct binding *binding)
 {
 	struct journal_state *journal = &binding->journal;
 	const struct unit *unit = binding->unit;
-	int64_t proven = unit->id && unit->spec.link.mode == VYOMA_MODE_NODE ?
-				 unit->began + NODE_DRIVER_MS :
+	struct instance *instance = unit->instance;
+	int64_t proven = instance->id && unit->spec.link.mode == VYOMA_MODE_NODE ?
+				 instance->began + NODE_DRIVER_MS :
 				 VYOMA_NEVER;
 
 	/* Not before the node is open, so that whoever waits for this can count on that. */
 	if (unit->state != LAUNCHING || journal->failed)
 		announce(binding);
-	if (journal->confirmed < unit->named &&
-	    (unit->readied == unit->named || proven <= vyoma_now_ms())) {
-		journal->confirmed = unit->named;
-		if (journal->ran && unit->named != journal->swept)
+	if (!instance->on_record && (instance->phase == PHASE_READY || proven <= vyoma_now_ms())) {
+		instance->on_record = true;
+		if (journal->ran && !instance->swept)
 			journal_record(binding, VYOMA_DEVICE_RESTARTED);
 		journal->ran = true;
 	}
@@ -142,7 +143,7 @@ int64_t journal_follow(struct binding *binding)
 		journal_record(binding, journal->ran ? VYOMA_DEVICE_RESTART_FAILED :
 						       VYOMA_DEVICE_START_FAILED);
 	journal->failed = false;
-	return journal->confirmed < unit->named ? proven : VYOMA_NEVER;
+	return instance->on_record ? VYOMA_NEVER : proven;
 }
 
 /* Its device has gone, however soon: the two events always come as a pair. */

@@ -5,7 +5,6 @@
 #include "daemon/site/order.h"
 #include "daemon/site/units.h"
 #include "daemon/unit/list.h"
-#include "daemon/unit/standby.h"
 #include "daemon/unit/unit.h"
 
 static int64_t shutdown_began;
@@ -52,7 +51,7 @@ static void advance(struct unit *unit)
 /* Whether it has not looked at its input for as long as a stop may take. */
 static bool is_deaf(const struct unit *unit)
 {
-	return unit->id && !unit_check(unit, VYOMA_CONTROL_CHECK_READING, unit->row->stop_ms);
+	return unit->instance->id && !unit_check(unit, VYOMA_CONTROL_CHECK_READING, unit->row->stop_ms);
 }
 
 /* Whether an app that is still stopping may be using it, other than by sending it lines. */
@@ -113,15 +112,8 @@ int64_t order_advance(void)
 		advance(unit);
 	if (vyomad.shutting_down)
 		next = stop_in_turn();
-	for (size_t i = units.count; i--;) {
-		unit = units.items[i];
-		if (unit->removed && unit_rests(unit) && !unit->upgrading) {
-			site_forget(unit);
-			continue;
-		}
+	for_each_unit(unit)
 		next = sooner(next, sooner(unit->deadline, unit->ready_by));
-		next = sooner(next, standby_tend(unit));
-	}
 	return next;
 }
 
@@ -133,7 +125,7 @@ bool order_is_booted(void)
 	for_each_unit(unit)
 		if (unit->restart_pending || unit->removed ||
 		    (unit->wanted &&
-		     (!unit->launched || (unit->state == LAUNCHING && !unit->failures))))
+		     (unit->instance->phase == PHASE_PLANNED || (unit->state == LAUNCHING && !unit->failures))))
 			return false;
 	return true;
 }
@@ -143,7 +135,7 @@ bool order_is_stopped(void)
 	struct unit *unit;
 
 	for_each_unit(unit)
-		if (!unit_rests(unit))
+		if (unit->state != STOPPED)
 			return false;
 	return true;
 }

@@ -4,6 +4,7 @@
  * its own name, by a row of defaults. The store's record alone says what is installed.
  */
 
+#include "daemon/base/blocking.h"
 #include "daemon/base/note.h"
 #include "daemon/base/reply.h"
 #include "daemon/base/settings.h"
@@ -113,7 +114,7 @@ bool packages_mend(void)
 		struct vyoma_name name;
 
 		vyoma_parse_package_name(&name, names.items[i]);
-		if (vyoma_store_mend(vyomad.state, &name, &damage) && !problem)
+		if (BLOCKING(vyoma_store_mend(vyomad.state, &name, &damage)) && !problem)
 			problem = vyoma_need(strdup(vyoma_error()));
 		if (damage)
 			report_damage(&name, damage);
@@ -136,8 +137,10 @@ static int check_against(struct vyoma_row *const *list, size_t count, const stru
 
 		if (!is_for(row, name))
 			continue;
-		found = true;
 		err = vyoma_row_resolve(&spec, row, vyomad.state, vyomad.config, version, denied);
+		if (!err && !found)
+			err = BLOCKING(vyoma_store_check_files(spec.folder));
+		found = true;
 	}
 	vyoma_row_put(fallback);
 	return err;
@@ -156,7 +159,7 @@ static bool runs(const char *package)
 	struct unit *unit;
 
 	for_each_unit(unit)
-		if (unit->id && !strcmp(unit->row->package.text, package))
+		if (unit->instance->id && !strcmp(unit->row->package.text, package))
 			return true;
 	return false;
 }
@@ -190,7 +193,7 @@ static int install(const struct vyoma_cmd *cmd)
 	int err;
 
 	snprintf(record.current, sizeof(record.current), "%s", cmd->version);
-	err = vyoma_store_write(vyomad.state, &cmd->name, &record);
+	err = BLOCKING(vyoma_store_write(vyomad.state, &cmd->name, &record));
 	if (err)
 		return err;
 	state_apps_of(cmd->name.text, &apps);
@@ -261,7 +264,7 @@ static int each_data(const struct vyoma_name *name, bool remove)
 		int err;
 
 		count += !access(path, F_OK);
-		err = remove ? vyoma_remove_tree(path) : 0;
+		err = remove ? BLOCKING(vyoma_remove_tree(path)) : 0;
 		if (err)
 			return err;
 	}
@@ -280,7 +283,7 @@ int packages_remove(const struct vyoma_name *name, bool purge)
 	if (!strchr(name->text, '/') || (!vyoma_store_read(vyomad.state, name, &record) &&
 					 !record.current[0] && !(purge && each_data(name, false))))
 		return -ENOPKG;
-	err = vyoma_store_write(vyomad.state, name, &(struct vyoma_installed){});
+	err = BLOCKING(vyoma_store_write(vyomad.state, name, &(struct vyoma_installed){}));
 	if (err)
 		return err;
 	state_set_untried(name->text, "");
@@ -293,10 +296,10 @@ int packages_remove(const struct vyoma_name *name, bool purge)
 	return 0;
 }
 
-int packages_removed(const struct vyoma_name *name, bool purge)
+/* Whether all its apps have stopped. */
+int packages_stopped(const struct vyoma_name *name)
 {
 	struct unit *unit;
-	int err;
 
 	for_each_unit(unit) {
 		if (unit_is_of(unit, name) && unit->wanted)
@@ -305,7 +308,15 @@ int packages_removed(const struct vyoma_name *name, bool purge)
 		if (unit_is_of(unit, name) && unit->state != STOPPED)
 			return NOT_YET;
 	}
-	err = vyoma_store_prune(vyomad.state, name) ?: purge ? each_data(name, true) : 0;
+	return 0;
+}
+
+int packages_delete(const struct vyoma_name *name, bool purge)
+{
+	int err = BLOCKING(vyoma_store_prune(vyomad.state, name));
+
+	if (!err && purge)
+		err = each_data(name, true);
 	return err < 0 ? err : 0;
 }
 

@@ -12,7 +12,8 @@ int packages_check_rows(const struct vyoma_boot *boot);
 int packages_put(uint64_t client, const struct vyoma_cmd *cmd);
 int packages_started(const struct vyoma_name *name);
 int packages_remove(const struct vyoma_name *name, bool purge);
-int packages_removed(const struct vyoma_name *name, bool purge);
+int packages_stopped(const struct vyoma_name *name);
+int packages_delete(const struct vyoma_name *name, bool purge);
 int packages_list(struct vyoma_bytes *out, uint32_t from);
 json_t *packages_describe(const struct vyoma_name *name);
 

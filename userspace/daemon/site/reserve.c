@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
+#include "daemon/base/blocking.h"
 #include "daemon/base/cgroup.h"
 #include "daemon/base/note.h"
 #include "daemon/base/settings.h"
@@ -62,35 +63,40 @@ static bool is_on(const char *path, const struct disk *disk)
 	return !stat(path, &st) && st.st_dev == disk->device;
 }
 
-/* Returns whether the app can write to the disk. With a @tally, it adds up the app's files there. */
-static bool writes_to(const struct unit *unit, const struct disk *disk, struct tally *tally)
+/* Adds to @folders those on the disk that the app can write to. */
+static void list_writable(const struct unit *unit, const struct disk *disk,
+			  struct vyoma_strings *folders)
 {
 	const struct vyoma_spec *spec = &unit->spec;
-	bool writes = vyoma_spec_lacks_data(spec) && is_on(vyomad.state, disk);
 
-	if (writes && tally) {
+	if (vyoma_spec_lacks_data(spec) && is_on(vyomad.state, disk)) {
 		__cleanup(freep) char *data = data_path(unit->name);
 
-		vyoma_walk(data, add_file, tally);
+		vyoma_strings_add(folders, data);
 	}
-	for (size_t i = 0; i < spec->dir_count; i++) {
-		if (spec->dirs[i].read_only || !is_on(spec->dirs[i].host, disk))
-			continue;
-		writes = true;
-		if (tally)
-			vyoma_walk(spec->dirs[i].host, add_file, tally);
-	}
-	return writes;
+	for (size_t i = 0; i < spec->dir_count; i++)
+		if (!spec->dirs[i].read_only && is_on(spec->dirs[i].host, disk))
+			vyoma_strings_add(folders, spec->dirs[i].host);
+}
+
+static int64_t bytes_of(const struct unit *unit, const struct disk *disk)
+{
+	__cleanup(vyoma_strings_clear) struct vyoma_strings folders = {};
+	struct tally tally = { disk->device, state_uid(unit->name) };
+
+	list_writable(unit, disk, &folders);
+	for (size_t i = 0; i < folders.count; i++)
+		BLOCKING(vyoma_walk(folders.items[i], add_file, &tally));
+	return tally.bytes;
 }
 
 static bool has_writer(const struct disk *disk)
 {
-	struct unit *unit;
+	__cleanup(vyoma_strings_clear) struct vyoma_strings folders = {};
 
-	for_each_unit(unit)
-		if (writes_to(unit, disk, NULL))
-			return true;
-	return false;
+	for (size_t i = 0; i < units.count && !folders.count; i++)
+		list_writable(units.items[i], disk, &folders);
+	return folders.count;
 }
 
 /* Enough for a further version of each package, less what the file system keeps for root itself. */
@@ -133,19 +139,23 @@ static void hold(const struct disk *disk, int64_t bytes)
 
 	if (bytes <= disk->held && !access(disk->reserve, F_OK))
 		return;
+	blocking_begin();
 	mkdir(disk->reserve, 0700);
 	fd = open(disk->blocks, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
 	if (bytes > disk->held)
 		fallocate(fd, 0, 0, bytes);
 	each_spare_file(disk, true);
+	blocking_end();
 }
 
 /* A quarter stays, in case a second app fills the disk. */
 static void release(const struct disk *disk)
 {
+	blocking_begin();
 	each_spare_file(disk, false);
 	if (disk->free < disk->low && disk->held && truncate(disk->blocks, disk->held / 4))
 		warn("cannot shrink %s", disk->blocks);
+	blocking_end();
 }
 
 /* With a limit of 0 each write to a file fails, while reading and deleting still work. */
@@ -166,11 +176,10 @@ static void block_largest(const struct disk *disk)
 	char size[VYOMA_SIZE_TEXT];
 
 	for_each_unit(unit) {
-		struct tally tally = { disk->device, state_uid(unit->name) };
+		int64_t bytes = problem_blocks_writes(unit->name) ? 0 : bytes_of(unit, disk);
 
-		if (!problem_blocks_writes(unit->name) && writes_to(unit, disk, &tally) &&
-		    tally.bytes > most) {
-			most = tally.bytes;
+		if (bytes > most) {
+			most = bytes;
 			largest = unit;
 		}
 	}
@@ -190,10 +199,10 @@ static bool tend(struct disk *disk, bool was_full)
 
 	if (!has_writer(disk)) {
 		if (!access(disk->reserve, F_OK))
-			vyoma_remove_tree(disk->reserve);
+			BLOCKING(vyoma_remove_tree(disk->reserve));
 		return true;
 	}
-	if (!measure(disk))
+	if (!BLOCKING(measure(disk)))
 		return true;
 	if (disk->full) {
 		/* Files are added up only while there is something to hand out. */

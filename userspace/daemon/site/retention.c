@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* A device can give a new serial number at each plug, so what is kept of past ones has a bound. */
 
+#include "daemon/base/blocking.h"
 #include "daemon/base/note.h"
 #include "daemon/base/settings.h"
 #include "daemon/base/state.h"
@@ -18,9 +19,11 @@ static void forget(const char *name)
 	__cleanup(freep) char *data = data_path(name);
 
 	/* If the disk does not let go of the data, the name stays for a later try. */
-	if (vyoma_remove_tree(data))
+	if (BLOCKING(vyoma_remove_tree(data)))
 		return;
+	blocking_begin();
 	vyoma_log_remove(log);
+	blocking_end();
 	vyoma_problem_set(VYOMA_PROBLEM_LOG, name, NULL);
 	state_forget(name);
 }

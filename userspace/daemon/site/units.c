@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Which units there are: making one for a row, starting or adopting its app, and forgetting it. */
 
-#include "daemon/base/cgroup.h"
 #include "daemon/base/note.h"
 #include "daemon/base/settings.h"
 #include "daemon/base/state.h"
 #include "daemon/site/units.h"
+#include "daemon/unit/follow.h"
 #include "daemon/unit/launch.h"
 #include "daemon/unit/list.h"
 #include "daemon/unit/unit.h"
@@ -26,9 +26,15 @@ static void set_row(struct unit *unit, struct vyoma_row *row)
 static struct unit *add_unit(struct vyoma_row *row, const char *name)
 {
 	struct unit *unit = vyoma_need(calloc(1, sizeof(*unit)));
-	static unsigned long last_serial;
 
-	unit->serial = ++last_serial;
+	runner_init(&unit->runners[0], unit, name, false);
+	runner_init(&unit->runners[1], unit, name, true);
+	unit->next = instance_new();
+	unit->instance = instance_new();
+	unit->instance->ended = true;
+	/* A driver's runner stays with its device, even with no instance and no daemon. */
+	unit->instance->runner = &unit->runners[0];
+	runner_adopt(unit->instance->runner);
 	unit->deadline = unit->ready_by = VYOMA_NEVER;
 	snprintf(unit->name, sizeof(unit->name), "%s", name);
 	state_uid(name);
@@ -37,15 +43,31 @@ static struct unit *add_unit(struct vyoma_row *row, const char *name)
 	return unit;
 }
 
-void site_forget(struct unit *unit)
+static void forget(struct unit *unit)
 {
 	for (int kind = 0; kind < VYOMA_PROBLEM_KINDS; kind++)
 		if (kind != VYOMA_PROBLEM_LOG)
 			vyoma_problem_set(kind, unit->name, NULL);
+	unit_control(unit, 0, VYOMA_CONTROL_ABANDON, 0);
 	unit_list_remove(unit);
+	instance_put(unit->instance);
+	instance_put(unit->next);
+	runner_clear(&unit->runners[0]);
+	runner_clear(&unit->runners[1]);
 	vyoma_row_put(unit->row);
 	vyoma_spec_clear(&unit->spec);
 	free(unit);
+}
+
+/* Forgets the units that have lost their rows, once they have stopped. */
+void site_forget_removed(void)
+{
+	for (size_t i = units.count; i--;) {
+		struct unit *unit = units.items[i];
+
+		if (unit->removed && unit->state == STOPPED && !unit->upgrading)
+			forget(unit);
+	}
 }
 
 /*
@@ -66,11 +88,9 @@ bool site_adopt_or_start(struct unit *unit, bool sweep)
 	/* The daemon before us ended in the midst of that. */
 	restarting = ours && status.marks & VYOMA_MARK_STOPPING;
 
-	if (order == ORDER_STOPPED || launch_check(unit) || (vyomad.only_shut_down && !unit->id)) {
-		if (!unit->id)
-			cgroup_clear(unit->name, NULL);
+	if (order == ORDER_STOPPED || launch_check(unit) || (vyomad.only_shut_down && !unit->instance->id)) {
 		unit_stop(unit);
-	} else if (unit->id) {
+	} else if (unit->instance->id) {
 		if (restarting && !vyomad.only_shut_down)
 			unit_restart(unit);
 	} else if (!unit->row->autostart && order != ORDER_STARTED) {
@@ -78,7 +98,7 @@ bool site_adopt_or_start(struct unit *unit, bool sweep)
 	} else if (sweep && ours && state_is_ours(&status.death)) {
 		unit->wanted = true;
 		unit->restart_pending = restarting;
-		unit->named = ++unit->launched;
+		unit_adopt_instance(unit, 0);
 		unit_died(unit, &status.death);
 		return true;
 	} else if (unit_runs(unit)) {
@@ -87,6 +107,12 @@ bool site_adopt_or_start(struct unit *unit, bool sweep)
 		unit_start(unit, ON_BOOT);
 	}
 	return false;
+}
+
+/* Whether an earlier daemon has left this app running, or its runner. */
+bool site_is_left(const struct vyoma_status *status)
+{
+	return runs_managed(status) || runner_is_left(status->name);
 }
 
 /* Stops the apps of an earlier daemon whose rows have gone since. */
@@ -98,7 +124,7 @@ void site_stop_strays(void)
 		struct vyoma_row *row;
 		struct unit *unit;
 
-		if (!runs_managed(&status) || unit_find(status.name))
+		if (unit_find(status.name) || !site_is_left(&status))
 			continue;
 		row = vyoma_row_new(VYOMA_ROW_APP);
 		vyoma_name_parse(&row->spec.name, status.name, strlen(status.name));
@@ -140,16 +166,4 @@ struct unit *site_place(struct vyoma_row *row, const char *name)
 	if (unit->row != row || unit->removed)
 		update(unit, row);
 	return unit;
-}
-
-void site_gather_runners(void)
-{
-	struct unit *unit;
-
-	for_each_unit(unit) {
-		/* With a cpu limit, it moves itself to its app. */
-		if (unit->runner && unit->runner != unit->gathered && !unit->spec.cpu_percent)
-			cgroup_gather_runner(unit->runner);
-		unit->gathered = unit->runner;
-	}
 }

@@ -4,10 +4,10 @@
 
 #include "daemon/unit/types.h"
 
-void site_forget(struct unit *unit);
+void site_forget_removed(void);
 bool site_adopt_or_start(struct unit *unit, bool sweep);
 void site_stop_strays(void);
 struct unit *site_place(struct vyoma_row *row, const char *name);
-void site_gather_runners(void);
+bool site_is_left(const struct vyoma_status *status);
 
 #endif

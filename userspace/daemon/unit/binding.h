@@ -12,8 +12,6 @@ struct journal_state {
 	bool failed; /* and that is not on record yet */
 	bool refused; /* and that is on record */
 	bool remembered; /* from the daemon before us, and not taken up yet */
-	unsigned long confirmed; /* the latest launch that is known to have worked */
-	unsigned long swept; /* the launch that is on record as that */
 };
 
 /* A device that is there, and the row that it matches. */

@@ -6,7 +6,6 @@
 
 int launch_check(const struct unit *unit);
 int launch_resolve(struct unit *unit);
-int launch(struct unit *unit);
-int launch_heir(struct unit *unit, const struct vyoma_spec *spec, pid_t old, pid_t *runner);
+int launch(const struct unit *unit, struct instance *instance, const struct vyoma_spec *wanted);
 
 #endif

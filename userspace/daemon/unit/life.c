@@ -8,14 +8,13 @@ const struct life_step life_table[STATE_COUNT][EVENT_COUNT] = {
 		[ON_BOOT]	= { DO_RESERVE, WAITING },
 		[ON_START]	= { DO_LAUNCH, LAUNCHING },
 		[ON_RETRY]	= { DO_BACK_OFF, BACKOFF },
-		[ON_STOP]	= { DO_RELEASE, STOPPED },
+		[ON_STOP]	= { DO_CLEAR, CLEARING },
 		[ON_NAMED]	= { DO_RUN, STARTING },
 		[ON_DIED]	= { DO_BURY, CLEARING },
-		[ON_TIMEOUT]	= { DO_TIDY, STOPPED },
 	},
 	[WAITING] = {
 		[ON_START]	= { DO_LAUNCH, LAUNCHING },
-		[ON_STOP]	= { DO_RELEASE, STOPPED },
+		[ON_STOP]	= { DO_CLEAR, CLEARING },
 		[ON_NAMED]	= { DO_RUN, STARTING },
 	},
 	[LAUNCHING] = {
@@ -55,7 +54,7 @@ const struct life_step life_table[STATE_COUNT][EVENT_COUNT] = {
 	},
 	[BACKOFF] = {
 		[ON_START]	= { DO_LAUNCH, LAUNCHING },
-		[ON_STOP]	= { DO_GIVE_UP, STOPPED },
+		[ON_STOP]	= { DO_CLEAR, CLEARING },
 		[ON_NAMED]	= { DO_RUN, STARTING },
 		[ON_TIMEOUT]	= { DO_LAUNCH, LAUNCHING },
 	},

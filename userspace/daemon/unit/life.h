@@ -11,14 +11,14 @@
 enum life_state {
 	STOPPED,
 	WAITING, /* for the apps that it comes after */
-	LAUNCHING, /* its runner has started, and has yet to take the name */
+	LAUNCHING, /* an instance has been asked for, and has yet to take the name */
 	CANCELLING, /* the same, but it is to stop as soon as it has */
 	STARTING, /* running, and not ready */
 	READY,
 	DRAINING, /* its input has been ended */
 	TERMINATING, /* and a native app has had SIGTERM */
 	KILLING,
-	CLEARING, /* dead; what it started, and its runner, may not be */
+	CLEARING, /* until what it started has gone, and its runner unless that is to stay */
 	BACKOFF,
 	STATE_COUNT,
 };
@@ -53,9 +53,6 @@ enum life_action {
 	DO_CLEAR,
 	DO_SETTLE,
 	DO_BACK_OFF,
-	DO_RELEASE,
-	DO_GIVE_UP,
-	DO_TIDY,
 	ACTION_COUNT,
 };
 

@@ -8,18 +8,15 @@
 #include <linux/vyoma_text.h>
 #include <signal.h>
 
-#include "daemon/base/cgroup.h"
 #include "daemon/base/note.h"
 #include "daemon/base/settings.h"
 #include "daemon/base/state.h"
+#include "daemon/unit/follow.h"
 #include "daemon/unit/launch.h"
 #include "daemon/unit/unit.h"
 #include "daemon/upgrade/swap.h"
 #include "lib/client/endpoint.h"
 #include "lib/store/resolve.h"
-
-/* How often to look whether a cgroup has emptied, which takes an instant after a kill. */
-#define POLL_MS 10
 
 /* Nothing tells us when an app has shown that it lives, so we ask this often. */
 #define ALIVE_POLL_MS 200
@@ -53,13 +50,19 @@ static void blame_delay(struct swap *swap)
 		vyoma_format("was not ready after %g s", (double)swap->unit->row->ready_ms / 1000);
 }
 
+static void watch_instance(struct swap *swap, struct instance *instance, enum swap_stage stage)
+{
+	instance_put(swap->instance);
+	swap->instance = instance_get(instance);
+	enter(swap, stage, -1);
+}
+
 static void run_version(struct swap *swap, const char *version, enum swap_stage stage)
 {
 	struct unit *unit = swap->unit;
 
 	snprintf(unit->version, sizeof(unit->version), "%s", version);
-	swap->launch = unit->launched + 1;
-	enter(swap, stage, -1);
+	watch_instance(swap, unit->next, stage);
 	unit_restart(unit);
 }
 
@@ -77,9 +80,9 @@ static struct swap *swap_new(struct unit *unit, const char *version)
 	*swap = (struct swap){ .unit = unit,
 			       .version = version,
 			       .was_wanted = unit->wanted,
-			       .was_running = unit->id,
+			       .was_running = unit->instance->id,
 			       .order = state_order(unit->name) };
-	swap->was_reading = unit->id &&
+	swap->was_reading = unit->instance->id &&
 			    unit_check(unit, VYOMA_CONTROL_CHECK_READING, unit->row->ready_ms);
 	unit->upgrading = true;
 	return swap;
@@ -93,23 +96,38 @@ static bool can_hand_over(const struct unit *unit, const struct vyoma_spec *next
 	       !unit->binding;
 }
 
+static void add_other(struct unit *unit)
+{
+	unit->other = instance_new();
+	unit->other->runner = unit_spare_runner(unit);
+}
+
+static int launch_heir(struct unit *unit, const struct vyoma_spec *spec)
+{
+	int err;
+
+	add_other(unit);
+	unit->other->inherits = true;
+	err = launch(unit, unit->other, spec);
+	if (err)
+		unit_drop_other(unit);
+	return err;
+}
+
 struct swap *swap_begin(struct unit *unit, const char *version)
 {
 	struct swap *swap = swap_new(unit, version);
-	struct vyoma_status status;
 	int err = vyoma_row_resolve(&swap->spec, unit->row, vyomad.state, vyomad.config, version,
 				    NULL);
 
-	vyoma_endpoint_status(vyomad.endpoint, unit->name, &status);
-	if (!err && !(can_hand_over(unit, &swap->spec) && status.pid)) {
+	if (!err && !can_hand_over(unit, &swap->spec)) {
 		stop_and_start(swap);
 		return swap;
 	}
-	if (err || launch_heir(unit, &swap->spec, (pid_t)status.pid, &swap->heir))
+	if (err || launch_heir(unit, &swap->spec))
 		swap->failure = vyoma_format("could not be started (%s)", vyoma_error());
-	unit->accompanied = !swap->failure;
 	/* So that it reads nothing ahead, which it could take with it if it fails midway. */
-	unit_control(unit, unit->id, VYOMA_CONTROL_HOLD, true);
+	unit_control(unit, unit->instance->id, VYOMA_CONTROL_HOLD, true);
 	enter(swap, swap->failure ? SWAP_OVER : SWAP_BESIDE, unit->row->ready_ms);
 	return swap;
 }
@@ -120,6 +138,7 @@ struct swap *swap_adopt(struct unit *unit, const char *version)
 	__cleanup(vyoma_spec_clear) struct vyoma_spec spec = {};
 	struct vyoma_status status;
 	struct swap *swap;
+	bool is_dead;
 
 	if (vyoma_endpoint_status(vyomad.endpoint, unit->name, &status) ||
 	    !(status.flags & VYOMA_APP_MANAGED) || status.handover == VYOMA_HANDOVER_BESIDE ||
@@ -131,18 +150,21 @@ struct swap *swap_adopt(struct unit *unit, const char *version)
 
 	swap = swap_new(unit, version);
 	swap->was_wanted = swap->was_running = true;
-	swap->launch = 1;
 	snprintf(unit->version, sizeof(unit->version), "%s", version);
 	launch_resolve(unit);
-	unit->accompanied = status.other;
 	unit_changed(unit);
-	if (!unit->id) {
+	is_dead = !unit->instance->id;
+	if (is_dead) {
 		vyoma_endpoint_status(vyomad.endpoint, unit->name, &status);
-		unit->named = ++unit->launched;
-		unit->readied = status.marks & VYOMA_MARK_WAS_READY ? unit->named : 0;
-		unit_died(unit, &status.death);
+		unit_adopt_instance(unit, 0);
+		if (status.marks & VYOMA_MARK_WAS_READY)
+			unit->instance->phase = PHASE_READY;
 	}
-	enter(swap, SWAP_SWITCHING, -1);
+	if (status.other)
+		add_other(unit);
+	watch_instance(swap, unit->instance, SWAP_SWITCHING);
+	if (is_dead)
+		unit_died(unit, &status.death);
 	return swap;
 }
 
@@ -150,27 +172,28 @@ struct swap *swap_adopt(struct unit *unit, const char *version)
 static void promote(struct swap *swap, uint64_t id)
 {
 	struct unit *unit = swap->unit;
+	struct instance *heir = unit->other;
 
 	note_in_log(unit->name, "handing over to version %s", swap->version);
 	snprintf(unit->version, sizeof(unit->version), "%s", swap->version);
 	vyoma_spec_clear(&unit->spec);
 	unit->spec = swap->spec;
 	swap->spec = (struct vyoma_spec){};
-	unit->id = id;
-	unit->runner = swap->heir;
-	unit->began = vyoma_now_ms();
-	unit->ended = unit->launched;
-	swap->launch = unit->readied = unit->named = ++unit->launched;
-	swap->heir = 0;
-	enter(swap, SWAP_SWITCHING, -1);
+	unit->other = unit->instance;
+	unit->instance = heir;
+	heir->phase = PHASE_READY;
+	heir->id = id;
+	heir->began = vyoma_now_ms();
+	watch_instance(swap, heir, SWAP_SWITCHING);
 }
 
 static void wait_for_heir(struct swap *swap, const struct vyoma_status *status, bool undo)
 {
 	struct unit *unit = swap->unit;
-	struct vyoma_control offer = { .id = unit->id,
+	struct vyoma_control offer = { .id = unit->instance->id,
 				       .op = VYOMA_CONTROL_HAND_OVER,
-				       .value = unit->row->handover_ms };
+				       .ms = unit->row->handover_ms };
+	const struct instance *heir = unit->other;
 
 	if (undo || unit->state != READY) {
 		/* It is not at fault. */
@@ -182,9 +205,9 @@ static void wait_for_heir(struct swap *swap, const struct vyoma_status *status, 
 		/* Most likely one of the two has just died, and we are about to hear of it. */
 		if (vyoma_ms_until(swap->deadline))
 			return;
-	} else if (!swap->heir && swap->heir_death.how) {
-		blame_death(swap, "before it took over", &swap->heir_death);
-	} else if (!swap->heir) {
+	} else if (!heir->runner->busy && heir->death.how) {
+		blame_death(swap, "before it took over", &heir->death);
+	} else if (!heir->runner->busy) {
 		swap->failure = vyoma_need(strdup("could not be started"));
 	} else if (!vyoma_ms_until(swap->deadline)) {
 		blame_delay(swap);
@@ -193,8 +216,8 @@ static void wait_for_heir(struct swap *swap, const struct vyoma_status *status, 
 	}
 	if (status->other)
 		unit_control(unit, status->other, VYOMA_CONTROL_SIGNAL, SIGKILL);
-	else if (swap->heir)
-		kill(swap->heir, SIGKILL);
+	else if (heir->runner->busy)
+		runner_kill(heir->runner);
 	enter(swap, SWAP_DISMISSING, 0);
 }
 
@@ -203,26 +226,24 @@ static bool is_alone(struct swap *swap, const struct vyoma_status *status)
 {
 	struct unit *unit = swap->unit;
 
-	if (!unit->accompanied)
+	if (!unit->other)
 		return true;
-	swap->deadline = VYOMA_NEVER;
-	if (status->other || swap->heir)
+	swap->deadline = status->other ? VYOMA_NEVER : vyoma_now_ms() + RUNNER_RECHECK_MS;
+	if (status->other || !runner_dismiss(unit->other->runner))
 		return false;
-	/* The cgroups of a unit that has died are cleared together. */
-	unit->accompanied = status->pid && !cgroup_clear_beside(unit->name, (pid_t)status->pid);
-	if (unit->accompanied)
-		swap->deadline = vyoma_now_ms() + POLL_MS;
-	return !unit->accompanied;
+	swap->deadline = VYOMA_NEVER;
+	unit_drop_other(unit);
+	return true;
 }
 
 static bool has_died(const struct swap *swap)
 {
-	return swap->unit->launched >= swap->launch && !unit_runs(swap->unit);
+	return swap->instance->death.how;
 }
 
 static bool is_late(const struct swap *swap)
 {
-	return swap->unit->launched >= swap->launch && swap->unit->late;
+	return swap->instance->phase >= PHASE_LAUNCHED && swap->unit->late;
 }
 
 /*
@@ -252,13 +273,13 @@ static bool has_outlived_stage(struct swap *swap, const struct vyoma_status *sta
 static void watch_new_version(struct swap *swap, const struct vyoma_status *status)
 {
 	struct unit *unit = swap->unit;
-	bool ready = unit->readied >= swap->launch;
+	bool ready = swap->instance->phase == PHASE_READY;
 
 	if (has_died(swap) &&
-	    (swap->was_running || life_restarts(VYOMA_RESTART_ON_FAILURE, &unit->death))) {
-		blame_death(swap, ready ? "on trial" : "before it was ready", &unit->death);
+	    (swap->was_running || life_restarts(VYOMA_RESTART_ON_FAILURE, &swap->instance->death))) {
+		blame_death(swap, ready ? "on trial" : "before it was ready", &swap->instance->death);
 	} else if (has_died(swap)) {
-		/* A job, which has done its work as the old version had. */
+		/* A one-shot app that exits 0 passes its trial. */
 		enter(swap, SWAP_OVER, -1);
 	} else if (is_late(swap)) {
 		blame_delay(swap);
@@ -278,7 +299,7 @@ static void go_back(struct swap *swap, const struct vyoma_status *status)
 
 	state_set_order(unit->name, swap->order);
 	if (swap->was_wanted && !vyomad.shutting_down) {
-		unit->returning = status->handover == VYOMA_HANDOVER_DONE;
+		unit->next->inherits = status->handover == VYOMA_HANDOVER_DONE;
 		run_version(swap, "", SWAP_RETURNING);
 		return;
 	}
@@ -291,11 +312,11 @@ static void go_back(struct swap *swap, const struct vyoma_status *status)
 static void watch_old_version(struct swap *swap, const struct vyoma_status *status)
 {
 	struct unit *unit = swap->unit;
-	bool ready = unit->readied >= swap->launch;
+	bool ready = swap->instance->phase == PHASE_READY;
 
 	if (has_died(swap)) {
-		if (life_restarts(VYOMA_RESTART_ON_FAILURE, &unit->death))
-			blame_death(swap, ready ? "at once" : "before it was ready", &unit->death);
+		if (life_restarts(VYOMA_RESTART_ON_FAILURE, &swap->instance->death))
+			blame_death(swap, ready ? "at once" : "before it was ready", &swap->instance->death);
 	} else if (is_late(swap)) {
 		blame_delay(swap);
 	} else if (unit->wanted && swap->stage == SWAP_RETURNING) {
@@ -359,10 +380,13 @@ void swap_end(struct swap *swap)
 {
 	struct unit *unit = swap->unit;
 
-	unit->upgrading = unit->accompanied = unit->returning = false;
+	unit->upgrading = unit->next->inherits = false;
 	unit->version[0] = '\0';
+	if (unit->other)
+		unit_drop_other(unit);
 	if (unit->state == STOPPED)
 		unit_event(unit, unit->wanted ? ON_RETRY : ON_STOP);
+	instance_put(swap->instance);
 	vyoma_spec_clear(&swap->spec);
 	free(swap->failure);
 	free(swap->old_failure);

@@ -27,13 +27,11 @@ struct swap {
 	char *old_failure; /* and the old one, if that has not come back */
 
 	struct vyoma_spec spec; /* the heir's */
-	pid_t heir; /* its runner, until that is the unit's, or reaped */
-	struct vyoma_death heir_death;
 
 	bool was_wanted, was_running, was_reading;
 	enum order order;
 	bool live;
-	unsigned long launch; /* the one that is waited for */
+	struct instance *instance; /* the one that is watched; holds a reference */
 };
 
 struct swap *swap_begin(struct unit *unit, const char *version);

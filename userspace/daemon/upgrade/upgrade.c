@@ -4,6 +4,7 @@
  * have passed their trials the record names the old version, so that is what boots.
  */
 
+#include "daemon/base/blocking.h"
 #include "daemon/base/note.h"
 #include "daemon/base/reply.h"
 #include "daemon/base/settings.h"
@@ -72,7 +73,7 @@ int upgrade_begin(uint64_t client, const struct vyoma_cmd *cmd,
 	int err;
 
 	snprintf(tried.trial, sizeof(tried.trial), "%s", cmd->version);
-	err = vyoma_store_write(vyomad.state, &cmd->name, &tried);
+	err = BLOCKING(vyoma_store_write(vyomad.state, &cmd->name, &tried));
 	if (err)
 		return err;
 	upgrade = upgrade_new(&cmd->name, &tried);
@@ -150,22 +151,6 @@ bool upgrade_adopt(struct unit *unit)
 	return false;
 }
 
-void upgrade_heir_died(const struct unit *unit, const struct vyoma_death *death)
-{
-	for (struct upgrade *upgrade = upgrades; upgrade; upgrade = upgrade->next)
-		for (struct swap *swap = upgrade->swaps; swap; swap = swap->next)
-			if (swap->unit == unit)
-				swap->heir_death = *death;
-}
-
-void upgrade_runner_ended(pid_t pid)
-{
-	for (struct upgrade *upgrade = upgrades; upgrade; upgrade = upgrade->next)
-		for (struct swap *swap = upgrade->swaps; swap; swap = swap->next)
-			if (swap->heir == pid)
-				swap->heir = 0;
-}
-
 static void commit(struct upgrade *upgrade)
 {
 	const struct vyoma_installed *old = &upgrade->record;
@@ -175,7 +160,7 @@ static void commit(struct upgrade *upgrade)
 	memcpy(record.current, old->trial, sizeof(record.current));
 	memcpy(record.previous, strcmp(old->trial, old->current) ? old->current : old->previous,
 	       sizeof(record.previous));
-	if (!vyoma_store_write(vyomad.state, &upgrade->name, &record))
+	if (!BLOCKING(vyoma_store_write(vyomad.state, &upgrade->name, &record)))
 		return;
 	why = vyoma_format("could not be recorded (%s)", vyoma_error());
 	fail(upgrade, why, NULL);
@@ -190,7 +175,7 @@ static void bring_into_line(struct unit *unit, const char *version)
 	else if (unit->wanted && unit->spec.version && strcmp(unit->spec.version, version) != 0)
 		unit_restart(unit);
 	else
-		unit_control(unit, unit->id, VYOMA_CONTROL_HOLD,
+		unit_control(unit, unit->instance->id, VYOMA_CONTROL_HOLD,
 			     !!(unit->spec.flags & VYOMA_APP_HOLD));
 }
 
@@ -230,8 +215,8 @@ static void finish(struct upgrade *upgrade)
 	/* If the disk is full the trial stays on record, and counts for nothing. */
 	upgrade->record.trial[0] = '\0';
 	if (upgrade->failure)
-		vyoma_store_write(vyomad.state, &upgrade->name, &upgrade->record);
-	vyoma_store_prune(vyomad.state, &upgrade->name);
+		BLOCKING(vyoma_store_write(vyomad.state, &upgrade->name, &upgrade->record));
+	BLOCKING(vyoma_store_prune(vyomad.state, &upgrade->name));
 	if (upgrade->client)
 		reply_result(upgrade->client,
 			     upgrade->failure ? vyoma_fail(ECANCELED, "%s", upgrade->failure) : 0,

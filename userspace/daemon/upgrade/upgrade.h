@@ -10,8 +10,6 @@ int upgrade_begin(uint64_t client, const struct vyoma_cmd *cmd,
 		  const struct vyoma_installed *record);
 void upgrades_recall(void);
 bool upgrade_adopt(struct unit *unit);
-void upgrade_heir_died(const struct unit *unit, const struct vyoma_death *death);
-void upgrade_runner_ended(pid_t pid);
 int64_t upgrades_advance(void);
 
 #endif

@@ -178,7 +178,7 @@ int vyoma_each_file(const char *path, int (*act)(const char *path))
 	return error ? -1 : 0;
 }
 
-static uid_t new_owner;
+static _Thread_local uid_t new_owner;
 
 static int give(const char *path)
 {
@@ -197,4 +197,25 @@ int vyoma_give_tree(const char *path, uid_t owner)
 int vyoma_remove_tree(const char *path)
 {
 	return vyoma_each_file(path, remove) ? cannot("remove", path, "") : 0;
+}
+
+/* A repair of the disk can leave a file where a folder was. */
+static int make_folder(const char *path)
+{
+	struct stat st;
+
+	if (stat(path, &st))
+		return vyoma_make_folders(path, 0700);
+	return S_ISDIR(st.st_mode) ? 0 : vyoma_set_aside(path) ?: vyoma_make_folders(path, 0700);
+}
+
+/* The folder may have come back from a backup, or from another box. */
+int vyoma_data_make(const char *path, uid_t owner)
+{
+	__cleanup(freep) char *all = vyoma_need(strndup(path, strrchr(path, '/') - path));
+	int err = make_folder(all) ?: make_folder(path);
+
+	if (!err && vyoma_give_tree(path, owner))
+		return vyoma_fail(errno, "cannot give %s to its app: %m", path);
+	return err;
 }

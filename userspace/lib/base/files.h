@@ -60,6 +60,9 @@ int vyoma_each_file(const char *path, int (*act)(const char *path));
 /* As "chown -R" to that user and group, unless the folder is theirs already. Fails as libc does. */
 int vyoma_give_tree(const char *path, uid_t owner);
 
+/* Makes an app's /data at the absolute @path, unless it is there and the app's. */
+int vyoma_data_make(const char *path, uid_t owner);
+
 /* As "rm -rf". */
 int vyoma_remove_tree(const char *path);
 

@@ -1,215 +1,76 @@
 // SPDX-License-Identifier: MIT
-/*
- * A runner and the daemon can both write to one log. Each appends a batch of
- * whole lines under the file's lock, and rotates it under that lock too.
- */
+/* Makes the lines of a log, and gathers them into batches for the writer of log_queue.c. */
 
-#include <fcntl.h>
-#include <libgen.h>
 #include <stdarg.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <time.h>
 
-#include "lib/base/files.h"
-#include "lib/base/log.h"
-#include "lib/base/log_gap.h"
+#include "lib/base/log_queue.h"
 #include "lib/base/text.h"
 
 #define BATCH_MAX (320 << 10) /* the longest message, all of it escaped */
-#define HEAD_MAX (VYOMA_LOG_TIME_LEN + 16)
-#define GAP_MAX (HEAD_MAX + 96)
 
 struct vyoma_log {
-	char *path;
-	uint64_t half; /* the size of each file */
-	int fd;
+	struct vyoma_log_file *file;
 	char *batch;
 	size_t len, capacity;
 	unsigned long lines; /* in the batch */
-	bool in_gap; /* lines have been lost, and that may not be marked yet */
-	unsigned long lost; /* those of them that could not be added to the shared count */
-	bool end_checked; /* of the file that is open */
+	bool waits; /* for room in the queue */
+	bool after_gap; /* it has found none */
 };
 
-struct vyoma_log *vyoma_log_new(const char *path, uint64_t size)
+struct vyoma_log *vyoma_log_new(const char *path, uint64_t size, bool waits)
 {
 	struct vyoma_log *log = vyoma_need(calloc(1, sizeof(*log)));
 
-	log->path = vyoma_need(strdup(path));
-	log->half = size / 2;
-	log->fd = -1;
-	log->capacity = log->half / 2 < BATCH_MAX ? log->half / 2 : BATCH_MAX;
+	log->file = vyoma_need(malloc(sizeof(*log->file)));
+	*log->file = (struct vyoma_log_file){ vyoma_need(strdup(path)), size / 2, .fd = -1 };
+	log->capacity = size / 4 < BATCH_MAX ? size / 4 : BATCH_MAX;
 	log->batch = vyoma_need(malloc(log->capacity));
-	log->in_gap = vyoma_gap_count(path);
+	log->waits = waits;
 	return log;
+}
+
+static void submit(struct vyoma_log *log, bool is_last)
+{
+	struct vyoma_log_batch *batch;
+
+	if (log->len && !vyoma_log_queue_room(log->waits)) {
+		vyoma_log_queue_lose(log->file, log->lines);
+		log->len = log->lines = 0;
+		log->after_gap = true;
+	}
+	if (!log->len && !is_last)
+		return;
+	batch = vyoma_need(malloc(sizeof(*batch) + log->len));
+	*batch = (struct vyoma_log_batch){ .file = log->file,
+					   .after_gap = log->after_gap,
+					   .is_last = is_last,
+					   .lines = log->lines,
+					   .len = log->len };
+	memcpy(batch->text, log->batch, log->len);
+	vyoma_log_queue_add(batch);
+	log->len = log->lines = 0;
+	log->after_gap = false;
+}
+
+void vyoma_log_flush(struct vyoma_log *log)
+{
+	submit(log, false);
 }
 
 void vyoma_log_free(struct vyoma_log *log)
 {
 	if (!log)
 		return;
-	vyoma_log_flush(log);
-	if (log->in_gap)
-		vyoma_gap_save(log->path);
-	closep(&log->fd);
+	submit(log, true);
 	free(log->batch);
-	free(log->path);
 	free(log);
-}
-
-static char *put_head(char *out, const char *tag)
-{
-	struct timespec now;
-	struct tm utc;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	out += strftime(out, HEAD_MAX, "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &utc));
-	return out + sprintf(out, ".%06ldZ %s ", now.tv_nsec / 1000, tag);
-}
-
-static void close_file(struct vyoma_log *log)
-{
-	closep(&log->fd);
-	log->fd = -1;
-}
-
-/* Makes the folder again if it has gone, and moves aside whatever is in the file's way. */
-static int open_file(struct vyoma_log *log)
-{
-	const int flags = O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY;
-	__cleanup(freep) char *folder = vyoma_need(strdup(log->path));
-	struct stat st;
-
-	if (lstat(log->path, &st) ? errno == EIO || errno == EUCLEAN : !S_ISREG(st.st_mode))
-		vyoma_set_aside(log->path);
-	log->end_checked = false;
-	log->fd = open(log->path, flags, 0640);
-	if (log->fd < 0 && errno == ENOENT && !vyoma_make_folders(dirname(folder), 0700))
-		log->fd = open(log->path, flags, 0640);
-	return log->fd < 0 ? vyoma_cannot_write(log->path) : 0;
-}
-
-static int rotate(const struct vyoma_log *log)
-{
-	__cleanup(freep) char *old = vyoma_format("%s" VYOMA_LOG_OLD, log->path);
-
-	return vyoma_rename_file(log->path, old) ? vyoma_cannot_write(old) : 0;
-}
-
-/* Locks the file that has the log's name now, and has room. Returns its size, or an error. */
-static off_t lock(struct vyoma_log *log, size_t len)
-{
-	for (int tries = 0; tries < 8; tries++) {
-		int err = log->fd < 0 ? open_file(log) : 0;
-		struct stat held, named;
-
-		if (err)
-			return err;
-		if (TEMP_FAILURE_RETRY(flock(log->fd, LOCK_EX)) || fstat(log->fd, &held))
-			return vyoma_cannot_write(log->path);
-		if (!stat(log->path, &named) && named.st_ino == held.st_ino &&
-		    named.st_dev == held.st_dev) {
-			if (held.st_size + len <= log->half)
-				return held.st_size;
-			err = rotate(log);
-			if (err)
-				return err;
-		}
-		close_file(log);
-	}
-	return vyoma_fail(EAGAIN, "%s is replaced as fast as it is opened", log->path);
-}
-
-/* Appends all or nothing to the locked file of *@size bytes, so a full disk leaves no half line. */
-static int append(struct vyoma_log *log, off_t *size, const char *text, size_t len)
-{
-	int err = vyoma_write_all(log->fd, text, len);
-
-	if (!err) {
-		*size += (off_t)len;
-		return 0;
-	}
-	/* A bad block would fail every later write too. */
-	if (ftruncate(log->fd, *size) || err == -EIO)
-		rotate(log);
-	errno = -err;
-	return vyoma_cannot_write(log->path);
-}
-
-/* Its time is that of the batch which it goes before. */
-static int append_gap(struct vyoma_log *log, off_t *size, const char *before, const char *what)
-{
-	char gap[GAP_MAX], *head = stpcpy(gap, before), *end = put_head(head, VYOMA_LOG_OWN);
-
-	if (log->len)
-		memcpy(head, log->batch, VYOMA_LOG_TIME_LEN);
-	end += sprintf(end, "gap: %s\n", what);
-	return append(log, size, gap, end - gap);
-}
-
-/* A power cut can leave half a line or zeroes, to which the next line must not be joined. */
-static int mark_damaged_end(struct vyoma_log *log, off_t *size)
-{
-	char last = 0;
-	int err = 0;
-
-	if (!log->end_checked && *size &&
-	    (pread(log->fd, &last, 1, *size - 1) != 1 || last != '\n'))
-		err = append_gap(log, size, "\n", "the log breaks off here, as after a power cut");
-	log->end_checked = !err;
-	return err;
-}
-
-static int mark_lost_lines(struct vyoma_log *log, off_t *size)
-{
-	unsigned long shared = log->in_gap ? vyoma_gap_count(log->path) : 0;
-	char what[80];
-	int err;
-
-	if (shared + log->lost) {
-		snprintf(what, sizeof(what), "%lu lines were lost, as the log could not be written",
-			 shared + log->lost);
-		err = append_gap(log, size, "", what);
-		if (err)
-			return err;
-	}
-	if (log->in_gap)
-		vyoma_gap_subtract(log->path, shared);
-	log->lost = 0;
-	log->in_gap = false;
-	return 0;
-}
-
-void vyoma_log_flush(struct vyoma_log *log)
-{
-	off_t size;
-	int err;
-
-	if (!log->len && !log->in_gap)
-		return;
-	size = lock(log, log->len + 2 * (size_t)GAP_MAX);
-	err = size < 0 ? (int)size : mark_damaged_end(log, &size);
-	err = err ?: mark_lost_lines(log, &size);
-	err = err ?: append(log, &size, log->batch, log->len);
-	if (err) {
-		/* The next try begins afresh, in case another disk has taken this one's place. */
-		close_file(log);
-		log->in_gap = true;
-		log->lost += log->lines;
-		if (log->lost && vyoma_gap_add(log->path, log->lost))
-			log->lost = 0;
-	} else {
-		flock(log->fd, LOCK_UN);
-	}
-	log->len = log->lines = 0;
 }
 
 /* A line that is too long for a small log is split. */
 void vyoma_log_line(struct vyoma_log *log, const char *tag, const char *text, size_t len)
 {
 	__cleanup(freep) char *shown = vyoma_escape(text, len);
-	size_t left = strlen(shown), most = log->capacity - HEAD_MAX;
+	size_t left = strlen(shown), most = log->capacity - VYOMA_LOG_HEAD_MAX;
 	const char *rest = shown;
 
 	do {
@@ -218,9 +79,9 @@ void vyoma_log_line(struct vyoma_log *log, const char *tag, const char *text, si
 
 		while ((rest[piece] & 0xc0) == 0x80)
 			piece--;
-		if (log->len + HEAD_MAX + piece > log->capacity)
+		if (log->len + VYOMA_LOG_HEAD_MAX + piece > log->capacity)
 			vyoma_log_flush(log);
-		end = mempcpy(put_head(log->batch + log->len, tag), rest, piece);
+		end = mempcpy(vyoma_log_head(log->batch + log->len, tag), rest, piece);
 		*end++ = '\n';
 		log->len = end - log->batch;
 		log->lines++;
@@ -243,22 +104,10 @@ void vyoma_log_note(struct vyoma_log *log, const char *format, ...)
 
 void vyoma_log_once(const char *path, uint64_t size, const char *text)
 {
-	struct vyoma_log *log = vyoma_log_new(path, size);
+	struct vyoma_log *log = vyoma_log_new(path, size, false);
 
 	if (text)
-		vyoma_log_note(log, "%s", text);
-	else
-		log->in_gap = true;
+		vyoma_log_line(log, VYOMA_LOG_OWN, text, strlen(text));
+	log->after_gap = !text;
 	vyoma_log_free(log);
-}
-
-void vyoma_log_remove(const char *path)
-{
-	static const char *const suffixes[] = { "", VYOMA_LOG_OLD, VYOMA_LOG_LOST, VYOMA_DAMAGED };
-
-	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
-		__cleanup(freep) char *file = vyoma_format("%s%s", path, suffixes[i]);
-
-		vyoma_remove_tree(file);
-	}
 }

@@ -18,14 +18,27 @@
 
 struct vyoma_log;
 
-/* The two files together stay within @size. */
-struct vyoma_log *vyoma_log_new(const char *path, uint64_t size);
+/*
+ * The two files together stay within @size. A thread writes them, so a process that forks must
+ * not log in the child. With @waits, the caller is slowed to the pace of a disk that still works.
+ */
+struct vyoma_log *vyoma_log_new(const char *path, uint64_t size, bool waits);
 void vyoma_log_free(struct vyoma_log *log);
 
 /* Logging never fails: what cannot be written is counted, told in "status", and marked later. */
 void vyoma_log_line(struct vyoma_log *log, const char *tag, const char *text, size_t len);
 __printf(2, 3) void vyoma_log_note(struct vyoma_log *log, const char *format, ...);
 void vyoma_log_flush(struct vyoma_log *log);
+
+/* The bytes of all logs that wait to be written. */
+size_t vyoma_log_backlog(void);
+
+/* Waits until what has been flushed is written. Returns false if the disk has stalled instead. */
+bool vyoma_log_sync(void);
+
+/* For a process that is about to exit. What is not written in this time is counted as lost. */
+#define VYOMA_LOG_FINISH_MS 3000
+void vyoma_log_finish(void);
 
 /* Removes all the files of a log. */
 void vyoma_log_remove(const char *path);

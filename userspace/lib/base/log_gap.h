@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* For log.c: the count of lines that the log at @path has lost, and has not marked yet. */
+/* The count of lines that the log at @path has lost, and has not marked yet. */
 #ifndef VYOMA_LOG_GAP_H
 #define VYOMA_LOG_GAP_H
 

@@ -33,6 +33,9 @@ int vyoma_make_folders(const char *path, mode_t mode)
 {
 	__cleanup(freep) char *copy = vyoma_need(strdup(path));
 
+	/* On a frozen disk, even a mkdir() of what exists would wait. */
+	if (!access(path, F_OK))
+		return 0;
 	for (char *slash = copy;
 	     *slash && (slash = strchr(slash + 1, '/')) && slash[strspn(slash, "/")];) {
 		*slash = '\0';

@@ -20,7 +20,10 @@
 /* The daemon leaves links here to its folders: "config", "state", "logs" and "cgroup". */
 #define VYOMA_RUN_DIR "/run/vyoma"
 
-/* There it lists the paths that native apps must not see, as daemon/base/private.c describes. */
+/* Each runner of the daemon listens here, under the name of its app's cgroup. */
+#define VYOMA_RUNNERS_DIR VYOMA_RUN_DIR "/runners"
+
+/* In VYOMA_RUN_DIR, the daemon lists the paths that native apps must not see, as daemon/base/private.c describes. */
 #define VYOMA_PRIVATE_LIST "private"
 
 int vyoma_write_file(const char *folder, const char *file, const char *text);

@@ -202,8 +202,11 @@ static const struct field {
 	FIELD(STRING, link.greeting),
 	FIELD(U32, link.stop_ms),
 	FIELD(BOOL, handover),
-	FIELD(BOOL, standby),
 	FIELD(BOOL, writes_blocked),
+	FIELD(STRING, runner_cgroup),
+	FIELD(STRING, socket),
+	FIELD(STRING, data),
+	FIELD(BOOL, packaged),
 };
 
 void vyoma_spec_clear(struct vyoma_spec *spec)
@@ -225,6 +228,22 @@ void vyoma_spec_clear(struct vyoma_spec *spec)
 	*spec = (struct vyoma_spec){};
 }
 
+static bool is_unset(enum field_type type, const void *field)
+{
+	switch (type) {
+	case STRING:
+		return !*(char *const *)field;
+	case STRINGS:
+		return !((const struct vyoma_strings *)field)->count;
+	case BOOL:
+		return !*(const bool *)field;
+	case U32:
+		return !*(const uint32_t *)field;
+	default:
+		return !*(const uint64_t *)field;
+	}
+}
+
 static json_t *pack(enum field_type type, const void *field)
 {
 	const struct vyoma_strings *list = field;
@@ -232,7 +251,7 @@ static json_t *pack(enum field_type type, const void *field)
 
 	switch (type) {
 	case STRING:
-		return *(char *const *)field ? json_string(*(char *const *)field) : json_null();
+		return json_string(*(char *const *)field);
 	case STRINGS:
 		array = json_array();
 		for (size_t i = 0; i < list->count; i++)
@@ -282,12 +301,12 @@ char *vyoma_spec_write(const struct vyoma_spec *spec)
 						       spec->dirs[i].guest,
 						       spec->dirs[i].read_only));
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
-		json_auto_t *value = pack(fields[i].type, (const char *)spec + fields[i].offset);
-		json_auto_t *unset = pack(fields[i].type, &(struct vyoma_strings){});
+		const void *field = (const char *)spec + fields[i].offset;
 
 		/* So a field that a later release adds does not change the tag. */
-		if (!json_equal(value, unset))
-			err |= json_object_set(object, fields[i].key, value);
+		if (!is_unset(fields[i].type, field))
+			err |= json_object_set_new_nocheck(object, fields[i].key,
+							   pack(fields[i].type, field));
 	}
 	return err ? NULL : vyoma_need(json_dumps(object, JSON_COMPACT));
 }
@@ -320,12 +339,38 @@ int vyoma_spec_read(struct vyoma_spec *spec, const char *text)
 	return vyoma_parse_app_name(&spec->name, name);
 }
 
-/* Fills an empty @copy. */
-int vyoma_spec_copy(struct vyoma_spec *copy, const struct vyoma_spec *spec)
+static char *copy_text(const char *text)
 {
-	__cleanup(freep) char *text = vyoma_spec_write(spec);
+	return text ? vyoma_need(strdup(text)) : NULL;
+}
 
-	if (!text)
-		return vyoma_fail(EINVAL, "a path of the app is not UTF-8: rename it");
-	return vyoma_spec_read(copy, text);
+/* Fills an empty @copy. */
+void vyoma_spec_copy(struct vyoma_spec *copy, const struct vyoma_spec *spec)
+{
+	*copy = *spec;
+	copy->version = copy_text(spec->version);
+	copy->dirs = NULL;
+	copy->dir_count = 0;
+	for (const struct vyoma_dir *dir = spec->dirs; dir < spec->dirs + spec->dir_count; dir++)
+		vyoma_spec_mount(copy, dir->host, dir->guest, dir->read_only);
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
+		void *field = (char *)copy + fields[i].offset;
+
+		if (fields[i].type == STRING) {
+			*(char **)field = copy_text(*(char **)field);
+		} else if (fields[i].type == STRINGS) {
+			struct vyoma_strings *list = field, from = *list;
+
+			*list = (struct vyoma_strings){};
+			for (size_t item = 0; item < from.count; item++)
+				vyoma_strings_add(list, from.items[item]);
+		}
+	}
+}
+
+/* Whether both have the same device, set up in the same way, or none. */
+bool vyoma_spec_same_link(const struct vyoma_spec *a, const struct vyoma_spec *b)
+{
+	return vyoma_spec_tag(&(struct vyoma_spec){ .link = a->link }) ==
+	       vyoma_spec_tag(&(struct vyoma_spec){ .link = b->link });
 }

@@ -77,13 +77,14 @@ struct vyoma_spec {
 	uint32_t tag; /* of the spec as its row has it */
 	uint32_t uid;
 	char *cgroup;
+	char *runner_cgroup; /* where the runner is to be, if not in the daemon's own */
+	char *socket; /* on which the runner listens */
+	char *data; /* the folder to make for /data, unless it has none or is given one */
 	char *log;
 	uint64_t log_size;
 	bool writes_blocked; /* it has filled a disk, and may only read and delete files */
-	bool standby; /* it takes its name only once it has read a byte from VYOMA_GATE_FD */
+	bool packaged; /* its folder has a signed list, which its files must match */
 };
-
-#define VYOMA_GATE_FD 3
 
 int vyoma_spec_add_peer(struct vyoma_spec *spec, const char *text);
 int vyoma_check_variable(const char *text);
@@ -93,9 +94,10 @@ int vyoma_spec_check_exec(const struct vyoma_spec *spec);
 int vyoma_spec_add_dir(struct vyoma_spec *spec, const char *text);
 bool vyoma_spec_lacks_data(const struct vyoma_spec *spec);
 void vyoma_spec_mount(struct vyoma_spec *spec, const char *host, const char *guest, bool read_only);
-int vyoma_spec_copy(struct vyoma_spec *copy, const struct vyoma_spec *spec);
+void vyoma_spec_copy(struct vyoma_spec *copy, const struct vyoma_spec *spec);
 void vyoma_spec_clear(struct vyoma_spec *spec);
 
+bool vyoma_spec_same_link(const struct vyoma_spec *a, const struct vyoma_spec *b);
 uint32_t vyoma_spec_tag(const struct vyoma_spec *spec);
 
 /* How the daemon hands a spec to a runner. It is never stored. */

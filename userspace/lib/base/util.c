@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <string.h>
 #include <time.h>
@@ -141,4 +142,20 @@ int vyoma_ms_until(int64_t deadline)
 	if (left < 0)
 		return 0;
 	return left < INT_MAX ? (int)left : INT_MAX;
+}
+
+pthread_t vyoma_thread_start(void *(*work)(void *data), void *data)
+{
+	pthread_attr_t attr;
+	pthread_t thread;
+	sigset_t all;
+
+	sigfillset(&all);
+	pthread_attr_init(&attr);
+	pthread_attr_setsigmask_np(&attr, &all);
+	errno = pthread_create(&thread, &attr, work, data);
+	if (errno)
+		err(125, "cannot start a thread");
+	pthread_attr_destroy(&attr);
+	return thread;
 }

@@ -4,6 +4,7 @@
 #define VYOMA_UTIL_H
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -58,6 +59,9 @@ void vyoma_strings_sort(struct vyoma_strings *list);
 void vyoma_strings_clear(struct vyoma_strings *list);
 
 int vyoma_write_all(int fd, const void *data, size_t len);
+
+/* The thread gets no signal. If it cannot be started, the program exits. */
+pthread_t vyoma_thread_start(void *(*work)(void *data), void *data);
 
 /* Milliseconds since boot: the clock of deadlines, whatever the date is. */
 int64_t vyoma_now_ms(void);

@@ -38,7 +38,6 @@ struct vyoma_row {
 	struct vyoma_strings after;
 	bool autostart;
 	bool focus;
-	bool standby;
 	int64_t ready_ms, stop_ms, handover_ms, trial_ms;
 	char *why;
 	char *manifest; /* its path, or NULL */

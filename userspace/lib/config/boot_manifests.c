@@ -46,6 +46,14 @@ static size_t size_of(const struct vyoma_strings *list)
 	return size;
 }
 
+/* A runner gets its spec as JSON. */
+static int check_text(const struct vyoma_spec *spec)
+{
+	__cleanup(freep) char *text = vyoma_spec_write(spec);
+
+	return text ? 0 : vyoma_fail(EINVAL, "a path of the app is not UTF-8: rename it");
+}
+
 static struct manifest *manifest_new(const char *identity, const char *path,
 				     struct vyoma_strings *notices)
 {
@@ -55,6 +63,8 @@ static struct manifest *manifest_new(const char *identity, const char *path,
 
 	manifest->identity = vyoma_need(strdup(identity));
 	manifest->err = vyoma_manifest_load(spec, path, &notice);
+	if (!manifest->err)
+		manifest->err = check_text(spec);
 	if (manifest->err)
 		manifest->why = vyoma_need(strdup(vyoma_error()));
 	if (notice)
@@ -92,10 +102,8 @@ int vyoma_manifests_load(struct vyoma_manifests *manifests, struct vyoma_spec *s
 			"rows that share a manifest have over %d MiB of its args, env and hosts in all: shorten those in %s",
 			COPIED_MAX >> 20, path);
 	manifests->copied += known ? manifest->size : 0;
-	/* A copy does not have it. */
-	if (manifest->spec.version)
-		spec->version = vyoma_need(strdup(manifest->spec.version));
-	return vyoma_spec_copy(spec, &manifest->spec);
+	vyoma_spec_copy(spec, &manifest->spec);
+	return 0;
 }
 
 void vyoma_manifests_clear(struct vyoma_manifests *manifests)

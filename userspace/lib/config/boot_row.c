@@ -78,16 +78,9 @@ static VYOMA_READER(read_after)
 	return vyoma_each_string(config, value, add_name, field);
 }
 
-static VYOMA_READER(read_standby)
+static VYOMA_READER(refuse_standby)
 {
-	const struct vyoma_row *row = (const void *)((char *)field - key->offset);
-	int err = vyoma_read_bool(config, value, key, field);
-
-	if (!err && row->standby && row->kind != VYOMA_ROW_APP)
-		return vyoma_fail(
-			EINVAL,
-			"a driver cannot have a standby, as only one can hold the device: remove it");
-	return err;
+	return vyoma_fail(EINVAL, "there is no standby, as every restart is quick: remove this line");
 }
 
 static const struct vyoma_key row_keys[] = {
@@ -98,7 +91,7 @@ static const struct vyoma_key row_keys[] = {
 	{ .name = "hold", vyoma_read_flag, ROW(spec.flags), .max = VYOMA_APP_HOLD },
 	{ .name = "autostart", vyoma_read_bool, ROW(autostart) },
 	{ .name = "focus", vyoma_read_bool, ROW(focus) },
-	{ .name = "standby", read_standby, ROW(standby) },
+	{ .name = "standby", refuse_standby },
 	{ .name = "ready_secs", vyoma_read_seconds, ROW(ready_ms) },
 	{ .name = "stop_secs", vyoma_read_seconds, ROW(stop_ms) },
 	{ .name = "handover_secs", vyoma_read_seconds, ROW(handover_ms) },

@@ -215,24 +215,28 @@ static int check_entry(const FTSENT *entry, const char *path, void *contents)
 	return 0;
 }
 
+int vyoma_contents_check_file(const struct vyoma_packed_file *file, const char *folder)
+{
+	__cleanup(freep) char *full = vyoma_format("%s/%s", folder, file->path);
+	char sha256[VYOMA_SHA256_TEXT] = "";
+	struct stat st;
+	int err = 0;
+
+	if (lstat(full, &st) || !S_ISREG(st.st_mode))
+		return vyoma_package_refuse(EBADMSG, file->path, "is missing");
+	if ((uint64_t)st.st_size == file->size)
+		err = vyoma_hash_file(sha256, folder, file->path, NULL, NULL);
+	if (!err && strcmp(sha256, file->sha256) != 0)
+		return vyoma_package_refuse(EBADMSG, file->path, "has changed since it was signed");
+	return err;
+}
+
 int vyoma_contents_check_folder(const struct vyoma_contents *contents, const char *folder)
 {
 	int err = vyoma_walk(folder, check_entry, (void *)contents);
 
-	for (size_t i = 0; !err && i < contents->count; i++) {
-		const struct vyoma_packed_file *file = &contents->files[i];
-		__cleanup(freep) char *full = vyoma_format("%s/%s", folder, file->path);
-		char sha256[VYOMA_SHA256_TEXT] = "";
-		struct stat st;
-
-		if (lstat(full, &st) || !S_ISREG(st.st_mode))
-			return vyoma_package_refuse(EBADMSG, file->path, "is missing");
-		if ((uint64_t)st.st_size == file->size)
-			err = vyoma_hash_file(sha256, folder, file->path, NULL, NULL);
-		if (!err && strcmp(sha256, file->sha256) != 0)
-			return vyoma_package_refuse(EBADMSG, file->path,
-						    "has changed since it was signed");
-	}
+	for (size_t i = 0; !err && i < contents->count; i++)
+		err = vyoma_contents_check_file(&contents->files[i], folder);
 	return err;
 }
 

@@ -62,6 +62,7 @@ int vyoma_hash_file(char sha256[VYOMA_SHA256_TEXT], const char *folder, const ch
 
 /* Fails unless @folder holds just the listed files, as they are listed. */
 int vyoma_contents_check_folder(const struct vyoma_contents *contents, const char *folder);
+int vyoma_contents_check_file(const struct vyoma_packed_file *file, const char *folder);
 
 /* Holds the manifest in @spec against the list, and sets the sha256 of its WebAssembly. */
 int vyoma_contents_bind(const struct vyoma_contents *contents, struct vyoma_spec *spec);

@@ -55,9 +55,9 @@ int vyoma_row_resolve(struct vyoma_spec *spec, const struct vyoma_row *row, cons
 
 	err = err ?: vyoma_store_load(spec, state, config, &id, &notice);
 	err = err ?: grant(spec, row, config, denied ?: &unwanted);
-	err = err ?: vyoma_spec_copy(&site, &row->spec);
 	if (err)
 		return err;
+	vyoma_spec_copy(&site, &row->spec);
 	lay_over(spec, &site, row);
 	return row->kind == VYOMA_ROW_APP ? 0 : vyoma_driver_fits(spec);
 }

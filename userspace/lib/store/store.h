@@ -64,12 +64,16 @@ int vyoma_store_unlock(const char *state, const struct vyoma_name *name, int loc
 int vyoma_store_prune(const char *state, const struct vyoma_name *name);
 
 /*
- * Checks a stored version in full, against today's key, and fills an empty @spec with what
- * its manifest requests: see vyoma_grants_apply(). @spec needs clearing either way, and
- * *@notice, if it is set, is to be shown and freed. -ENOENT: that version is not stored.
+ * Checks a stored version's signature against today's key, and its manifest, but no other file.
+ * It fills an empty @spec with what the manifest requests: see vyoma_grants_apply(). @spec needs
+ * clearing either way, and *@notice, if it is set, is to be shown and freed. -ENOENT: that
+ * version is not stored.
  */
 int vyoma_store_load(struct vyoma_spec *spec, const char *state, const char *config,
 		     const struct vyoma_package_id *id, char **notice);
+
+/* Hashes all the files in the folder of such a spec, which takes long for a large package. */
+int vyoma_store_check_files(const char *folder);
 
 /* The rest run vyoma-pack, which lies beside the calling program, and wait for it. */
 

@@ -12,6 +12,7 @@
 #include "lib/store/store.h"
 
 #define FRESH ".add-"
+#define INSTALL_AGAIN "install its .vpk file again"
 
 /* It prints the id, or else a sentence, and exits with the errno. */
 static int run_pack(char *const argv[], struct vyoma_package_id *id)
@@ -51,10 +52,11 @@ int vyoma_store_identify(const char *config, const char *file, struct vyoma_pack
 			id);
 }
 
-/* @advice follows the sentence about a file that is not as listed. */
+/* Of the files it checks the manifest alone, unless it is a @fresh copy, which has yet to be stored. */
 static int check_version(struct vyoma_spec *spec, const char *folder, const char *config,
-			 const struct vyoma_package_id *id, const char *advice, char **notice)
+			 const struct vyoma_package_id *id, bool fresh, char **notice)
 {
+	const char *advice = fresh ? VYOMA_GET_AGAIN : INSTALL_AGAIN;
 	__cleanup(vyoma_contents_clear) struct vyoma_contents contents = {};
 	int err;
 
@@ -67,7 +69,8 @@ static int check_version(struct vyoma_spec *spec, const char *folder, const char
 	if (!vyoma_package_id_equal(&contents.id, id))
 		return vyoma_fail(EBADMSG, "it holds %s %s instead: %s", contents.id.name.text,
 				  contents.id.version, advice);
-	if (vyoma_contents_check_folder(&contents, folder))
+	if (fresh ? vyoma_contents_check_folder(&contents, folder) :
+		    vyoma_contents_check_file(vyoma_contents_find(&contents, VYOMA_MANIFEST), folder))
 		return vyoma_fail(EBADMSG, "%s: %s", vyoma_error(), advice);
 	err = vyoma_manifest_load_packaged(spec, folder, notice) ?:
 		      vyoma_contents_bind(&contents, spec);
@@ -94,10 +97,20 @@ int vyoma_store_load(struct vyoma_spec *spec, const char *state, const char *con
 	if (access(folder, F_OK) && errno == ENOENT)
 		return vyoma_fail(ENOENT, "%s %s is not in the store: install its .vpk file",
 				  id->name.text, version);
-	err = check_version(spec, folder, config, id, "install its .vpk file again", notice);
+	err = check_version(spec, folder, config, id, false, notice);
 	if (err)
 		return vyoma_fail(-err, "the stored copy of %s %s: %s", id->name.text, version,
 				  vyoma_error());
+	return 0;
+}
+
+int vyoma_store_check_files(const char *folder)
+{
+	__cleanup(vyoma_contents_clear) struct vyoma_contents contents = {};
+
+	if (vyoma_contents_load(&contents, folder) ?: vyoma_contents_check_folder(&contents, folder))
+		return vyoma_fail(EBADMSG, "the stored copy of %s %s: %s: " INSTALL_AGAIN,
+				  contents.id.name.text, contents.id.version, vyoma_error());
 	return 0;
 }
 
@@ -155,7 +168,7 @@ static int unpack(const char *fresh, const char *config, const char *file,
 
 	if (err)
 		return err;
-	err = check_version(&spec, fresh, config, id, VYOMA_GET_AGAIN, &notice);
+	err = check_version(&spec, fresh, config, id, true, &notice);
 	if (!err)
 		return 0;
 	/* A manifest is blamed by its path, but this folder is about to go. */

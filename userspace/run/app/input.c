@@ -88,5 +88,5 @@ static void *carry(void *data)
 void input_start(const struct run *run)
 {
 	if (is_wanted())
-		thread_start(carry, (void *)run);
+		vyoma_thread_start(carry, (void *)run);
 }

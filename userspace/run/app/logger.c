@@ -6,7 +6,6 @@
 #include <strings.h>
 
 #include "lib/base/log.h"
-#include "lib/base/paths.h"
 #include "lib/base/text.h"
 #include "run/app/logger.h"
 
@@ -65,10 +64,7 @@ struct logger *logger_new(const struct vyoma_spec *spec)
 {
 	struct logger *logger = vyoma_need(calloc(1, sizeof(*logger)));
 
-	/* Logging is work for the app, and so shares the app's part of the CPU. */
-	if (spec->cpu_percent)
-		vyoma_write_file(spec->cgroup, "../" VYOMA_CGROUP_RUNNER "/cgroup.procs", "0");
-	logger->log = vyoma_log_new(spec->log, spec->log_size);
+	logger->log = vyoma_log_new(spec->log, spec->log_size, true);
 	logger->level = VYOMA_LEVEL_INFO;
 	for (int source = 0; source < LOGGER_SOURCES; source++)
 		logger->lines[source].text = vyoma_need(malloc(LINE_MAX_BYTES));
@@ -95,15 +91,26 @@ void logger_feed(struct logger *logger, enum logger_source source, const char *b
 	vyoma_log_flush(logger->log);
 }
 
+void logger_note(struct logger *logger, const char *text)
+{
+	vyoma_log_note(logger->log, "%s", text);
+}
+
+void logger_end_instance(struct logger *logger)
+{
+	for (int source = 0; source < LOGGER_SOURCES; source++)
+		if (logger->lines[source].len)
+			end_line(logger, source);
+	vyoma_log_flush(logger->log);
+	logger->level = VYOMA_LEVEL_INFO;
+}
+
 void logger_free(struct logger *logger)
 {
 	if (!logger)
 		return;
-	for (int source = 0; source < LOGGER_SOURCES; source++) {
-		if (logger->lines[source].len)
-			end_line(logger, source);
+	for (int source = 0; source < LOGGER_SOURCES; source++)
 		free(logger->lines[source].text);
-	}
 	vyoma_log_free(logger->log);
 	free(logger);
 }

@@ -15,6 +15,10 @@ struct logger;
 
 struct logger *logger_new(const struct vyoma_spec *spec);
 void logger_feed(struct logger *logger, enum logger_source source, const char *bytes, size_t len);
+void logger_note(struct logger *logger, const char *text);
+
+/* Logs any unfinished line, and forgets the level that the instance has set. */
+void logger_end_instance(struct logger *logger);
 void logger_free(struct logger *logger);
 
 #endif

@@ -5,7 +5,6 @@
 
 #include "lib/client/endpoint.h"
 #include "run/app/native.h"
-#include "run/app/options.h"
 #include "run/base/run.h"
 #include "run/sandbox/sandbox.h"
 
@@ -34,11 +33,8 @@ int native_run(struct run *run)
 		vyoma_strings_add(&argv, spec->args.items[i]);
 	set_environment(spec);
 
-	options_need_name(run);
-	sandbox_check(spec);
-	name_take_early(run);
+	must(vyoma_endpoint_register(run->endpoint, spec));
 	sandbox_enter(spec);
-	name_take_late(run);
 	if (dup2(run->endpoint, STDIN_FILENO) < 0 || dup2(output, STDOUT_FILENO) < 0 ||
 	    (spec->memory && !spec->cgroup && setrlimit(RLIMIT_DATA, &memory)))
 		err(EXIT_RUNNER, "cannot set up %s", spec->program);

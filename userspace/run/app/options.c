@@ -9,11 +9,11 @@
 
 #include "lib/base/files.h"
 #include "lib/base/text.h"
+#include "lib/base/users.h"
 #include "lib/config/boot.h"
 #include "lib/config/manifest.h"
 #include "run/app/options.h"
 #include "run/base/run.h"
-#include "run/base/users.h"
 #include "run/view/view.h"
 
 #define BY_HAND_DIR VYOMA_STATE_DIR "/by-hand"
@@ -55,7 +55,7 @@ static const struct option options[] = {
 	{ "core", required_argument, NULL, 'c' },
 	{ "native", no_argument, NULL, 'x' },
 	{ "precompile", no_argument, NULL, 'P' },
-	{ "managed", no_argument, NULL, 'M' }, /* the daemon's: the spec is on stdin */
+	{ "managed", no_argument, NULL, 'M' }, /* the daemon's: stdin is its channel */
 	{ "help", no_argument, NULL, 'h' },
 	{ "version", no_argument, NULL, 'V' },
 	{},
@@ -113,15 +113,6 @@ static void name_after_file(struct vyoma_spec *spec)
 		spec->name.len = 0;
 }
 
-static void read_managed(struct vyoma_spec *spec)
-{
-	__cleanup(freep) char *text = NULL;
-
-	if (getdelim(&text, &(size_t){ 0 }, '\0', stdin) < 0 || !freopen("/dev/null", "r", stdin))
-		err(EXIT_RUNNER, "cannot read the spec");
-	must(vyoma_spec_read(spec, text));
-}
-
 static void read_manifest(struct vyoma_spec *spec, const char *path)
 {
 	__cleanup(freep) char *inside = vyoma_format("%s/vyoma.toml", path), *notice = NULL;
@@ -169,7 +160,7 @@ static void stand_in_for_daemon(struct vyoma_spec *spec)
 	vyoma_spec_mount(spec, data, "/data", false);
 }
 
-/* Leaves optind at APP. Returns whether the daemon has sent the spec instead. */
+/* Leaves optind at APP. Returns whether the daemon is to send the spec instead. */
 static bool check_options(int argc, char **argv)
 {
 	int option, at;
@@ -191,15 +182,13 @@ static bool check_options(int argc, char **argv)
 	return false;
 }
 
-void options_parse(struct run *run, int argc, char **argv)
+bool options_parse(struct run *run, int argc, char **argv)
 {
 	struct vyoma_spec *spec = &run->spec;
 	int option, index;
 
-	if (check_options(argc, argv)) {
-		read_managed(spec);
-		return;
-	}
+	if (check_options(argc, argv))
+		return true;
 	if (is_manifest(argv[optind])) {
 		read_manifest(spec, argv[optind]);
 	} else {
@@ -221,6 +210,7 @@ void options_parse(struct run *run, int argc, char **argv)
 	if (spec->native && spec->dir_count && !spec->folder)
 		errx(EXIT_RUNNER,
 		     "--dir does not confine a native app: leave it out, or use a manifest");
+	return false;
 }
 
 /* Asked only once the file is known to be an app, which is the likelier mistake. */

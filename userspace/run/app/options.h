@@ -4,7 +4,8 @@
 
 #include "run/base/run.h"
 
-void options_parse(struct run *run, int argc, char **argv);
+/* Returns true, and fills in nothing, if the daemon has started us. */
+bool options_parse(struct run *run, int argc, char **argv);
 void options_need_name(const struct run *run);
 
 #endif

@@ -1,33 +1,19 @@
 // SPDX-License-Identifier: MIT
 /*
- * The runner as the app's parent: for a native app, and for any app of the daemon.
- * Messages never pass through here. It stays for the app's plain output, its exit
- * status and the signals meant for it. It is outside the sandbox and needs no
- * daemon, so the log is whole whichever of the two is killed.
+ * The runner of a native app that is run by hand. Messages never pass through here. It stays
+ * for the app's plain output, its exit status and the signals meant for it.
  */
 
-#include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/pidfd.h>
 #include <sys/wait.h>
 
 #include "lib/client/endpoint.h"
 #include "run/app/input.h"
-#include "run/app/logger.h"
-#include "run/app/native.h"
+#include "run/app/loader.h"
+#include "run/app/options.h"
 #include "run/app/parent.h"
-#include "run/app/wasi.h"
-#include "run/base/run.h"
-#include "run/device/device.h"
-#include "run/sandbox/preopen.h"
-#include "run/view/view.h"
-
-/* Enough to empty either buffer, and so few that no child which lives on can keep us. */
-#define LAST_READS 64
-
-static const int forwarded[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2 };
 
 /* The app. It is reaped only once nothing uses this, so the number cannot be recycled. */
 static pid_t child;
@@ -42,58 +28,42 @@ static void forward(int sig, siginfo_t *info, void *context)
 	errno = saved;
 }
 
-static void make_pipe(int fds[2])
+static void handle_forwarded(const struct sigaction *action)
 {
-	if (pipe2(fds, O_CLOEXEC))
-		err(EXIT_RUNNER, "cannot make a pipe");
-}
-
-/* Returns the pipe that is the app's stderr, if that is to be logged. */
-static int start(struct run *run)
-{
-	struct sigaction action = { .sa_sigaction = forward, .sa_flags = SA_SIGINFO | SA_RESTART };
-	int errors[2] = { -1, -1 };
-	sigset_t all, before;
-
-	device_open(run);
-	preopen_connect(&run->spec);
-	if (run->spec.log)
-		make_pipe(errors);
-	view_create(&run->spec);
-	signal(SIGCHLD, SIG_DFL);
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, &before);
-	child = parent_fork();
-	if (child < 0)
-		err(EXIT_RUNNER, "cannot start %s", run->spec.program);
-	if (!child) {
-		sigprocmask(SIG_SETMASK, &before, NULL);
-		device_close_in_child();
-		close(run->runner);
-		run->runner = -1;
-		/* It is the app's own, so that /dev/stderr opens. */
-		if (run->spec.log && (fchown(errors[1], run->spec.uid, run->spec.uid) ||
-				      dup2(errors[1], STDERR_FILENO) < 0))
-			_exit(EXIT_RUNNER);
-		closep(&errors[0]);
-		closep(&errors[1]);
-		_exit(run->spec.native ? native_run(run) : wasi_run(run));
-	}
+	static const int forwarded[] = { FORWARDED_SIGNALS };
 
 	for (size_t i = 0; i < ARRAY_SIZE(forwarded); i++)
-		sigaction(forwarded[i], &action, NULL);
-	signal(SIGPIPE, SIG_IGN);
-	sigprocmask(SIG_SETMASK, &before, NULL);
-	if (run->spec.standby)
-		close(VYOMA_GATE_FD);
-	closep(&errors[1]);
-	fcntl(errors[0], F_SETFL, O_NONBLOCK);
-	return errors[0];
+		sigaction(forwarded[i], action, NULL);
 }
 
-static void to_stdout(const struct run *run, const char *text, size_t len)
+static void start(struct run *run, struct loader *loader)
 {
-	int error = vyoma_write_all(STDOUT_FILENO, text, len);
+	struct loader_news news;
+	sigset_t all;
+
+	signal(SIGCHLD, SIG_DFL);
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, NULL);
+	loader_start(loader, run);
+	loader_ask(loader, run->endpoint, STDERR_FILENO);
+	if (!loader_read(loader, &news))
+		exit(EXIT_RUNNER);
+	child = news.instance;
+	handle_forwarded(&(struct sigaction){ .sa_sigaction = forward,
+					      .sa_flags = SA_SIGINFO | SA_RESTART });
+	signal(SIGPIPE, SIG_IGN);
+	sigprocmask(SIG_SETMASK, &run->mask, NULL);
+}
+
+/* Returns whether it found any. */
+static bool carry_output(const struct run *run)
+{
+	char buf[16384];
+	struct vyoma_io io = { .buf = (uintptr_t)buf,
+			       .len = sizeof(buf),
+			       .flags = VYOMA_IO_NOWAIT };
+	int len = ioctl(run->runner, VYOMA_IOC_RECEIVE, &io);
+	int error = len > 0 ? vyoma_write_all(STDOUT_FILENO, buf, len) : 0;
 	static bool warned;
 
 	if (error == -EPIPE) {
@@ -102,76 +72,58 @@ static void to_stdout(const struct run *run, const char *text, size_t len)
 		warnx("output of %s is being lost: %s", run->spec.name.text, vyoma_error());
 		warned = true;
 	}
-}
-
-/* Each of these returns whether it found anything. */
-static bool carry_output(const struct run *run, struct logger *logger)
-{
-	char buf[16384];
-	struct vyoma_io io = { .buf = (uintptr_t)buf,
-			       .len = sizeof(buf),
-			       .flags = VYOMA_IO_NOWAIT };
-	int len = ioctl(run->runner, VYOMA_IOC_RECEIVE, &io);
-
-	if (len > 0 && logger)
-		logger_feed(logger, io.plain ? LOGGER_STDOUT : LOGGER_NOTES, buf, len);
-	else if (len > 0)
-		to_stdout(run, buf, len);
 	return len > 0;
 }
 
-static bool carry_errors(const struct run *run, struct logger *logger, int fd)
+static void hear_loader(const struct run *run, struct loader *loader)
 {
-	char buf[16384];
-	ssize_t len = fd < 0 ? 0 : read(fd, buf, sizeof(buf));
+	struct loader_news news;
 
-	if (len <= 0)
-		return false;
-	logger_feed(logger, LOGGER_STDERR, buf, len);
-	watchdog_feed(run);
-	return true;
+	if (loader_read(loader, &news)) {
+		warnx("%s: %s", run->spec.name.text, news.note);
+		return;
+	}
+	loader_stop(loader, &run->spec);
+	/* Nothing would keep its view in step, or hide what becomes private. */
+	if (run->spec.uid)
+		kill(child, SIGKILL);
 }
 
-static void follow(const struct run *run, struct logger *logger, int errors)
+static void follow(const struct run *run, struct loader *loader)
 {
 	struct pollfd fds[] = {
 		{ .fd = pidfd_open(child, 0), .events = POLLIN },
 		{ .fd = run->runner, .events = POLLIN },
-		{ .fd = errors, .events = POLLIN },
+		{ .fd = loader->channel, .events = POLLIN },
 	};
 
 	if (fds[0].fd < 0)
 		err(EXIT_RUNNER, "cannot follow %s", run->spec.program);
 	while (TEMP_FAILURE_RETRY(poll(fds, ARRAY_SIZE(fds), -1)) > 0 && !fds[0].revents) {
 		if (fds[1].revents)
-			carry_output(run, logger);
-		if (fds[2].revents && !carry_errors(run, logger, errors))
-			fds[2].fd = -1;
+			carry_output(run);
+		if (fds[2].revents)
+			hear_loader(run, loader);
+		fds[2].fd = loader->channel;
 	}
 }
 
 int parent_run(struct run *run)
 {
-	int errors = start(run), status = 0;
-	struct logger *logger = run->spec.log ? logger_new(&run->spec) : NULL;
+	struct loader loader;
+	int status = 0;
 
-	view_follow();
+	options_need_name(run);
+	start(run, &loader);
 	input_start(run);
-	device_start(child);
-	preopen_serve(&run->spec);
-	follow(run, logger, errors);
+	follow(run, &loader);
 
 	/* From here on a signal is meant for us, who may be stuck on a full stdout. */
-	for (size_t i = 0; i < ARRAY_SIZE(forwarded); i++)
-		signal(forwarded[i], SIG_DFL);
+	handle_forwarded(&(struct sigaction){ .sa_handler = SIG_DFL });
 	vyoma_endpoint_end(run->endpoint, VYOMA_END_OUTPUT);
-	while (carry_output(run, logger))
+	while (carry_output(run))
 		;
-	for (int i = 0; i < LAST_READS && carry_errors(run, logger, errors); i++)
-		;
-	logger_free(logger);
-	device_finish();
-	view_finish();
+	loader_stop(&loader, &run->spec);
 	waitpid(child, &status, 0);
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }

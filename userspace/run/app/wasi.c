@@ -26,7 +26,6 @@ static sighandler_t on_broken_pipe;
 
 void app_begin(void)
 {
-	name_take_late(current);
 	must(vyoma_endpoint_end(current->endpoint, 0));
 	if (current->runner >= 0)
 		input_start(current);
@@ -147,21 +146,21 @@ static int report_trap(const struct run *run, const struct wasm_outcome *outcome
 	return EXIT_TRAP;
 }
 
-int wasi_run(struct run *run)
+int wasi_run_code(struct run *run, struct code *code, struct wasm_app *app)
 {
 	const struct vyoma_spec *spec = &run->spec;
 	struct vyoma_strings args = {};
 	struct wasm_outcome outcome;
-	struct wasm_app *app;
-	struct code code;
 
-	code_open(&code, spec);
-	options_need_name(run);
-	sandbox_check(spec);
 	/* Before the compiler runs, so that lines for the app can wait in its inbox. */
-	name_take_early(run);
-	app = code_load(&code);
-	preopen_prepare(spec);
+	must(vyoma_endpoint_register(run->endpoint, spec));
+	if (!app) {
+		app = code_load(code, true);
+		code_close(code);
+		/* Only now, since the compiler needs more than the app's limits allow. */
+		if (spec->cgroup)
+			must(vyoma_write_file(spec->cgroup, "cgroup.procs", "0"));
+	}
 	sandbox_enter(&run->spec);
 	preopen_unpin();
 
@@ -203,11 +202,23 @@ int wasi_run(struct run *run)
 	return EXIT_RUNNER;
 }
 
+int wasi_run(struct run *run)
+{
+	struct code code;
+
+	code_open(&code, &run->spec);
+	options_need_name(run);
+	sandbox_check(&run->spec);
+	preopen_prepare(&run->spec);
+	return wasi_run_code(run, &code, NULL);
+}
+
 int wasi_precompile(const struct run *run)
 {
 	struct code code;
 
 	code_open(&code, &run->spec);
 	code_precompile(&code);
+	code_close(&code);
 	return 0;
 }

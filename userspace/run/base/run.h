@@ -3,7 +3,7 @@
 #define VYOMA_RUN_H
 
 #include <err.h>
-#include <pthread.h>
+#include <signal.h>
 
 #include "lib/base/paths.h"
 #include "lib/base/spec.h"
@@ -11,11 +11,15 @@
 #define EXIT_RUNNER 125
 #define EXIT_TRAP 134
 
+/* Those that a runner passes on to its app. */
+#define FORWARDED_SIGNALS SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2
+
 struct run {
 	struct vyoma_spec spec;
 	bool precompile;
 	int endpoint; /* the app's */
 	int runner; /* our end of it: plain output out, input in; -1 where a parent has it */
+	sigset_t mask; /* the signals that were blocked when we began, as they are to be for the app */
 };
 
 /* Any failure of the library is the end of the runner. */
@@ -26,17 +30,13 @@ static inline int must(int result)
 	return result;
 }
 
-/* It gets no signal. */
-pthread_t thread_start(void *(*work)(void *data), void *data);
-
 /* Tells the watchdog, if there is one, that the app has written to stderr. */
 void watchdog_feed(const struct run *run);
 
-/* The app's process calls the first before its sandbox, and the second just before the app runs. */
-void name_take_early(const struct run *run);
-void name_take_late(const struct run *run);
-
-/* As fork(), but the child dies with us. It must call parent_bind() after a change of user. */
+/*
+ * As fork(), but the child dies with us. So does one that it starts with CLONE_PARENT, if that
+ * calls parent_bind(). Either must call that again after a change of user.
+ */
 pid_t parent_fork(void);
 void parent_bind(void);
 

@@ -63,9 +63,7 @@ void code_open(struct code *code, const struct vyoma_spec *spec)
 	if (st.st_size > WASM_MAX)
 		errx(EXIT_RUNNER, "%s is larger than 1 GiB, which is the limit for an app", path);
 
-	*code = (struct code){
-		.spec = spec, .path = path, .sha256 = spec->sha256, .fd = fd, .size = st.st_size
-	};
+	*code = (struct code){ .spec = spec, .path = path, .fd = fd, .size = st.st_size };
 	code->wasm = vyoma_need(calloc(1, code->size + HEADER_SIZE));
 	read_upto(code, HEADER_SIZE);
 	check_header(code);
@@ -77,25 +75,28 @@ static void check_digest(const struct code *code)
 	char hex[2 * sizeof(digest) + 1];
 
 	crypto_hash_sha256(digest, code->wasm, code->len);
-	if (strcasecmp(sodium_bin2hex(hex, sizeof(hex), digest, sizeof(digest)), code->sha256) != 0)
+	if (strcasecmp(sodium_bin2hex(hex, sizeof(hex), digest, sizeof(digest)), code->spec->sha256) != 0)
 		errx(EXIT_RUNNER,
 		     "%s does not match wasm_sha256, but is %s: restore the file, or mend the manifest",
 		     code->path, hex);
 }
 
-static void read_rest(struct code *code, struct cache_key *tuned, struct cache_key *portable)
+static void read_rest(struct code *code)
 {
+	if (code->fd < 0)
+		return;
 	read_upto(code, code->size);
 	close(code->fd);
-	if (code->sha256)
+	code->fd = -1;
+	if (code->spec->sha256)
 		check_digest(code);
-	cache_keys(tuned, portable, code->wasm, code->len);
+	cache_keys(&code->tuned, &code->portable, code->wasm, code->len);
 }
 
 static struct wasm_app *load(const struct code *code, int image)
 {
 	image_seal(image);
-	return wasm_load(code->wasm, code->len, image);
+	return wasm_load(code->wasm, code->len, image, code->spec->dir_count);
 }
 
 static int compile_in_turn(const struct code *code, const struct cache_key *key)
@@ -121,10 +122,11 @@ static void report_cache(const struct vyoma_spec *spec, int error)
 }
 
 /* Takes the code from a running app, or else from the cache, or else from the compiler. */
-static struct wasm_app *find_or_compile(const struct code *code, const struct cache_key *key)
+static struct wasm_app *find_or_compile(const struct code *code, const struct cache_key *key,
+					bool may_compile)
 {
 	/* Runners of the same file take turns, so that all but the first find its image. */
-	int turn = lock_take("loading", lock_range_of(key->hash), 1);
+	__cleanup(closep) int turn = lock_take("loading", lock_range_of(key->hash), 1);
 	int shared = image_find(key), image = shared < 0 ? image_new(key) : shared;
 	bool cached = cache_read(key, shared < 0 ? image : -1);
 	struct wasm_app *app = cached || shared >= 0 ? load(code, image) : NULL;
@@ -132,6 +134,8 @@ static struct wasm_app *find_or_compile(const struct code *code, const struct ca
 	/* An intact entry does not load if it was made for another CPU. */
 	if (!app) {
 		close(image);
+		if (!may_compile)
+			return NULL;
 		cached = false;
 		image = compile_in_turn(code, key);
 		app = load(code, image);
@@ -141,33 +145,35 @@ static struct wasm_app *find_or_compile(const struct code *code, const struct ca
 		     code->path);
 	image_share(key, image);
 	report_cache(code->spec, cached ? 0 : cache_write(key, image));
-	closep(&turn);
 	return app;
 }
 
-/* Frees the file's bytes. */
-struct wasm_app *code_load(struct code *code)
+struct wasm_app *code_load(struct code *code, bool may_compile)
 {
-	struct cache_key tuned, portable;
-	struct wasm_app *app;
+	const struct cache_key *key;
 
-	read_rest(code, &tuned, &portable);
-	app = find_or_compile(code, cache_has(&portable) ? &portable : &tuned);
-	free(code->wasm);
-	return app;
+	read_rest(code);
+	key = cache_has(&code->portable) ? &code->portable : &code->tuned;
+	/* Whoever has the turn may then be compiling, which is too long to wait for. */
+	if (!may_compile && !cache_has(key))
+		return NULL;
+	return find_or_compile(code, key, may_compile);
 }
 
 /* It takes no turn, since it may run on a build machine, and as any user. */
 void code_precompile(struct code *code)
 {
-	struct cache_key tuned, portable;
-
-	read_rest(code, &tuned, &portable);
-	if (!cache_read(&portable, -1)) {
-		__cleanup(closep) int image = image_new(&portable);
+	read_rest(code);
+	if (!cache_read(&code->portable, -1)) {
+		__cleanup(closep) int image = image_new(&code->portable);
 
 		compiler_run(code, true, image);
-		must(cache_write(&portable, image));
+		must(cache_write(&code->portable, image));
 	}
+}
+
+void code_close(struct code *code)
+{
 	free(code->wasm);
+	code->wasm = NULL;
 }

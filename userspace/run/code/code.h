@@ -2,20 +2,23 @@
 #ifndef VYOMA_CODE_H
 #define VYOMA_CODE_H
 
-#include "run/code/wasmtime.h"
+#include "run/code/cache.h"
 
 /* A WebAssembly file, in memory. These functions exit on any error. */
 struct code {
 	const struct vyoma_spec *spec;
 	const char *path;
-	const char *sha256; /* what it must be, if that is given */
 	int fd;
 	unsigned char *wasm;
 	size_t len, size; /* read so far, and in all */
+	struct cache_key tuned, portable; /* once it has all been read */
 };
 
 void code_open(struct code *code, const struct vyoma_spec *spec);
-struct wasm_app *code_load(struct code *code);
+
+/* Without @may_compile, it returns NULL if the file has to be compiled, and can be called again. */
+struct wasm_app *code_load(struct code *code, bool may_compile);
 void code_precompile(struct code *code);
+void code_close(struct code *code);
 
 #endif

@@ -1,28 +1,19 @@
 // SPDX-License-Identifier: MIT
 /*
- * The compiler runs in a child, so that its threads and memory do not stay with the app.
- * It is outside the app's cgroup, whose limit is often too small for it, and has limits of its own.
+ * Runs vyoma-compile. It is a program apart, since the mere presence of a compiler would cost each
+ * app 170 KiB. It is outside the app's cgroup, whose limit is often too small for it.
  */
 
+#include <inttypes.h>
 #include <poll.h>
-#include <sched.h>
-#include <signal.h>
-#include <sys/param.h>
+#include <sys/mman.h>
 #include <sys/pidfd.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 
-#include "lib/base/text.h"
 #include "run/base/run.h"
 #include "run/code/compiler.h"
 #include "run/code/lock.h"
-#include "run/sandbox/sandbox.h"
-
-/* Each thread needs memory for the function that it is compiling. */
-#define THREADS_MAX 4
-
-#define EXIT_NO_MEMORY 124
 
 /* The Python example has 18 MB, and takes under 400 MiB. */
 static uint64_t memory_max(const struct code *code)
@@ -34,56 +25,6 @@ static uint64_t memory_max(const struct code *code)
 static unsigned int cpu_minutes_max(const struct code *code)
 {
 	return 5 + 2 * (code->len >> 20);
-}
-
-/* What RLIMIT_DATA already counts, such as the app's file. */
-static uint64_t data_in_use(void)
-{
-	__cleanup(freep) char *status = vyoma_read_line("/proc/self", "status");
-	const char *line = status ? strstr(status, "VmData:") : NULL;
-
-	return line ? strtoull(line + strlen("VmData:"), NULL, 10) << 10 : 0;
-}
-
-/* Rust aborts when an allocation fails, but also at a panic. */
-static void on_abort(int sig)
-{
-	if (errno == ENOMEM) /* NOLINT(bugprone-signal-handler): it only reads errno */
-		_exit(EXIT_NO_MEMORY);
-}
-
-static void limit_self(const struct code *code)
-{
-	rlim_t data = data_in_use() + memory_max(code);
-	__cleanup(freep) char *threads = NULL;
-	cpu_set_t cpus;
-
-	/* This fails only if the limit is lower already. */
-	setrlimit(RLIMIT_DATA, &(struct rlimit){ data, data });
-	signal(SIGABRT, on_abort);
-	/* On a box that has less memory than that, the compiler is to go rather than an app. */
-	vyoma_write_file("/proc/self", "oom_score_adj", "1000");
-
-	threads = vyoma_format("%d", sched_getaffinity(0, sizeof(cpus), &cpus) ?
-					     THREADS_MAX :
-					     MIN(CPU_COUNT(&cpus), THREADS_MAX));
-	setenv("RAYON_NUM_THREADS", threads, 1);
-}
-
-static int compile(const struct code *code, bool portable, int out)
-{
-	const char *why = wasm_compile(code->wasm, code->len, portable, out);
-
-	if (!why)
-		return 0;
-	if (strstr(why, "out of memory"))
-		return EXIT_NO_MEMORY;
-	if (strstr(why, "unexpected end"))
-		warnx("%s is truncated: build or copy it again", code->path);
-	else
-		warnx("%s is not WebAssembly that we can run (%s): build it again", code->path,
-		      vyoma_escape(why, strlen(why)));
-	return EXIT_RUNNER;
 }
 
 /* Returns once the child has ended. Past a limit it exits, which gives the next runner its turn. */
@@ -112,6 +53,21 @@ static void supervise(const struct code *code, pid_t child)
 	}
 }
 
+/* It gets the very bytes that have been hashed, and not the file. */
+static void become_compiler(const struct code *code, bool portable, int out)
+{
+	char *program = vyoma_sibling("vyoma-compile");
+	int in = memfd_create("vyoma-wasm", MFD_CLOEXEC);
+
+	if (in >= 0 && !vyoma_write_all(in, code->wasm, code->len) && dup2(in, STDIN_FILENO) >= 0 &&
+	    dup2(out, STDOUT_FILENO) >= 0 && !close_range(STDERR_FILENO + 1, ~0U, 0))
+		execl(program, "vyoma-compile", vyoma_format("%" PRIu64, wasm_engine_id()),
+		      portable ? "portable" : "tuned", vyoma_format("%u", code->spec->uid),
+		      vyoma_format("%" PRIu64, memory_max(code)), code->path, NULL);
+	warnx("cannot run %s: %s: install it beside vyoma-run", program, strerror(errno));
+	_exit(EXIT_RUNNER);
+}
+
 void compiler_run(const struct code *code, bool portable, int out)
 {
 	pid_t runner = getpid(), child;
@@ -122,10 +78,10 @@ void compiler_run(const struct code *code, bool portable, int out)
 	if (child < 0)
 		err(EXIT_RUNNER, "cannot start the compiler");
 	if (!child) {
-		limit_self(code);
-		sandbox_compiler(code->spec, out);
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		_exit(getppid() == runner ? compile(code, portable, out) : EXIT_RUNNER);
+		if (getppid() != runner)
+			_exit(EXIT_RUNNER);
+		become_compiler(code, portable, out);
 	}
 	supervise(code, child);
 	if (waitpid(child, &status, 0) < 0)

@@ -7,4 +7,7 @@
 /* Writes the machine code to @out, or exits. */
 void compiler_run(const struct code *code, bool portable, int out);
 
+/* How vyoma-compile exits if it has reached its limit. */
+#define EXIT_NO_MEMORY 124
+
 #endif

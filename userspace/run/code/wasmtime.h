@@ -41,16 +41,20 @@ struct wasm_app;
 /* Changes whenever compiled code may no longer fit the engine. */
 uint64_t wasm_engine_id(void);
 
-/* Writes machine code to @fd. Returns NULL, or why it cannot. */
+/* Only vyoma-compile has this one. It writes machine code to @fd. Returns NULL, or why it cannot. */
 const char *wasm_compile(const void *wasm, size_t len, bool portable, int fd);
 
-/* Maps what wasm_compile() made of @wasm, trusting it. Returns NULL if that does not fit. */
-struct wasm_app *wasm_load(const void *wasm, size_t len, int fd);
+/*
+ * Maps what wasm_compile() made of @wasm, trusting it, and links it. Returns NULL if that does
+ * not fit. It starts no thread and draws no random number, so each of many children can run it.
+ */
+struct wasm_app *wasm_load(const void *wasm, size_t len, int fd, bool has_folders);
 
+/* Once in a process. */
 void wasm_run(struct wasm_app *app, const struct wasm_options *options,
 	      struct wasm_outcome *outcome);
 
-/* The binding calls this once the app is linked, before any of its code runs. */
+/* The binding calls this if the app could be linked, before any of its code runs. */
 void app_begin(void);
 
 /* It calls these from the app's own thread. They return a negative errno. */

@@ -3,11 +3,12 @@
  * Carries a device's bytes to its driver and back. Each way has a thread that waits
  * on whichever side is slower, so a full inbox holds the device up, and the reverse.
  * A poll loop would not do, as a write to hidraw always waits.
+ *
+ * The device stays open, and the threads run on, from one instance of the driver to the next.
  */
 
 #include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -17,6 +18,7 @@
 #include "lib/client/endpoint.h"
 #include "run/device/device.h"
 #include "run/device/frame.h"
+#include "run/device/serial.h"
 
 /* How long the last words of a dead driver may take to leave. */
 #define DRAIN_SECS 2
@@ -28,20 +30,21 @@
 #define PAUSE_MS 25
 
 static struct {
-	const struct vyoma_spec *spec;
+	struct vyoma_spec spec; /* the first instance's, as the threads outlive it */
 	int end; /* of the driver's endpoint */
 	int node;
+	int hangup[2]; /* a pipe, of which the reading thread closes one end */
 	bool tty, hid;
-	pid_t driver;
+	struct frame frame;
 	pthread_t writer;
 	bool writing;
-} device = { .end = -1, .node = -1 };
+} device = { .end = -1, .node = -1, .hangup = { -1, -1 } };
 
 static void note(const char *what)
 {
 	__cleanup(freep) char *text = vyoma_format("%s: %s", what, vyoma_error());
 
-	vyoma_log_once(device.spec->log, device.spec->log_size, text);
+	vyoma_log_once(device.spec.log, device.spec.log_size, text);
 }
 
 /* Without opening it, which for a watchdog or a tape is an act in itself. */
@@ -74,6 +77,25 @@ static int open_node(const char *path, bool alone)
 	return vyoma_fail(EBUSY, "another program is using %s: stop that", path);
 }
 
+/* A silence this long lies between two frames, and in no line. */
+static int pause_ms(void)
+{
+	return PAUSE_MS + 48000 / (int)device.spec.link.baud;
+}
+
+/*
+ * A device that is heard at once may have been in the midst of a line when it was opened. And
+ * what came before new @settings was taken at the wrong rate, or edited as a typed line.
+ */
+static size_t count_doubtful_bytes(bool settings)
+{
+	int early = 0;
+
+	if (settings)
+		ioctl(device.node, FIONREAD, &early);
+	return early ?: poll(&(struct pollfd){ .fd = device.node, .events = POLLIN }, 1, pause_ms()) > 0;
+}
+
 static int set_up_node(const struct vyoma_link *link)
 {
 	bool ours = link->mode != VYOMA_MODE_NODE;
@@ -90,7 +112,17 @@ static int set_up_node(const struct vyoma_link *link)
 		return 0;
 	err = open_node(link->node, ours);
 	device.tty = !err && (isatty(device.node) || is_of_class(&st, "tty"));
-	return device.tty ? serial_set_up(device.node, link) : err;
+	if (device.tty)
+		err = serial_set_up(device.node, link);
+	if (err < 0)
+		return err;
+	if (!ours && err)
+		serial_discard_input(device.node);
+	if (ours && device.tty)
+		serial_guard(device.node, true);
+	if (ours && (device.tty || (device.hid && link->mode == VYOMA_MODE_LINES)))
+		device.frame.doubtful = count_doubtful_bytes(err);
+	return 0;
 }
 
 /* The greeting goes in before the driver has its name, and so before any other line. */
@@ -104,29 +136,6 @@ static int greet(const struct run *run)
 		return vyoma_endpoint_refused();
 	return run->spec.flags & VYOMA_APP_STDIO ? vyoma_write_all(device.end, line, strlen(line)) :
 						   0;
-}
-
-void device_open(const struct run *run)
-{
-	const struct vyoma_link *link = &run->spec.link;
-
-	device.spec = &run->spec;
-	if (!link->greeting)
-		return;
-	if ((link->node && set_up_node(link)) || greet(run)) {
-		note("cannot start");
-		exit(EXIT_RUNNER);
-	}
-	if (!link->node || link->mode == VYOMA_MODE_NODE) {
-		close(device.end);
-		device.end = -1;
-	}
-}
-
-void device_close_in_child(void)
-{
-	closep(&device.end);
-	closep(&device.node);
 }
 
 /* Returns 0 if nothing came in time, and a negative number once the device has gone. */
@@ -150,11 +159,10 @@ static ssize_t read_node(char *bytes, size_t size, int timeout_ms)
 /* One report; or, as hex from a serial port, all up to a pause of four characters more. */
 static ssize_t read_piece(char *bytes, bool hex)
 {
-	int pause_ms = PAUSE_MS + 48000 / (int)device.spec->link.baud;
 	ssize_t len = read_node(bytes, FRAME_BYTES_MAX, -1), more = len;
 
 	while (hex && !device.hid && more > 0 && len < FRAME_BYTES_MAX) {
-		more = read_node(bytes + len, FRAME_BYTES_MAX - len, pause_ms);
+		more = read_node(bytes + len, FRAME_BYTES_MAX - len, pause_ms());
 		len += more > 0 ? more : 0;
 	}
 	/* A report of text is filled up with NULs. */
@@ -163,43 +171,18 @@ static ssize_t read_piece(char *bytes, bool hex)
 	return len;
 }
 
-/* A daemon does the same sooner, but there may be none. */
-static void stop_driver(void)
-{
-	const char *name = device.spec->name.text;
-	int endpoint = vyoma_endpoint_open();
-	struct vyoma_status status;
-
-	if (!vyoma_endpoint_status(endpoint, name, &status) && (pid_t)status.pid == device.driver)
-		vyoma_endpoint_control(endpoint, name,
-				       (struct vyoma_control){ .id = status.id,
-							       .op = VYOMA_CONTROL_STOP });
-	poll(NULL, 0, (int)device.spec->link.stop_ms);
-	kill(device.driver, SIGTERM);
-	poll(NULL, 0, (int)device.spec->link.stop_ms);
-	kill(device.driver, SIGKILL);
-}
-
 static void *carry_in(void *data)
 {
 	static char bytes[FRAME_BYTES_MAX], lines[FRAME_LINES_SIZE(FRAME_BYTES_MAX)];
-	bool hex = device.spec->link.mode == VYOMA_MODE_HEX;
-	struct frame frame = {};
+	bool hex = device.spec.link.mode == VYOMA_MODE_HEX;
 	ssize_t len;
 
 	while ((len = read_piece(bytes, hex)) >= 0)
 		if (vyoma_write_all(device.end, lines,
-				    hex ? frame_hex(lines, bytes, len) :
-					  frame_text(&frame, lines, bytes, len)))
-			return NULL;
-	stop_driver();
-	return NULL;
-}
-
-static void *await_hangup(void *data)
-{
-	poll(&(struct pollfd){ .fd = device.node }, 1, -1);
-	stop_driver();
+				    hex ? frame_hex(&device.frame, lines, bytes, len) :
+					  frame_text(&device.frame, lines, bytes, len)))
+			break;
+	close(device.hangup[1]);
 	return NULL;
 }
 
@@ -213,7 +196,7 @@ static void *carry_out(void *data)
 	ssize_t len;
 
 	while ((len = getline(&line, &capacity, lines)) > 0) {
-		len = frame_bytes(&device.spec->link, device.hid, bytes, line, len - 1);
+		len = frame_bytes(&device.spec.link, device.hid, bytes, line, len - 1);
 		if (len >= 0)
 			len = vyoma_write_all(device.node, bytes, len);
 		if (len < 0)
@@ -227,22 +210,68 @@ static void *carry_out(void *data)
 	return NULL;
 }
 
-void device_start(pid_t driver)
+/* With no node, or in mode "node", there is only the greeting to carry, and @device is refused. */
+static int attach_without_lines(const struct run *run)
 {
-	device.driver = driver;
-	device.writing = device.end >= 0;
-	if (device.writing)
-		device.writer = thread_start(carry_out, NULL);
-	if (device.node >= 0)
-		thread_start(device.writing ? carry_in : await_hangup, NULL);
+	int err = device.tty ? serial_set_up(device.node, &run->spec.link) : 0;
+
+	if (err >= 0)
+		err = greet(run);
+	closep(&device.end);
+	device.end = -1;
+	return err;
 }
 
-void device_finish(void)
+static int attach(const struct run *run)
+{
+	const struct vyoma_link *link = &run->spec.link;
+	int err = 0;
+
+	if (device.writing)
+		return ioctl(run->endpoint, VYOMA_IOC_ATTACH, device.end) ?
+			       vyoma_endpoint_refused() :
+			       0;
+	if (!device.spec.log)
+		vyoma_spec_copy(&device.spec, &run->spec);
+	if (link->node && device.node < 0)
+		err = set_up_node(link);
+	if (!link->node || link->mode == VYOMA_MODE_NODE)
+		return err ?: attach_without_lines(run);
+	err = err ?: greet(run);
+	if (!err && pipe2(device.hangup, O_CLOEXEC))
+		err = vyoma_fail(errno, "cannot make a pipe: %m");
+	if (err)
+		return err;
+	device.writing = true;
+	device.writer = vyoma_thread_start(carry_out, NULL);
+	vyoma_thread_start(carry_in, NULL);
+	return 0;
+}
+
+int device_attach(const struct run *run)
+{
+	int err = run->spec.link.greeting ? attach(run) : 0;
+
+	if (err)
+		note("cannot start");
+	return err;
+}
+
+bool device_is_open(void)
+{
+	return device.node >= 0;
+}
+
+/* Not the node's own while a thread reads that, since the driver is to get the last bytes first. */
+int device_hangup_fd(void)
+{
+	return device.writing ? device.hangup[0] : device.node;
+}
+
+static void drain(void)
 {
 	struct timespec deadline;
 
-	if (!device.writing)
-		return;
 	vyoma_endpoint_end(device.end, VYOMA_END_INPUT);
 	clock_gettime(CLOCK_MONOTONIC, &deadline);
 	deadline.tv_sec += DRAIN_SECS;
@@ -251,5 +280,15 @@ void device_finish(void)
 	vyoma_set_error("it is too slow, or holds the line up");
 	note("the device did not get the driver's last lines");
 	if (device.tty)
-		serial_discard(device.node);
+		serial_discard_output(device.node);
+}
+
+void device_close(bool for_good)
+{
+	if (device.writing)
+		drain();
+	if (device.tty)
+		serial_guard(device.node, false);
+	if (device.tty && for_good)
+		serial_hang_up_at_close(device.node);
 }

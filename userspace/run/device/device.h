@@ -4,14 +4,17 @@
 
 #include "run/base/run.h"
 
-/* In this order, in the runner that is a driver's parent. For any other app they do nothing. */
-void device_open(const struct run *run);
-void device_close_in_child(void);
-void device_start(pid_t driver);
-void device_finish(void);
+/*
+ * Joins the device to the endpoint of the next instance, and opens it the first time. A failure
+ * is noted in the log. For an app that is no driver, these do nothing.
+ */
+int device_attach(const struct run *run);
+bool device_is_open(void);
 
-int serial_set_up(int fd, const struct vyoma_link *link);
-void serial_drain(int fd);
-void serial_discard(int fd);
+/* It polls POLLHUP once the device has gone. */
+int device_hangup_fd(void);
+
+/* For a runner that is about to exit; or, unless that is @for_good, to be replaced. */
+void device_close(bool for_good);
 
 #endif

@@ -4,6 +4,15 @@
 
 #include "run/device/frame.h"
 
+/* Returns the mark for a line that begins with the next @len bytes. */
+static const char *take_mark(struct frame *frame, size_t len)
+{
+	const char *mark = frame->doubtful ? VYOMA_LINE_PARTIAL : VYOMA_LINE_DATA;
+
+	frame->doubtful -= len < frame->doubtful ? len : frame->doubtful;
+	return mark;
+}
+
 /*
  * Every line gets its mark here, and none is held: the kernel keeps an unfinished
  * one, and drops and counts one that is too long, as it does for any message.
@@ -14,21 +23,22 @@ size_t frame_text(struct frame *frame, char *out, const char *bytes, size_t len)
 
 	for (const char *c = bytes; c < bytes + len; c++) {
 		bool second_half = frame->after_cr && *c == '\n';
+		const char *mark = take_mark(frame, 1);
 
 		frame->after_cr = *c == '\r';
 		if (second_half)
 			continue;
 		if (!frame->in_line)
-			at = stpcpy(at, VYOMA_LINE_DATA);
+			at = stpcpy(at, mark);
 		frame->in_line = *c != '\r' && *c != '\n';
 		*at++ = (char)(frame->in_line ? *c : '\n');
 	}
 	return at - out;
 }
 
-size_t frame_hex(char *out, const char *bytes, size_t len)
+size_t frame_hex(struct frame *frame, char *out, const char *bytes, size_t len)
 {
-	char *hex = stpcpy(out, VYOMA_LINE_DATA);
+	char *hex = stpcpy(out, take_mark(frame, len));
 
 	sodium_bin2hex(hex, 2 * len + 1, (const unsigned char *)bytes, len);
 	hex[2 * len] = '\n';

@@ -4,7 +4,7 @@
 #include <asm/termbits.h>
 #include <sys/ioctl.h>
 
-#include "run/device/device.h"
+#include "run/device/serial.h"
 
 #define FORMAT_BITS (CSIZE | PARENB | PARODD | CMSPAR | CSTOPB | CRTSCTS)
 
@@ -37,6 +37,28 @@ static tcflag_t format_bits(const struct vyoma_link *link)
 	       (link->flow == VYOMA_FLOW_RTSCTS ? CRTSCTS : 0);
 }
 
+/* The port had HUPCL, which we clear so that not even a killed runner resets the device. */
+static bool hung_up;
+
+void serial_guard(int fd, bool on)
+{
+	struct termios locked;
+
+	memset(&locked, on ? 0xff : 0, sizeof(locked));
+	ioctl(fd, TIOCSLCKTRMIOS, &locked);
+	ioctl(fd, on ? TIOCEXCL : TIOCNXCL);
+}
+
+void serial_hang_up_at_close(int fd)
+{
+	struct termios2 port;
+
+	if (!hung_up || ioctl(fd, TCGETS2, &port))
+		return;
+	port.c_cflag |= HUPCL;
+	ioctl(fd, TCSETS2, &port);
+}
+
 int serial_set_up(int fd, const struct vyoma_link *link)
 {
 	struct termios2 port = {}, before;
@@ -45,10 +67,16 @@ int serial_set_up(int fd, const struct vyoma_link *link)
 		return vyoma_fail(errno, "%s has no serial port behind it (%m): check the path",
 				  link->node);
 	before = port;
+	hung_up |= port.c_cflag & HUPCL;
+	/* Whoever had it last can have left these, if the port has stayed open. */
+	serial_guard(fd, false);
+	ioctl(fd, TIOCSETD, &(int){ N_TTY });
+
+	port.c_line = N_TTY;
 	/* A byte with a parity or framing error reads as NUL, and so not as a good one. */
 	port.c_iflag = IGNBRK | INPCK | (link->flow == VYOMA_FLOW_XONXOFF ? IXON | IXOFF : 0);
 	port.c_oflag = port.c_lflag = 0;
-	port.c_cflag = (port.c_cflag & HUPCL) | CREAD | CLOCAL | format_bits(link) |
+	port.c_cflag = CREAD | CLOCAL | format_bits(link) |
 		       rate_code(link->baud);
 	port.c_ispeed = port.c_ospeed = link->baud;
 	port.c_cc[VMIN] = 1;
@@ -58,10 +86,6 @@ int serial_set_up(int fd, const struct vyoma_link *link)
 	if (ioctl(fd, TCSETS2, &port) || ioctl(fd, TCGETS2, &port))
 		return vyoma_fail(errno, "cannot set up %s: %m", link->node);
 
-	/* What came in since the open was taken at the wrong rate, or edited as a typed line. */
-	if (memcmp(&before, &port, sizeof(port)) != 0)
-		ioctl(fd, TCFLSH, TCIFLUSH);
-
 	/* A port does what it can, and does not complain. Beyond 3% a UART misreads. */
 	if (labs((long)port.c_ospeed - link->baud) * 100 > 3L * link->baud)
 		return vyoma_fail(EINVAL, "%s cannot do baud %u, and offers %u: change the row",
@@ -70,7 +94,7 @@ int serial_set_up(int fd, const struct vyoma_link *link)
 		return vyoma_fail(EINVAL, "%s cannot do format %s%s: change the row", link->node,
 				  link->format,
 				  link->flow == VYOMA_FLOW_RTSCTS ? " with flow rtscts" : "");
-	return 0;
+	return memcmp(&before, &port, sizeof(port)) != 0;
 }
 
 /* Waits until all is on the wire. */
@@ -79,8 +103,13 @@ void serial_drain(int fd)
 	ioctl(fd, TCSBRK, 1);
 }
 
+void serial_discard_input(int fd)
+{
+	ioctl(fd, TCFLSH, TCIFLUSH);
+}
+
 /* Or closing a port that is held up would take 30 s, and keep the next driver out. */
-void serial_discard(int fd)
+void serial_discard_output(int fd)
 {
 	ioctl(fd, TCFLSH, TCOFLUSH);
 }

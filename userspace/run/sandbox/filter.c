@@ -5,9 +5,13 @@
  * A refusal is an error, not a death, so that a program which only probes runs on.
  */
 
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
@@ -60,6 +64,8 @@ static const int never[] = {
 static const int never_in_wasi[] = { SCMP_SYS(execve), SCMP_SYS(execveat), SCMP_SYS(fork),
 				     SCMP_SYS(vfork) };
 
+static struct sock_fprog program;
+
 static void check(int result)
 {
 	if (result < 0)
@@ -106,16 +112,27 @@ static void bind_only_to(uint32_t port)
 		     errno == E2BIG ? "this kernel's knows no ports" : strerror(errno));
 }
 
-void filter_enter(const struct vyoma_spec *spec)
+/* libseccomp gives the program only to a file. */
+static void export(scmp_filter_ctx filter)
+{
+	__cleanup(closep) int file = memfd_create("vyoma-filter", MFD_CLOEXEC);
+	off_t size;
+
+	check(file < 0 ? -errno : seccomp_export_bpf(filter, file));
+	size = lseek(file, 0, SEEK_END);
+	program.filter = vyoma_need(realloc(program.filter, size));
+	program.len = size / sizeof(*program.filter);
+	check(pread(file, program.filter, size, 0) == size ? 0 : -EIO);
+}
+
+void filter_build(const struct vyoma_spec *spec)
 {
 	scmp_filter_ctx filter = vyoma_need(seccomp_init(SCMP_ACT_ALLOW));
 
 	/* The default for a call of another ABI, such as i386's, ends only the thread that made it. */
 	check(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS));
-	/* Otherwise every refusal of the kernel reads "Operation canceled". */
-	check(seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1));
-	if (spec->native && spec->port)
-		bind_only_to(spec->port);
+	/* As a tree, since the kernel runs it for each system call's number when it is loaded. */
+	check(seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2));
 	for (size_t i = 0; i < ARRAY_SIZE(never); i++)
 		DENY(EPERM, never[i], 0);
 	for (size_t i = 0; !spec->native && i < ARRAY_SIZE(never_in_wasi); i++)
@@ -131,6 +148,14 @@ void filter_enter(const struct vyoma_spec *spec)
 	DENY(EPERM, SCMP_SYS(ioctl), 1, REQUEST(TIOCSTI));
 	DENY(EPERM, SCMP_SYS(ioctl), 1, REQUEST(TIOCLINUX));
 	deny_sockets(filter, spec);
-	check(seccomp_load(filter));
+	export(filter);
 	seccomp_release(filter);
+}
+
+void filter_enter(const struct vyoma_spec *spec)
+{
+	if (spec->native && spec->port)
+		bind_only_to(spec->port);
+	if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program))
+		check(-errno);
 }

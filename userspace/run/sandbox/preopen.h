@@ -5,12 +5,16 @@
 
 #include "lib/base/spec.h"
 
-/* The parent calls the first before it forks, and the second after. */
-void preopen_connect(const struct vyoma_spec *spec);
-void preopen_serve(const struct vyoma_spec *spec);
-
-/* The app's process calls this while it is still root. */
+/* Root calls this before each instance. */
 void preopen_prepare(const struct vyoma_spec *spec);
+
+/* A loader then calls the first before it forks, and both processes the second after. */
+void preopen_connect(void);
+void preopen_keep_end(bool is_app);
+
+/* The loader serves one request when this descriptor, which can be -1, polls readable. */
+int preopen_fd(void);
+void preopen_serve(void);
 
 /* Opens a folder for the sandbox's checks, or exits. preopen_unpin() closes them all. */
 int preopen_pin(size_t index);

@@ -2,21 +2,30 @@
 /* The steps into the sandbox, in the order that root has to take them. */
 
 #include <fcntl.h>
-#include <grp.h>
-#include <linux/capability.h>
+#include <sched.h>
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "run/base/run.h"
 #include "run/sandbox/filter.h"
 #include "run/sandbox/preopen.h"
 #include "run/sandbox/sandbox.h"
+#include "run/sandbox/user.h"
 #include "run/view/view.h"
 
-#define FIRST_OPEN_PORT 1024
+void sandbox_pin(const struct vyoma_spec *spec)
+{
+	cpu_set_t set;
+
+	if (!spec->pinned)
+		return;
+	CPU_ZERO(&set);
+	CPU_SET(spec->core, &set);
+	if (sched_setaffinity(0, sizeof(set), &set))
+		errx(EXIT_RUNNER, "CPU %u is not available: choose one from 0 to %ld", spec->core,
+		     sysconf(_SC_NPROCESSORS_ONLN) - 1);
+}
 
 void sandbox_check(const struct vyoma_spec *spec)
 {
@@ -47,35 +56,6 @@ static size_t groups_of_dirs(const struct vyoma_spec *spec, gid_t *groups)
 	return count;
 }
 
-static void become_user(const struct vyoma_spec *spec, const gid_t *groups, size_t group_count)
-{
-	bool low_port = spec->port && spec->port < FIRST_OPEN_PORT;
-	uint32_t kept = low_port ? CAP_TO_MASK(CAP_NET_BIND_SERVICE) : 0;
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct caps[2] = { { kept, kept, kept } };
-
-	/* Another instance has the same user, and must not get at our endpoint or our code. */
-	if (prctl(PR_SET_KEEPCAPS, 1) || setgroups(group_count, groups) ||
-	    setresgid(spec->uid, spec->uid, spec->uid) ||
-	    setresuid(spec->uid, spec->uid, spec->uid) || prctl(PR_SET_DUMPABLE, 0) ||
-	    syscall(SYS_capset, &header, caps) ||
-	    (low_port && prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, CAP_NET_BIND_SERVICE, 0, 0)) ||
-	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
-		err(EXIT_RUNNER, "cannot become user %u", spec->uid);
-}
-
-void sandbox_compiler(const struct vyoma_spec *spec, int out)
-{
-	struct vyoma_spec bare = { .uid = spec->uid };
-
-	if (!spec->uid)
-		return;
-	close_range(STDERR_FILENO + 1, out - 1, 0);
-	close_range(out + 1, ~0U, 0);
-	become_user(&bare, NULL, 0);
-	filter_enter(&bare);
-}
-
 void sandbox_enter(struct vyoma_spec *spec)
 {
 	__cleanup(freep) gid_t *groups = NULL;
@@ -90,13 +70,11 @@ void sandbox_enter(struct vyoma_spec *spec)
 	signal(SIGXFSZ, SIG_IGN);
 	if (spec->writes_blocked)
 		setrlimit(RLIMIT_FSIZE, &(struct rlimit){});
-	if (spec->cgroup)
-		must(vyoma_write_file(spec->cgroup, "cgroup.procs", "0"));
 	if (spec->native)
 		view_enter(spec);
 	else
 		open_dirs(spec);
-	become_user(spec, groups, group_count);
+	user_enter(spec, groups, group_count);
 	parent_bind();
 
 	for (const struct vyoma_dir *dir = spec->dirs; dir < spec->dirs + spec->dir_count; dir++) {

@@ -5,13 +5,13 @@
 
 #include "lib/base/spec.h"
 
+/* Keeps the process on the app's CPU, if it has one. */
+void sandbox_pin(const struct vyoma_spec *spec);
+
 /* For what can be refused before the app takes its name. */
 void sandbox_check(const struct vyoma_spec *spec);
 
-/* Does nothing for an app with no user id of its own. */
+/* Needs filter_build(). It does nothing for an app with no user id of its own. */
 void sandbox_enter(struct vyoma_spec *spec);
-
-/* For the process that compiles such an app. It keeps no file but stderr and @out. */
-void sandbox_compiler(const struct vyoma_spec *spec, int out);
 
 #endif

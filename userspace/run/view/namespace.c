@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The host's root may be read-only and have no /data, so the view's root is a tmpfs. */
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <sched.h>
@@ -8,6 +9,7 @@
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
+#include "lib/base/files.h"
 #include "run/base/run.h"
 #include "run/view/namespace.h"
 
@@ -17,6 +19,9 @@ struct side {
 
 static struct side host, view;
 static bool in_view;
+
+/* The two file systems in which the app may make files that are to go with it. */
+static dev_t tmp_device, shm_device;
 
 void namespace_use_view(void)
 {
@@ -80,6 +85,16 @@ static int mount_new(const char *type, const char *target, unsigned long flags, 
 				     mount(type, target, type, MS_NOSUID | MS_NODEV | flags, options);
 }
 
+static int mount_scratch(const char *target, dev_t *device)
+{
+	struct stat st;
+
+	if (mount_new("tmpfs", target, 0, "mode=1777") || stat(target, &st))
+		return -1;
+	*device = st.st_dev;
+	return 0;
+}
+
 static int make_dev(void)
 {
 	static const struct {
@@ -99,7 +114,7 @@ static int make_dev(void)
 			return -1;
 	if (symlink("/proc/self/fd", "/dev/fd") || symlink("fd/2", "/dev/stderr"))
 		return -1;
-	return mount_new("tmpfs", "/dev/shm", 0, "mode=1777");
+	return mount_scratch("/dev/shm", &shm_device);
 }
 
 /* A node of the app's own for the same device, so that the host's keeps its owner. */
@@ -132,16 +147,57 @@ static int make_root(const struct mounts *mounts)
 	return drop_host_mounts(mounts);
 }
 
+static bool has_node(const struct vyoma_spec *spec)
+{
+	return spec->link.mode == VYOMA_MODE_NODE && spec->link.node;
+}
+
 int namespace_create(const struct vyoma_spec *spec, const struct mounts *mounts)
 {
-	bool has_node = spec->link.mode == VYOMA_MODE_NODE && spec->link.node;
 	struct stat node = {};
 
-	if (has_node && stat(spec->link.node, &node))
+	if (has_node(spec) && stat(spec->link.node, &node))
 		return vyoma_fail(errno, "cannot put %s into the sandbox: %m", spec->link.node);
-	if (make_root(mounts) || make_dev() || (has_node && give_node(spec, &node)) ||
-	    mkdir("/run", 0755) || mount_new("tmpfs", "/tmp", 0, "mode=1777") ||
+	if (make_root(mounts) || make_dev() || (has_node(spec) && give_node(spec, &node)) ||
+	    mkdir("/run", 0755) || mount_scratch("/tmp", &tmp_device) ||
 	    mount_new("proc", "/proc", MS_NOEXEC, "hidepid=invisible"))
 		return vyoma_fail(errno, "cannot make the sandbox's mount namespace: %m");
 	return 0;
+}
+
+/* A granted folder can be in this place, or below it, so this enters no other file system. */
+static int remove_files_of(uid_t owner, const char *folder, dev_t device)
+{
+	DIR *listing = opendir(folder);
+	struct dirent *entry;
+	int err = listing ? 0 : -1;
+	struct stat st;
+
+	while (!err && (entry = readdir(listing))) {
+		__cleanup(freep) char *path = NULL;
+
+		if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..") ||
+		    fstatat(dirfd(listing), entry->d_name, &st, AT_SYMLINK_NOFOLLOW) ||
+		    st.st_dev != device || st.st_uid != owner)
+			continue;
+		path = vyoma_format("%s/%s", folder, entry->d_name);
+		err = vyoma_remove_tree(path);
+	}
+	if (listing)
+		closedir(listing);
+	return err;
+}
+
+int namespace_reset(const struct vyoma_spec *spec)
+{
+	struct stat node = {};
+	int err = has_node(spec) ? stat(spec->link.node, &node) : 0;
+
+	namespace_use_view();
+	if (!err && has_node(spec))
+		err = give_node(spec, &node);
+	err = err ?: remove_files_of(spec->uid, "/tmp", tmp_device);
+	err = err ?: remove_files_of(spec->uid, "/dev/shm", shm_device);
+	namespace_use_host();
+	return err;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* An app's mount namespace, which its runner steps in and out of. */
+/* An app's mount namespace, which its loader steps in and out of. */
 #ifndef VYOMA_NAMESPACE_H
 #define VYOMA_NAMESPACE_H
 
@@ -8,6 +8,9 @@
 
 /* It has an empty root, the app's own /dev, /proc, /run and /tmp, and nothing of the host. */
 int namespace_create(const struct vyoma_spec *spec, const struct mounts *host);
+
+/* Removes the app's files from /tmp and /dev/shm, and gives it its device's node afresh. */
+int namespace_reset(const struct vyoma_spec *spec);
 
 /* These move the calling thread, which must share its root with no other, to the root of each. */
 void namespace_use_view(void);

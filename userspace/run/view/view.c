@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * A native app sees the host's files, read-only and without what is private to others, and its
- * granted folders. The runner builds that view, and a thread of it keeps it up to date:
+ * granted folders. The loader builds that view, and keeps it up to date for all instances:
  *
  *   mounts.c, watches.c   what the host has, and when that changes
  *   rules.c, plan.c       what the view should then consist of
@@ -12,7 +12,6 @@
 #include <poll.h>
 #include <sched.h>
 
-#include "lib/base/log.h"
 #include "lib/base/problems.h"
 #include "run/base/run.h"
 #include "run/view/namespace.h"
@@ -29,13 +28,11 @@ static struct {
 	int mountinfo;
 	struct plan plan;
 	int held[2];
-	char *failure; /* why there is no view to enter */
 	char *trouble; /* why it does not follow the host */
-	bool retry; /* no event will tell when that is over */
-	pthread_mutex_t lock; /* guards the two below, and the record of the problem */
 	char *reported;
-	bool finished;
-} view = { .held = { -1, -1 }, .lock = PTHREAD_MUTEX_INITIALIZER };
+	int64_t retry; /* when, since no event will tell that the trouble is over */
+	ino_t cgroup; /* the one that is in the view */
+} view = { .mountinfo = -1, .held = { -1, -1 }, .retry = VYOMA_NEVER };
 
 void view_set_manifest(char *path)
 {
@@ -67,15 +64,15 @@ static int update(const struct mounts *mounts)
 {
 	__cleanup(rules_clear) struct rules rules = {};
 	__cleanup(plan_clear) struct plan old = view.plan;
-	int missing, err;
+	int missing, unwatched, err;
 
 	watches_begin();
 	rules_gather(&rules, view.spec, view.manifest, mounts);
 	missing = note_trouble(plan_make(&view.plan, view.spec, &rules, mounts));
-	view.retry = note_trouble(watches_end());
+	unwatched = note_trouble(watches_end());
 	hold_own_files();
 	err = note_trouble(tree_update(&old, &view.plan, mounts));
-	view.retry |= err;
+	view.retry = err || unwatched ? vyoma_deadline(RETRY_MS) : VYOMA_NEVER;
 	return err ?: missing;
 }
 
@@ -104,6 +101,13 @@ static int create(const struct vyoma_spec *spec)
 	return err ?: update(&mounts);
 }
 
+static ino_t cgroup_inode(void)
+{
+	struct stat st;
+
+	return view.spec->cgroup && !stat(view.spec->cgroup, &st) ? st.st_ino : 0;
+}
+
 void view_create(struct vyoma_spec *spec)
 {
 	__cleanup(closep) int cwd = -1;
@@ -111,96 +115,81 @@ void view_create(struct vyoma_spec *spec)
 	if (!spec->native || !spec->uid)
 		return;
 	view.spec = spec;
+	view.cgroup = cgroup_inode();
 	for (size_t i = 0; i < spec->dir_count; i++)
 		make_absolute(&spec->dirs[i].host);
 	cwd = open(".", O_PATH | O_CLOEXEC);
 	umask(022);
 	if (create(spec))
-		view.failure = view.trouble;
+		errx(EXIT_RUNNER, "%s", view.trouble);
 	if (cwd >= 0 && fchdir(cwd))
 		warn("cannot return to the working folder");
+	/* A runner that was killed can have left one. */
+	vyoma_problem_set(VYOMA_PROBLEM_VIEW, spec->name.text, NULL);
+}
+
+static void follow(void)
+{
+	__cleanup(mounts_clear) struct mounts mounts = {};
+
+	free(view.trouble);
+	view.trouble = NULL;
+	if (note_trouble(mounts_read(&mounts, view.mountinfo)))
+		view.retry = vyoma_deadline(RETRY_MS);
+	else
+		update(&mounts);
+}
+
+int64_t view_poll_for(struct pollfd fds[VIEW_FDS])
+{
+	fds[0] = (struct pollfd){ .fd = view.mountinfo, .events = POLLPRI };
+	fds[1] = (struct pollfd){ .fd = watches_fd(), .events = POLLIN };
+	return view.retry;
+}
+
+void view_follow(const struct pollfd fds[VIEW_FDS])
+{
+	if (fds[0].revents)
+		tree_close_anchors(&view.plan);
+	if ((fds[1].revents && watches_fired()) || fds[0].revents || !vyoma_ms_until(view.retry))
+		follow();
+}
+
+const char *view_news(void)
+{
+	__cleanup(freep) char *text = NULL;
+
+	if (view.trouble)
+		text = vyoma_format("its view of the host is incomplete: %s", view.trouble);
+	if (!strcmp(text ?: "", view.reported ?: ""))
+		return NULL;
+	vyoma_problem_set(VYOMA_PROBLEM_VIEW, view.spec->name.text, text);
+	free(view.reported);
+	view.reported = text ? vyoma_need(strdup(text)) : NULL;
+	return view.reported ?: RECOVERED;
+}
+
+bool view_reset(void)
+{
+	struct pollfd fds[VIEW_FDS];
+	ino_t cgroup;
+
+	if (!view.spec)
+		return true;
+	view_poll_for(fds);
+	if (poll(fds, VIEW_FDS, 0) > 0)
+		view_follow(fds);
+	/* No watch tells that the daemon has made the cgroup anew. */
+	cgroup = cgroup_inode();
+	if (cgroup != view.cgroup)
+		follow();
+	view.cgroup = cgroup;
+	return !view.trouble && !namespace_reset(view.spec);
 }
 
 void view_enter(const struct vyoma_spec *spec)
 {
-	if (view.failure)
-		errx(EXIT_RUNNER, "%s", view.failure);
 	namespace_use_view();
 	if (unshare(CLONE_NEWIPC) || chdir(spec->folder))
 		err(EXIT_RUNNER, "cannot put %s into the sandbox", spec->folder);
-}
-
-static void report(void)
-{
-	const struct vyoma_spec *spec = view.spec;
-	char *text = NULL;
-
-	if (view.trouble)
-		text = vyoma_format("its view of the host is incomplete: %s", view.trouble);
-	if (!strcmp(text ?: "", view.reported ?: "")) {
-		free(text);
-		return;
-	}
-	pthread_mutex_lock(&view.lock);
-	if (!view.finished)
-		vyoma_problem_set(VYOMA_PROBLEM_VIEW, spec->name.text, text);
-	free(view.reported);
-	view.reported = text;
-	pthread_mutex_unlock(&view.lock);
-	if (spec->log)
-		vyoma_log_once(spec->log, spec->log_size, text ?: RECOVERED);
-	else
-		warnx("%s: %s", spec->name.text, text ?: RECOVERED);
-}
-
-static void wait_for_change(void)
-{
-	struct pollfd fds[] = {
-		{ .fd = view.mountinfo, .events = POLLPRI },
-		{ .fd = watches_fd(), .events = POLLIN },
-	};
-
-	while (poll(fds, ARRAY_SIZE(fds), view.retry ? RETRY_MS : -1)) {
-		if (fds[0].revents)
-			tree_close_anchors(&view.plan);
-		if ((fds[1].revents && watches_fired()) || fds[0].revents)
-			return;
-	}
-}
-
-/* In a thread, so that a disk that hangs does not hold up the app's output. */
-static void *follow(void *unused)
-{
-	if (unshare(CLONE_FS))
-		err(EXIT_RUNNER, "cannot follow the host's files");
-	for (;;) {
-		__cleanup(mounts_clear) struct mounts mounts = {};
-
-		report();
-		wait_for_change();
-		free(view.trouble);
-		view.trouble = NULL;
-		view.retry = note_trouble(mounts_read(&mounts, view.mountinfo));
-		if (!view.retry)
-			update(&mounts);
-	}
-}
-
-void view_follow(void)
-{
-	if (!view.spec || view.failure)
-		return;
-	/* A runner that was killed can have left one. */
-	vyoma_problem_set(VYOMA_PROBLEM_VIEW, view.spec->name.text, NULL);
-	thread_start(follow, NULL);
-}
-
-void view_finish(void)
-{
-	pthread_mutex_lock(&view.lock);
-	view.finished = true;
-	if (view.reported)
-		vyoma_problem_set(VYOMA_PROBLEM_VIEW, view.spec->name.text, NULL);
-	pthread_mutex_unlock(&view.lock);
-	watches_close_after_exit();
 }

@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: MIT
 /*
- * Each event wakes the runner, so a watch asks for as little as it can: a folder on the way is
+ * Each event wakes the loader, so a watch asks for as little as it can: a folder on the way is
  * watched only for being moved, and new entries only where one is awaited.
  */
 
 #include <fcntl.h>
 #include <limits.h>
-#include <poll.h>
 #include <sys/inotify.h>
-#include <sys/pidfd.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 
-#include "run/base/users.h"
+#include "lib/base/users.h"
+#include "run/base/run.h"
 #include "run/view/mounts.h"
 #include "run/view/watches.h"
 
@@ -41,26 +39,22 @@ int watches_fd(void)
 	return inotify;
 }
 
-/* seteuid() would change it for every thread. */
-static long set_thread_euid(uid_t uid)
-{
-	return syscall(SYS_setresuid, -1, uid, -1);
-}
-
 /*
  * A user may have 128 instances, and root is no exception. An instance and its watches count
- * against the effective user that makes it, so each runner borrows an id that nobody else has.
+ * against the effective user that makes it, so each loader borrows an id that nobody else has.
  */
 static void open_instance(void)
 {
 	int dumpable = prctl(PR_GET_DUMPABLE);
-	bool borrowed = !set_thread_euid(FIRST_WATCH_UID + getpid());
+	bool borrowed = !seteuid(FIRST_WATCH_UID + getpid());
 
 	inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 	last_errno = inotify < 0 ? errno : 0;
-	if (borrowed && set_thread_euid(0))
+	if (borrowed && seteuid(0))
 		abort();
+	/* The change of user has cleared these two. */
 	prctl(PR_SET_DUMPABLE, dumpable);
+	parent_bind();
 }
 
 void watches_begin(void)
@@ -212,27 +206,4 @@ bool watches_fired(void)
 		fired |= matters(event);
 	}
 	return fired;
-}
-
-/*
- * The last close of an instance waits some 10 ms for the kernel's readers of it, and a restart
- * waits for the runner. So a child, which has nothing else open, outlives us by that long.
- */
-void watches_close_after_exit(void)
-{
-	__cleanup(closep) int runner = pidfd_open(getpid(), 0);
-	int ready[2];
-
-	if (inotify < 0 || runner < 0 || pipe(ready))
-		return;
-	if (!_Fork()) {
-		if (!chdir("/") && dup2(runner, 0) >= 0 && dup2(inotify, 1) >= 0 &&
-		    !close_range(2, ~0U, 0))
-			poll(&(struct pollfd){ .fd = 0, .events = POLLIN }, 1, -1);
-		_exit(0);
-	}
-	close(ready[1]);
-	while (read(ready[0], &(char){ 0 }, 1) > 0)
-		;
-	close(ready[0]);
 }

@@ -24,7 +24,4 @@ char *watch_path(const char *path, void (*passed)(const char *path));
 /* Reads the events that wait. Returns whether one calls for a new plan. */
 bool watches_fired(void);
 
-/* For a runner that is about to exit. */
-void watches_close_after_exit(void);
-
 #endif

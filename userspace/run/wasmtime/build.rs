@@ -8,6 +8,7 @@ fn main() {
     let mut hasher = DefaultHasher::new();
     target.hash(&mut hasher);
     include_str!("Cargo.toml").hash(&mut hasher);
+    include_str!("compiler/Cargo.toml").hash(&mut hasher);
     include_str!("Cargo.lock").hash(&mut hasher);
     include_str!("src/engine.rs").hash(&mut hasher);
     println!("cargo::rustc-env=TARGET={target}");

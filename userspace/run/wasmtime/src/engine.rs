@@ -17,3 +17,8 @@ pub fn new(portable: bool) -> Result<Engine> {
     }
     Engine::new(&config)
 }
+
+#[unsafe(no_mangle)]
+extern "C" fn wasm_engine_id() -> u64 {
+    env!("ENGINE_ID").parse().unwrap_or_default()
+}

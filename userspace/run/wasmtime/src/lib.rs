@@ -17,16 +17,13 @@ mod preview1;
 mod preview2;
 mod stdio;
 
-use std::ffi::{c_char, c_int};
-use std::fs::File;
-use std::io::Write;
+use std::ffi::c_int;
 use std::mem::ManuallyDrop;
-use std::os::fd::FromRawFd;
 use std::time::{Duration, Instant};
 
 use tokio::runtime::{Builder, Runtime};
 use wasmtime::component::{self, Component};
-use wasmtime::{Linker, Module, ResourceLimiter, Result, Store};
+use wasmtime::{Engine, InstancePre, Linker, Module, ResourceLimiter, Result, Store};
 use wasmtime_wasi::p1::WasiP1Ctx;
 use wasmtime_wasi::p2::bindings::CommandPre;
 use wasmtime_wasi::{FsPerms, I32Exit, WasiCtxBuilder, WasiCtxView, WasiView};
@@ -37,9 +34,16 @@ use outcome::Failure;
 use preopens::Preopens;
 use stdio::{Input, Output};
 
-pub enum App {
-    Module(Module, go::Language),
-    Component { component: Component, composed: bool },
+/// Code that is linked, and only has to be instantiated.
+enum Linked {
+    Module(InstancePre<Host>, go::Language),
+    Component(CommandPre<Host>),
+}
+
+pub struct App {
+    engine: Engine,
+    /// A failure is told only when the app is run, and so has its name.
+    linked: Result<Linked>,
 }
 
 struct Host {
@@ -123,45 +127,36 @@ fn new_host(options: &Options) -> Result<Host> {
     })
 }
 
-async fn run_module(
-    store: &mut Store<Host>,
-    module: &Module,
-    language: go::Language,
-) -> Result<(), Failure> {
-    store.data_mut().shortcut.language = language;
-    let link = || {
-        let mut linker = Linker::new(module.engine());
-        preview1::add_to_linker(&mut linker)?;
-        if !store.data().preopens.is_empty() {
-            preopens::add_to_module_linker(&mut linker)?;
-        }
-        linker.instantiate_pre(module)
-    };
-    let linked = link().map_err(Failure::Link)?;
-    ffi::begin();
+fn link_module(module: &Module, language: go::Language, has_folders: bool) -> Result<Linked> {
+    let mut linker = Linker::new(module.engine());
+    preview1::add_to_linker(&mut linker)?;
+    if has_folders {
+        preopens::add_to_module_linker(&mut linker)?;
+    }
+    module.initialize_copy_on_write_image()?;
+    Ok(Linked::Module(linker.instantiate_pre(module)?, language))
+}
+
+fn link_component(component: &Component, composed: bool, has_folders: bool) -> Result<Linked> {
+    let mut linker = component::Linker::new(component.engine());
+    preview2::add_to_linker(&mut linker, composed)?;
+    wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
+    network::guard_lookups(&mut linker)?;
+    if has_folders {
+        preopens::add_to_component_linker(&mut linker)?;
+    }
+    component.initialize_copy_on_write_image()?;
+    Ok(Linked::Component(CommandPre::new(linker.instantiate_pre(component)?)?))
+}
+
+async fn run_module(store: &mut Store<Host>, linked: &InstancePre<Host>) -> Result<(), Failure> {
     let instance = linked.instantiate_async(&mut *store).await.map_err(Failure::Start)?;
     store.data_mut().shortcut.memory = instance.get_memory(&mut *store, "memory");
     let start = instance.get_typed_func::<(), ()>(&mut *store, "_start").map_err(Failure::Link)?;
     start.call_async(store, ()).await.map_err(Failure::Run)
 }
 
-async fn run_component(
-    store: &mut Store<Host>,
-    component: &Component,
-    composed: bool,
-) -> Result<(), Failure> {
-    let link = || {
-        let mut linker = component::Linker::new(component.engine());
-        preview2::add_to_linker(&mut linker, composed)?;
-        wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
-        network::guard_lookups(&mut linker)?;
-        if !store.data().preopens.is_empty() {
-            preopens::add_to_component_linker(&mut linker)?;
-        }
-        CommandPre::new(linker.instantiate_pre(component)?)
-    };
-    let linked = link().map_err(Failure::Link)?;
-    ffi::begin();
+async fn run_component(store: &mut Store<Host>, linked: &CommandPre<Host>) -> Result<(), Failure> {
     let command = linked.instantiate_async(&mut *store).await.map_err(Failure::Start)?;
     let result = command.wasi_cli_run().call_run(store).await.map_err(Failure::Run)?;
     result.map_err(|()| Failure::Run(I32Exit(1).into()))
@@ -185,25 +180,25 @@ fn linger(runtime: &Runtime) {
     }
 }
 
-fn run(app: &App, options: &Options) -> Result<(), Failure> {
-    let engine = match app {
-        App::Module(module, _) => module.engine(),
-        App::Component { component, .. } => component.engine(),
-    };
+fn run(app: App, options: &Options) -> Result<(), Failure> {
+    let engine = ManuallyDrop::new(app.engine);
+    let linked = ManuallyDrop::new(app.linked.map_err(Failure::Link)?);
+    ffi::begin();
     // The process ends next, which is the quickest way to free these.
     let runtime = new_runtime(options);
     let runtime = ManuallyDrop::new(runtime.map_err(|error| Failure::Start(error.into()))?);
     let host = new_host(options).map_err(Failure::Start)?;
-    let mut store = ManuallyDrop::new(Store::new(engine, host));
+    let mut store = ManuallyDrop::new(Store::new(&engine, host));
     store.limiter(|host| &mut host.budget);
 
     // With one task there is nobody to yield to, and the app must not be made to.
     let result = runtime.block_on(tokio::task::unconstrained(async {
-        match app {
-            App::Module(module, language) => run_module(&mut store, module, *language).await,
-            App::Component { component, composed } => {
-                run_component(&mut store, component, *composed).await
+        match &*linked {
+            Linked::Module(module, language) => {
+                store.data_mut().shortcut.language = *language;
+                run_module(&mut store, module).await
             }
+            Linked::Component(component) => run_component(&mut store, component).await,
         }
     }));
     linger(&runtime);
@@ -216,53 +211,24 @@ fn run(app: &App, options: &Options) -> Result<(), Failure> {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn wasm_engine_id() -> u64 {
-    env!("ENGINE_ID").parse().unwrap_or_default()
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn wasm_compile(
-    wasm: *const u8,
-    len: usize,
-    portable: bool,
-    fd: c_int,
-) -> *const c_char {
-    // SAFETY: C passes `len` bytes, and an open file that it goes on owning.
-    let wasm = unsafe { std::slice::from_raw_parts(wasm, len) };
-    let mut out = ManuallyDrop::new(unsafe { File::from_raw_fd(fd) });
-    let mut compile = || -> Result<()> {
-        let engine = engine::new(portable)?;
-        let code = if wasmparser::Parser::is_component(wasm) {
-            engine.precompile_component(wasm)?
-        } else {
-            engine.precompile_module(wasm)?
-        };
-        Ok(out.write_all(&code)?)
-    };
-    compile().map_or_else(|error| ffi::leak(&error.root_cause().to_string()), |()| std::ptr::null())
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn wasm_load(wasm: *const u8, len: usize, fd: c_int) -> Option<Box<App>> {
+unsafe extern "C" fn wasm_load(wasm: *const u8, len: usize, fd: c_int, has_folders: bool) -> Option<Box<App>> {
     // SAFETY: C passes `len` bytes.
     let wasm = unsafe { std::slice::from_raw_parts(wasm, len) };
     let engine = engine::new(false).ok()?;
     let path = format!("/proc/self/fd/{fd}");
     // SAFETY: C vouches that the file came from `wasm_compile`, and never changes it.
-    let app = if wasmparser::Parser::is_component(wasm) {
+    let linked = if wasmparser::Parser::is_component(wasm) {
         let component = unsafe { Component::deserialize_file(&engine, path) }.ok()?;
-        App::Component { component, composed: preview2::is_composed(wasm) }
+        link_component(&component, preview2::is_composed(wasm), has_folders)
     } else {
-        App::Module(
-            unsafe { Module::deserialize_file(&engine, path) }.ok()?,
-            go::Language::of(wasm),
-        )
+        let module = unsafe { Module::deserialize_file(&engine, path) }.ok()?;
+        link_module(&module, go::Language::of(wasm), has_folders)
     };
-    Some(Box::new(app))
+    Some(Box::new(App { engine, linked }))
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn wasm_run(app: &App, options: &Options, outcome: *mut Outcome) {
+unsafe extern "C" fn wasm_run(app: Box<App>, options: &Options, outcome: *mut Outcome) {
     // SAFETY: C passes room for one.
-    unsafe { outcome.write(outcome::describe(run(app, options))) }
+    unsafe { outcome.write(outcome::describe(run(*app, options))) }
 }

@@ -74,10 +74,6 @@ impl Preopens {
         Ok(Self(folders))
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     /// Preview 1 has closed `from`, or has moved it over `to`.
     pub fn renumber(&mut self, from: i32, to: Option<i32>) {
         for folder in &mut self.0 {
