@@ -39,6 +39,7 @@
 #include "file/fops.h"
 #include "names/death.h"
 #include "names/lifecycle.h"
+#include "names/table.h"
 #include "record/events.h"
 #include "record/netlink.h"
 #include "record/sysfs.h"
@@ -56,6 +57,7 @@ static int __init vyoma_init(void)
 {
 	int err;
 
+	vyoma_names_init();
 	vyoma_command_init();
 	err = vyoma_netlink_init();
 	if (err)

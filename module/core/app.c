@@ -9,7 +9,7 @@
 struct workqueue_struct *vyoma_workqueue;
 unsigned int vyoma_live_apps;
 
-/* The inbox is empty by now: the endpoint or the tick that purged it held a reference. */
+/* The inbox is empty by now, since whoever purged it held a reference until it was done. */
 void vyoma_app_free(struct vyoma_app *app)
 {
 	vyoma_app_put(app->runner);

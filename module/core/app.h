@@ -54,7 +54,8 @@ struct vyoma_app {
 	bool gone;
 	struct list_head by_focus;
 	struct vyoma_death death; /* once it is gone */
-	struct vyoma_app __rcu *driver; /* of a device's end, while that is open; holds a reference */
+	struct vyoma_app __rcu
+		*driver; /* of a device's end, while that is open; holds a reference */
 
 	/* Written with no lock. The times are the low bits of jiffies, or 0 for never. */
 	u32 last_drop;
@@ -88,7 +89,7 @@ static inline enum vyoma_state vyoma_app_state(const struct vyoma_app *app)
 	return READ_ONCE(app->ready) ? VYOMA_STATE_READY : VYOMA_STATE_RUNNING;
 }
 
-/* An heir does not until the handover, nor the old version after it. */
+/* In a handover, the old version has the name until the offer, and the heir from then on. */
 static inline bool vyoma_app_has_name(const struct vyoma_app *app)
 {
 	return rcu_access_pointer(app->entry->holder) == app;
@@ -121,7 +122,7 @@ static inline size_t vyoma_line_size(const struct vyoma_line *line, bool show_se
 	       (line->kind != VYOMA_KIND_PLAIN);
 }
 
-/* A view of shared text has only to grow. */
+/* If the chunk is a view of shared text, the line is there already and only the length grows. */
 static __always_inline void vyoma_chunk_append(struct vyoma_chunk *chunk,
 					       const struct vyoma_line *line, bool show_sender)
 {

@@ -17,7 +17,7 @@
 /* How long a reader may make no progress, and an input outlast its end. */
 #define VYOMA_PATIENCE (2 * HZ)
 
-/* What no longer ends up in an inbox, because the name has a newer holder. */
+/* Which lines an inbox no longer takes, because its name has a newer holder. */
 enum vyoma_moved {
 	VYOMA_MOVED_NOTHING,
 	VYOMA_MOVED_NAME, /* lines sent by name */

@@ -8,7 +8,6 @@
 #include "file/control.h"
 #include "inbox/log.h"
 #include "inbox/take.h"
-#include "inbox/transfer.h"
 #include "names/focus.h"
 #include "names/handover.h"
 #include "names/kill.h"
@@ -84,13 +83,11 @@ static int act_on(struct vyoma_app *app, const struct vyoma_control *control)
 	if (control->id && control->id != app->id)
 		return -ESRCH;
 	if (control->op == VYOMA_CONTROL_RELEASE) {
-		vyoma_hold_end(app);
+		vyoma_names_end_hold(app);
 		return 0;
 	}
-	if (control->op == VYOMA_CONTROL_ABANDON) {
-		vyoma_names_abandon(app);
-		return 0;
-	}
+	if (control->op == VYOMA_CONTROL_ABANDON)
+		return vyoma_names_abandon(app);
 	if (READ_ONCE(app->gone))
 		return -ESRCH;
 	if (control->op == VYOMA_CONTROL_SIGNAL)
@@ -100,8 +97,7 @@ static int act_on(struct vyoma_app *app, const struct vyoma_control *control)
 	if (control->op == VYOMA_CONTROL_CHECK_ALIVE)
 		return vyoma_watchdog_is_alive(app, to_jiffies(control->ms)) ? 0 : -ETIME;
 	if (control->op == VYOMA_CONTROL_CHECK_READING)
-		return vyoma_watchdog_is_reading(app, msecs_to_jiffies(control->ms)) ? 0 :
-											  -ETIME;
+		return vyoma_watchdog_is_reading(app, msecs_to_jiffies(control->ms)) ? 0 : -ETIME;
 	if (control->op == VYOMA_CONTROL_STOP)
 		vyoma_inbox_stop(app);
 	else if (control->op == VYOMA_CONTROL_HOLD)

@@ -16,7 +16,10 @@
 #include "names/watchdog.h"
 #include "route/defer.h"
 
-/* Or each would take twice the memory. Other kernels have larger locks, so only the lint checks. */
+/*
+ * Past these sizes, each object would come from a slab twice as large. Some kernels have larger
+ * locks, so only "make lint" checks the sizes.
+ */
 #ifdef VYOMA_CHECK_SIZES
 static_assert(sizeof(struct vyoma_endpoint) <= SZ_1K);
 static_assert(sizeof(struct vyoma_app) <= SZ_1K);

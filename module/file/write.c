@@ -37,7 +37,7 @@ static __always_inline int wait_turn(struct vyoma_endpoint *ep, struct vyoma_wri
 	return vyoma_pace_wait(ep, message, write->nowait);
 }
 
-/* A handover is against the clock, so the rate is not for its state. */
+/* A handover has a deadline, so its state lines are exempt from the rate limit. */
 static bool is_state(const struct vyoma_app *app, const struct vyoma_message *message)
 {
 	return vyoma_app_hands_over(app) &&
@@ -267,7 +267,7 @@ ssize_t vyoma_write(struct vyoma_endpoint *ep, struct iov_iter *from, struct vyo
 		cond_resched();
 	}
 	if (unlikely(err)) {
-		/* Or the next writer's line would be joined to the start of ours. */
+		/* Give back our unfinished line, or the next writer's would be joined to it. */
 		unfinished = min_t(size_t, ep->held, taken);
 		ep->held -= unfinished;
 		ep->held_crs = held_crs;

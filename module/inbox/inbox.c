@@ -27,7 +27,10 @@ static bool fits(const struct vyoma_inbox *inbox, size_t len)
 	       inbox->used + VYOMA_CHUNK_COST + len <= inbox->size + inbox->state_bytes;
 }
 
-/* Whether such a line is now for a later holder of the name, or driver. No broadcast ever is. */
+/*
+ * Whether a line of this kind now belongs to a newer holder of the name, or to a newer driver. A
+ * broadcast never does.
+ */
 static bool passed_on(const struct vyoma_inbox *inbox, enum vyoma_kind kind)
 {
 	u8 moved = READ_ONCE(inbox->moved);
@@ -156,7 +159,7 @@ static enum vyoma_drop place(struct vyoma_app *to, struct vyoma_chunk *chunk,
 		return VYOMA_DROP_STUCK;
 
 	if (chunk->kind == VYOMA_KIND_SYSTEM) {
-		/* The slack lets it follow the one line that may overfill an inbox. */
+		/* The bound has slack, since one long line can overfill an inbox. */
 		if (inbox->used >=
 		    max(inbox->size, 2U * VYOMA_TEXT_MAX) + SYSTEM_RESERVE + inbox->state_bytes)
 			return VYOMA_DROP_FULL;
@@ -242,7 +245,7 @@ static noinline int post_anew(struct vyoma_app *to, const struct vyoma_line *lin
 	enum vyoma_drop reason;
 	LIST_HEAD(trash);
 
-	/* Room costs a view nothing. */
+	/* A view of shared text allocates no room for it, so it can have the largest capacity. */
 	chunk = vyoma_chunk_new(line, show_sender, line->shared ? inbox->size / 8 : capacity);
 	if (!chunk)
 		return -ENOMEM;
@@ -332,8 +335,10 @@ void vyoma_inbox_abandon(struct vyoma_app *app)
 	scoped_guard(spinlock, &app->inbox.lock)
 		if (app->inbox.held)
 			return;
-	if (cancel_delayed_work_sync(&app->inbox.tick))
+	/* The _sync() form would make a concurrent vyoma_stall_now() leak its reference. */
+	if (cancel_delayed_work(&app->inbox.tick))
 		vyoma_app_put(app);
+	flush_work(&app->inbox.tick.work);
 	vyoma_inbox_purge(app);
 }
 

@@ -40,7 +40,7 @@ static enum vyoma_drop judge(struct vyoma_app *app, struct vyoma_chunk *chunk, s
 	if (chunk->kind != VYOMA_KIND_NAMED || !vyoma_older(outbox->since, VYOMA_PATIENCE))
 		return VYOMA_DROP_NONE;
 
-	/* Only a sender that is waited for itself can be part of a cycle. */
+	/* A sender can be part of a cycle only if a line is waiting at its own inbox. */
 	if (READ_ONCE(sender->inbox.full) && vyoma_stall_cycle(app, sender, VYOMA_PATIENCE)) {
 		app->inbox.deadlocked = true;
 		return VYOMA_DROP_DEADLOCK;

@@ -64,7 +64,7 @@ void vyoma_inbox_stop(struct vyoma_app *app)
 	struct vyoma_chunk *last;
 
 	scoped_guard(spinlock, &inbox->lock) {
-		bool holds = READ_ONCE(app->holds) || inbox->driving;
+		bool holds = READ_ONCE(app->holds);
 		bool empty = list_empty(&inbox->queue);
 
 		if (vyoma_inbox_stopping(inbox))
@@ -231,7 +231,10 @@ ssize_t vyoma_inbox_take(struct vyoma_app *app, struct iov_iter *to, bool *plain
 	kind = chunk->kind;
 	*plain = kind == VYOMA_KIND_PLAIN;
 	do {
-		/* The reference is against a purge, and the mark against drop-oldest. */
+		/*
+		 * While we copy unlocked, the reference keeps a purge from freeing it, and the mark
+		 * keeps drop-oldest off it.
+		 */
 		refcount_inc(&chunk->refs);
 		chunk->begun = true;
 		text = chunk->next;

@@ -8,7 +8,7 @@
 void vyoma_stall_arm(struct vyoma_app *app)
 {
 	lockdep_assert_held(&app->inbox.lock);
-	/* The tick takes the lock before it puts its reference, so this is in time. */
+	/* The tick needs this lock to put its reference, so we can take that after queueing. */
 	if ((!app->inbox.closed || app->inbox.held) &&
 	    queue_delayed_work(vyoma_workqueue, &app->inbox.tick, TICK))
 		vyoma_app_get(app);

@@ -35,7 +35,7 @@ static void let_go(struct vyoma_app *app)
 	vyoma_stall_now(app);
 }
 
-/* What is in it is then dropped. */
+/* Stops holding the inbox. Its lines are then dropped. */
 void vyoma_hold_end(struct vyoma_app *app)
 {
 	guard(spinlock)(&app->inbox.lock);
@@ -145,16 +145,26 @@ void vyoma_inbox_drive(struct vyoma_app *app)
 	WRITE_ONCE(app->inbox.driving, true);
 }
 
-/*
- * Turns the lines of the device's @end to @new, with those that its last driver has left unread.
- * It does nothing while that driver can still read, or once the end is closed.
- */
-void vyoma_transfer_device(struct vyoma_app *end, struct vyoma_app *new)
+static void move_count(struct vyoma_app *app)
 {
-	struct vyoma_app *old = rcu_dereference_protected(end->driver, true);
-
-	if (!old || !READ_ONCE(old->inbox.closed))
+	lockdep_assert_held(&app->inbox.lock);
+	if (!app->entry)
 		return;
+	/* It is negative if lines that the name has counted already have moved to a new driver. */
+	app->entry->lines_in += (long)app->inbox.lines;
+	WRITE_ONCE(app->inbox.lines, 0);
+}
+
+/* Adds the lines that a dead @app was sent to its name's count. */
+void vyoma_transfer_count(struct vyoma_app *app)
+{
+	guard(spinlock)(&app->inbox.lock);
+	move_count(app);
+}
+
+/* Turns the lines of the device's @end to @new, with those that the dead @old has left unread. */
+void vyoma_transfer_device(struct vyoma_app *end, struct vyoma_app *old, struct vyoma_app *new)
+{
 	spin_lock(&old->inbox.lock);
 	spin_lock_nested(&new->inbox.lock, SINGLE_DEPTH_NESTING);
 	WRITE_ONCE(new->inbox.driving, true);
@@ -162,21 +172,23 @@ void vyoma_transfer_device(struct vyoma_app *end, struct vyoma_app *new)
 	move_parked(old, new, DEVICE_LINES);
 	rcu_assign_pointer(end->driver, vyoma_app_get(new));
 	WRITE_ONCE(old->inbox.driving, false);
+	move_count(old);
 	vyoma_stall_now(old);
 	spin_unlock(&new->inbox.lock);
 	spin_unlock(&old->inbox.lock);
 	vyoma_app_put(old);
 }
 
-/* The device's @end is being closed, so what waits for a next driver is dropped. */
-void vyoma_transfer_device_end(struct vyoma_app *end)
+/* The device's @end is being closed. The lines that wait for a next driver go at the next purge. */
+void vyoma_transfer_device_end(struct vyoma_app *end, struct vyoma_app *driver)
 {
-	struct vyoma_app *driver = rcu_replace_pointer(end->driver, NULL, true);
-
+	RCU_INIT_POINTER(end->driver, NULL);
 	scoped_guard(spinlock, &driver->inbox.lock) {
 		WRITE_ONCE(driver->inbox.driving, false);
-		if (driver->inbox.closed)
+		if (driver->inbox.closed) {
+			move_count(driver);
 			vyoma_stall_now(driver);
+		}
 	}
 	vyoma_app_put(driver);
 }

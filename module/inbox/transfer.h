@@ -11,8 +11,9 @@ void vyoma_hold_pass(struct vyoma_app *old, struct vyoma_app *new);
 void vyoma_inbox_drive(struct vyoma_app *app);
 
 /* Under vyoma_names_lock. */
-void vyoma_transfer_device(struct vyoma_app *end, struct vyoma_app *new);
-void vyoma_transfer_device_end(struct vyoma_app *end);
+void vyoma_transfer_count(struct vyoma_app *app);
+void vyoma_transfer_device(struct vyoma_app *end, struct vyoma_app *old, struct vyoma_app *new);
+void vyoma_transfer_device_end(struct vyoma_app *end, struct vyoma_app *driver);
 
 /* What a handover puts into inboxes. Each is allocated ahead, and is NULL once it is delivered. */
 struct vyoma_handover_lines {

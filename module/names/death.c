@@ -75,7 +75,10 @@ static bool sent_by_task(const struct kernel_siginfo *info, struct task_struct *
 {
 	if (!in_task() || current->flags & PF_KTHREAD || info == SEND_SIG_PRIV)
 		return false;
-	/* To oneself this is SIGPIPE or its kin; to another, cgroup.kill or its kin. */
+	/*
+	 * The kernel sends these on a task's behalf: SIGPIPE to the task itself, say, or
+	 * cgroup.kill to another.
+	 */
 	if (info == SEND_SIG_NOINFO)
 		return !same_thread_group(to, current);
 	/* A task can give any code up to 0. A CPU timer fires in task context. */

@@ -52,7 +52,7 @@ static void unlist_dead(struct vyoma_entry *entry)
 /* An instance that is neither running nor the holder leaves only its counts to the name. */
 static void retire(struct vyoma_app *app)
 {
-	app->entry->lines_in += READ_ONCE(app->inbox.lines);
+	vyoma_transfer_count(app);
 	app->entry->lines_out += READ_ONCE(app->lines_out);
 	vyoma_names_free_id(app);
 }
@@ -101,16 +101,24 @@ static void announce(struct vyoma_app *app, enum vyoma_frame_type type)
 	vyoma_names_wake_waiters();
 }
 
+static struct vyoma_app *driver_of(const struct vyoma_app *end)
+{
+	return rcu_dereference_protected(end->driver, lockdep_is_held(&vyoma_names_lock));
+}
+
 /* An @app that is gone already is a reservation: an inbox, and no process. */
 static int insert(struct vyoma_entry *entry, struct vyoma_app *app, enum vyoma_role role,
 		  struct vyoma_handover *handover)
 {
 	struct vyoma_app *old = vyoma_entry_holder(entry);
-	bool beside = old && !old->gone;
+	struct vyoma_app *driver = app->device ? driver_of(app->device) : NULL;
+	bool beside = old && !old->gone, follows = driver && driver != app;
 	int err;
 
 	if (beside && !handover)
 		return -EADDRINUSE;
+	if (follows && !READ_ONCE(driver->inbox.closed))
+		return -EBUSY;
 	if (vyoma_live_apps >= VYOMA_APPS_MAX)
 		return -ENOSPC;
 	err = vyoma_handover_enter(entry, handover, app, beside ? old : NULL);
@@ -123,8 +131,8 @@ static int insert(struct vyoma_entry *entry, struct vyoma_app *app, enum vyoma_r
 	app->started_ns = ktime_get_boottime_ns();
 	app->lineage = beside ? old->lineage : app->id;
 	app->role = role;
-	if (app->device)
-		vyoma_transfer_device(app->device, app);
+	if (follows)
+		vyoma_transfer_device(app->device, driver, app);
 	if (old && !beside)
 		vyoma_hold_pass(old, app);
 	if (!beside)
@@ -195,12 +203,23 @@ void vyoma_names_ready(struct vyoma_app *app)
 		announce(app, VYOMA_FRAME_CHANGE);
 }
 
-/* The daemon has no more use for the name, which can now be forgotten like any other. */
-void vyoma_names_abandon(struct vyoma_app *app)
+/* Stops holding the inbox of @app, which may have been all that its name was kept for. */
+void vyoma_names_end_hold(struct vyoma_app *app)
 {
 	guard(spinlock)(&vyoma_names_lock);
-	if (app->entry->dead_list)
-		list_dead(app->entry, &others);
+	vyoma_hold_end(app);
+	if (app->entry->dead_list == &needed)
+		list_if_dead(app->entry);
+}
+
+/* The daemon has no more use for the name, which can now be forgotten like any other. */
+int vyoma_names_abandon(struct vyoma_app *app)
+{
+	guard(spinlock)(&vyoma_names_lock);
+	if (!app->entry->dead_list)
+		return -EBUSY;
+	list_dead(app->entry, &others);
+	return 0;
 }
 
 /* Frees the name of an app that has died, or of a tool, which has no @death. */
@@ -227,7 +246,10 @@ void vyoma_names_release(struct vyoma_app *app, const struct vyoma_death *death)
 
 	vyoma_names_mark_gone(app);
 	app->death = *death;
-	/* An heir that never got the name leaves no death to it, and an old version none over a newer. */
+	/*
+	 * The name records no death of an heir that never held it, and an old version's never
+	 * replaces a newer one.
+	 */
 	if (has_name || READ_ONCE(app->inbox.moved)) {
 		entry->deaths++;
 		if (has_name || !vyoma_entry_holder(entry)->gone)
@@ -246,7 +268,7 @@ void vyoma_names_release(struct vyoma_app *app, const struct vyoma_death *death)
 void vyoma_names_close_device(struct vyoma_app *end)
 {
 	guard(spinlock)(&vyoma_names_lock);
-	vyoma_transfer_device_end(end);
+	vyoma_transfer_device_end(end, driver_of(end));
 }
 
 /* No endpoint is open, so there is no watch, and each entry has a holder. */

@@ -5,8 +5,9 @@
  */
 
 #include <linux/hashtable.h>
+#include <linux/random.h>
 #include <linux/sched/signal.h>
-#include <linux/stringhash.h>
+#include <linux/siphash.h>
 #include <linux/xarray.h>
 
 #include "names/table.h"
@@ -27,9 +28,17 @@ static u32 next_id;
 
 static DECLARE_WAIT_QUEUE_HEAD(changes);
 
+/* A watch makes an entry, so without a secret key an app could fill another's bucket. */
+static hsiphash_key_t hash_key __read_mostly;
+
+void vyoma_names_init(void)
+{
+	get_random_bytes(&hash_key, sizeof(hash_key));
+}
+
 static u32 hash_of(const struct vyoma_name *name)
 {
-	return full_name_hash(NULL, name->text, name->len);
+	return hsiphash(name->text, name->len, &hash_key);
 }
 
 /* Takes no reference, so the caller is in an RCU section or holds vyoma_names_lock. */

@@ -9,6 +9,7 @@
 extern spinlock_t vyoma_names_lock;
 extern struct rw_semaphore vyoma_broadcast_lock;
 
+void vyoma_names_init(void);
 struct vyoma_app *vyoma_names_find(const struct vyoma_name *name);
 struct vyoma_app *vyoma_names_find_app(const struct vyoma_name *name);
 struct vyoma_app *vyoma_names_next(unsigned long *id);

@@ -231,7 +231,9 @@ void vyoma_event_drop(const struct vyoma_app *from, const char *to, enum vyoma_d
 {
 	/* Runners have no id, and 0 stands for Vyoma itself. */
 	u32 sender = from ? from->id ?: U32_MAX : 0;
-	u8 *hint = &hints[hash_32(full_name_hash(NULL, to, strlen(to)) + sender * VYOMA_DROP_COUNT + reason, HINT_BITS)];
+	u8 *hint = &hints[hash_32(full_name_hash(NULL, to, strlen(to)) + sender * VYOMA_DROP_COUNT +
+					  reason,
+				  HINT_BITS)];
 	unsigned int others = 0;
 	struct event *event;
 

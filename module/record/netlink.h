@@ -4,7 +4,7 @@
 
 #include <linux/atomic.h>
 
-/* Set once anyone has listened to messages; until then they are spared the look. */
+/* Set once anyone has listened to messages. Until then, a sender skips the check for listeners. */
 extern atomic_t vyoma_netlink_taps;
 
 bool vyoma_netlink_wants_events(void);

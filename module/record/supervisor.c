@@ -42,7 +42,7 @@ void vyoma_supervisor_tell(struct vyoma_app *app, enum vyoma_frame_type type)
 	wake_up_interruptible(&readers);
 }
 
-/* One word does for any number of changes, since the daemon then asks for the whole list. */
+/* One notice covers any number of changes, since the daemon then asks for the whole list. */
 void vyoma_supervisor_tell_usb(void)
 {
 	guard(spinlock)(&queue_lock);

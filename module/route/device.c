@@ -20,6 +20,13 @@ static int greet(struct vyoma_app *driver, const char *text, size_t len)
 	return vyoma_inbox_post(driver, &line);
 }
 
+/* Further lines would keep its inbox from running dry, and no successor is coming for them. */
+static bool stops_for_good(const struct vyoma_app *driver)
+{
+	return vyoma_inbox_stopping(&driver->inbox) && !READ_ONCE(driver->holds) &&
+	       !READ_ONCE(driver->inbox.closed);
+}
+
 static int give(struct vyoma_endpoint *end, struct vyoma_app *driver,
 		const struct vyoma_message *message)
 {
@@ -31,6 +38,10 @@ static int give(struct vyoma_endpoint *end, struct vyoma_app *driver,
 		.len = message->len,
 	};
 
+	if (stops_for_good(driver)) {
+		vyoma_drop(end->app, driver, VYOMA_DROP_NOT_RUNNING, 1);
+		return 0;
+	}
 	if (!message->flaw && (VYOMA_STARTS(line.text, line.len, VYOMA_LINE_DATA) ||
 			       VYOMA_STARTS(line.text, line.len, VYOMA_LINE_PARTIAL)))
 		return vyoma_inbox_post(driver, &line);

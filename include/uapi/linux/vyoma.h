@@ -172,7 +172,7 @@ enum vyoma_state {
 #define VYOMA_MARK_DRAINED (1 << 2) /* stopping, and it has read the end of its input */
 #define VYOMA_MARK_HELD (1 << 3) /* gone, but its inbox takes lines */
 #define VYOMA_MARK_WAS_READY (1 << 4) /* whether or not it is gone since */
-#define VYOMA_MARK_GOT_LINES (1 << 5) /* this instance has been sent something */
+#define VYOMA_MARK_GOT_LINES (1 << 5) /* this running instance has been sent something */
 
 enum vyoma_handover_phase {
 	VYOMA_HANDOVER_NONE,

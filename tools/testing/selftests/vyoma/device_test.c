@@ -122,6 +122,41 @@ TEST(the_next_driver_gets_all_that_the_last_has_not_read)
 	}
 }
 
+TEST(a_device_has_one_driver_at_a_time)
+{
+	int device, meter = driver(0, &device), second = open_device();
+
+	EXPECT_EQ(0, ioctl(second, VYOMA_IOC_ATTACH, device));
+	EXPECT_ERRNO(EBUSY, ioctl(second, VYOMA_IOC_REGISTER,
+				  &(struct vyoma_register){ "other", .flags = VYOMA_APP_STDIO }));
+	say(device, VYOMA_LINE_DATA "1\n");
+	EXPECT_STREQ(VYOMA_LINE_DATA "1\n", heard(meter));
+}
+
+TEST(a_devices_line_counts_once_however_long_it_waits)
+{
+	int end = -1, fd;
+
+	kill_app(idle_driver(0, &end, &fd));
+	say(end, VYOMA_LINE_DATA "1\n");
+	EXPECT_EQ(0, CONTROL("meter", .op = VYOMA_CONTROL_RESERVE, .flags = VYOMA_APP_STDIO));
+	say(end, VYOMA_LINE_DATA "2\n");
+	idle_driver(0, &end, &fd);
+	EXPECT_EQ(2, status_of("meter").lines_in);
+}
+
+TEST(a_driver_that_is_stopped_reads_the_messages_that_wait)
+{
+	int device, meter = driver(0, &device), count = fill(app("asker"), "meter");
+
+	EXPECT_EQ(0, CONTROL("meter", .op = VYOMA_CONTROL_STOP));
+	say(device, VYOMA_LINE_DATA "late\n");
+	for (const char *got; strcmp(got = heard(meter), "EOF") != 0 && *got;)
+		count -= (int)count_of(got, "\n");
+	EXPECT_EQ(0, count);
+	EXPECT_EQ(1, status_of("meter").dropped_in[VYOMA_DROP_NOT_RUNNING]);
+}
+
 TEST(what_waits_for_a_driver_is_counted_when_the_end_closes)
 {
 	int end = -1, fd, other = open_device();

@@ -149,10 +149,14 @@ TEST(no_other_death_pushes_out_a_managed_name_or_a_held_inbox)
 	kill_app(idle_app((struct vyoma_register){ "gone", .flags = VYOMA_APP_MANAGED }, &fd));
 	EXPECT_EQ(0, CONTROL("gone", .op = VYOMA_CONTROL_ABANDON));
 	EXPECT_EQ(0, CONTROL("held", .op = VYOMA_CONTROL_RESERVE, .flags = VYOMA_APP_STDIO));
+	EXPECT_EQ(0, CONTROL("released", .op = VYOMA_CONTROL_RESERVE));
+	EXPECT_EQ(0, CONTROL("released", .op = VYOMA_CONTROL_RELEASE));
+	EXPECT_ERRNO(EBUSY, CONTROL("sender", .op = VYOMA_CONTROL_ABANDON));
 	say(sender, "@held: kept\n");
 	churn(4500);
 	EXPECT_EQ(1, status_of("job").deaths);
 	EXPECT_ERRNO(ESRCH, CONTROL("gone", .op = VYOMA_CONTROL_RELEASE));
+	EXPECT_ERRNO(ESRCH, CONTROL("released", .op = VYOMA_CONTROL_RELEASE));
 	EXPECT_STREQ("kept\n", heard(app("held")));
 }
 

@@ -103,7 +103,7 @@ static void route(struct line line)
 		push(&to->inbox, line);
 	else
 		line.from->name->drops[to || line.kind == NAMED ? VYOMA_DROP_NOT_RUNNING :
-							    VYOMA_DROP_NO_SENDER]++;
+								  VYOMA_DROP_NO_SENDER]++;
 }
 
 /* Empties an inbox. Whole messages go to @successor if there is one, and the rest is dropped. */
@@ -323,7 +323,8 @@ static bool counts_agree(const struct name *name)
 	CHECK(!ioctl(admin, VYOMA_IOC_STATUS, &status));
 	CHECK(status.pid == name->holder->pid && status.deaths == name->deaths);
 	for (int reason = 0; reason < VYOMA_DROP_COUNT; reason++)
-		if (reason != VYOMA_DROP_CLOSED && status.dropped_out[reason] != name->drops[reason])
+		if (reason != VYOMA_DROP_CLOSED &&
+		    status.dropped_out[reason] != name->drops[reason])
 			return false;
 	return true;
 }

@@ -173,7 +173,8 @@ TEST(control_checks_its_arguments)
 	EXPECT_ERRNO(EINVAL, CONTROL("a\nb", .op = VYOMA_CONTROL_KEY));
 	EXPECT_ERRNO(EADDRINUSE, CONTROL("a", .op = VYOMA_CONTROL_RESERVE));
 	EXPECT_ERRNO(ESRCH, CONTROL("b", .op = VYOMA_CONTROL_STOP));
-	EXPECT_ERRNO(ESRCH, CONTROL("a", status_of("a").id + 1, VYOMA_CONTROL_SIGNAL, .signal = SIGKILL));
+	EXPECT_ERRNO(ESRCH,
+		     CONTROL("a", status_of("a").id + 1, VYOMA_CONTROL_SIGNAL, .signal = SIGKILL));
 }
 
 TEST(lines_wait_for_a_reserved_name)
