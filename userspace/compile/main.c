@@ -92,7 +92,8 @@ int main(int argc, char **argv)
 	const void *wasm = mmap(NULL, len, PROT_READ, MAP_PRIVATE, STDIN_FILENO, 0);
 
 	if (argc != 6 || wasm == MAP_FAILED)
-		errx(EXIT_RUNNER, "this is a helper of vyoma-run: use 'vyoma-run --precompile APP'");
+		errx(EXIT_RUNNER,
+		     "this is a helper of vyoma-run: use 'vyoma-run --precompile APP'");
 	/* To the user, and in a log, our errors are the runner's. */
 	program_invocation_short_name = "vyoma-run";
 	if (strtoull(argv[1], NULL, 10) != wasm_engine_id())

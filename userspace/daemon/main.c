@@ -211,7 +211,7 @@ static int64_t advance(void)
 
 	storage_tend();
 	drivers_sync();
-	/* Before a restart too, which would hide how the last start went. */
+	/* Record how each driver's start went, before a restart replaces that instance. */
 	drivers_report();
 	next = order_advance();
 	next = sooner(next, upgrades_advance());

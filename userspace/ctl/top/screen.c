@@ -307,7 +307,7 @@ static bool press(struct screen *screen, int key)
 		clearok(curscr, true);
 		break;
 	case CONTROL('z'):
-		/* Or every sender would pay for copies while we are stopped. */
+		/* Stop listening, or every sender would pay for copies while we are suspended. */
 		traffic_hush(&top->traffic);
 		kill(0, SIGTSTP);
 		break;

@@ -8,12 +8,12 @@
  * Evaluates a @call that may wait for a disk, or take long. Meanwhile the stand-in thread keeps
  * the apps alive, so the call must use nothing of a unit, and nothing of the state.
  */
-#define BLOCKING(call)                            \
-	({                                        \
-		blocking_begin();                 \
+#define BLOCKING(call)                                \
+	({                                            \
+		blocking_begin();                     \
 		__auto_type blocking_result = (call); \
-		blocking_end();                   \
-		blocking_result;                  \
+		blocking_end();                       \
+		blocking_result;                      \
 	})
 
 void blocking_begin(void);

@@ -28,7 +28,7 @@ static void take_delegated(const char *path)
 		     vyoma_error());
 }
 
-/* What is above a @delegated cgroup is another's, so it is left alone. */
+/* With a @delegated cgroup, the cgroups above it belong to the init, and are left alone. */
 void cgroup_init(const char *delegated)
 {
 	runners = vyoma_format("%s/" RUNNERS, delegated ?: VYOMA_CGROUP_DIR);
@@ -46,9 +46,9 @@ void cgroup_init(const char *delegated)
 }
 
 /*
- * Returns where a runner is to move, to be freed; or NULL if it can stay in our own cgroup. An
- * init that delegates takes all in that for a part of us, and signals it. And a runner that has
- * shared a cpu limit needs a place to go back to.
+ * Returns the cgroup that a runner is to move to, to be freed; or NULL if it can stay in ours. It
+ * moves if the init has delegated our cgroup, since the init then signals every process in it. It
+ * also moves if its app has a cpu limit, so that it has a cgroup outside that limit.
  */
 char *cgroup_for_runner(const struct vyoma_spec *spec)
 {
@@ -179,12 +179,13 @@ static int make(const char *outer, const struct vyoma_spec *spec)
 	return err ?: vyoma_write_file(spec->cgroup, "pids.max", TASKS_MAX);
 }
 
-/* Gives it the limits of @spec, and leaves there the path of the cgroup that the app enters. */
+/* Applies the limits of @spec, and sets spec->cgroup to the cgroup that the app is to enter. */
 int cgroup_prepare(struct cgroup *cgroup, struct vyoma_spec *spec)
 {
 	int err = 0;
 
-	spec->cgroup = vyoma_format(spec->cpu_percent ? "%s/" VYOMA_CGROUP_APP : "%s", cgroup->path);
+	spec->cgroup =
+		vyoma_format(spec->cpu_percent ? "%s/" VYOMA_CGROUP_APP : "%s", cgroup->path);
 	if (!cgroup->is_reusable || cgroup->memory != spec->memory ||
 	    cgroup->cpu_percent != spec->cpu_percent || !has_no_oom_kill(spec->cgroup))
 		err = make(cgroup->path, spec);
@@ -198,7 +199,8 @@ int cgroup_prepare(struct cgroup *cgroup, struct vyoma_spec *spec)
 /* Opens a file of the cgroup that the app itself is in. */
 static int open_inner(const struct cgroup *cgroup, const char *file, int flags)
 {
-	__cleanup(freep) char *inner = vyoma_format("%s/" VYOMA_CGROUP_APP "/%s", cgroup->path, file);
+	__cleanup(freep) char *inner =
+		vyoma_format("%s/" VYOMA_CGROUP_APP "/%s", cgroup->path, file);
 	__cleanup(freep) char *outer = vyoma_format("%s/%s", cgroup->path, file);
 	int fd = cgroup->is_reusable && !cgroup->cpu_percent ? -1 : open(inner, flags | O_CLOEXEC);
 

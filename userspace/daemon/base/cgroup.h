@@ -4,7 +4,7 @@
 
 #include "lib/base/spec.h"
 
-/* One of an app's two cgroups. It serves instance after instance, while they leave it as new. */
+/* One of an app's two cgroups. It is reused, unless its limits change or a kill has hit it. */
 struct cgroup {
 	char *path;
 	bool is_gone; /* for sure */

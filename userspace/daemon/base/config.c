@@ -14,7 +14,7 @@ static char *unsaved; /* the text in use, until the copy has it */
 static bool in_use_is_blank;
 static bool faulty;
 
-/* A power cut soon after a file was saved leaves it so. */
+/* A power cut soon after a file was saved can leave it blank. */
 static bool is_blank(const char *text)
 {
 	if (VYOMA_STARTS(text, strlen(text), VYOMA_BOM))
@@ -47,7 +47,7 @@ int config_load_at_boot(struct vyoma_boot *boot)
 	}
 	vyoma_boot_clear(boot);
 	*boot = copy;
-	/* The other problems are of a file that nobody is to edit. */
+	/* Any other problems are in the copy, which the user does not edit. */
 	vyoma_strings_clear(&boot->problems);
 	vyoma_set_error("the box runs by the last boot.toml that could be read, as %s", why);
 	vyoma_strings_add(&boot->problems, vyoma_error());

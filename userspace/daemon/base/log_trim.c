@@ -49,7 +49,8 @@ void log_trim(void)
 		return;
 	vyoma_walk(vyomad.logs, look_at, &survey);
 	/* Its writer may have it open, and then only emptying it frees the blocks. */
-	if (survey.total > disk.f_blocks * disk.f_frsize / 4 && BLOCKING(!truncate(survey.victim, 0) && !unlink(survey.victim))) {
+	if (survey.total > disk.f_blocks * disk.f_frsize / 4 &&
+	    BLOCKING(!truncate(survey.victim, 0) && !unlink(survey.victim))) {
 		if (survey.victim_is_old)
 			*strrchr(survey.victim, '.') = '\0';
 		vyoma_log_once(survey.victim, vyomad.log_size,

@@ -6,7 +6,7 @@
 
 #include "lib/base/util.h"
 
-/* For what a command has set going, and is to be asked about again. */
+/* The result of an operation that has begun and not finished. The caller checks again later. */
 #define NOT_YET 1
 
 void reply_bytes(uint64_t id, enum vyoma_verdict verdict, const void *body, size_t len);

@@ -46,7 +46,8 @@ static bool claim_uid(json_int_t uid)
 	char key[24];
 
 	snprintf(key, sizeof(key), "%lld", uid);
-	if (uid < FIRST_MANAGED_UID || uid >= FIRST_MANAGED_UID + MANAGED_UIDS || json_object_get(uids, key))
+	if (uid < FIRST_MANAGED_UID || uid >= FIRST_MANAGED_UID + MANAGED_UIDS ||
+	    json_object_get(uids, key))
 		return false;
 	json_object_set_new(uids, key, json_true());
 	return true;
@@ -120,7 +121,10 @@ bool state_is_saved(void)
 	return !dirty;
 }
 
-/* That of its data, or else one that follows from its name. So it is the same if the state is lost. */
+/*
+ * Returns the owner of the app's data, or else a user id derived from its name. So the app keeps
+ * its user id if the state is lost.
+ */
 static json_int_t new_uid(const char *name)
 {
 	__cleanup(freep) char *data = data_path(name);
@@ -154,7 +158,10 @@ uint32_t state_uid(const char *name)
 	return json_integer_value(json_object_get(app_of(name), "uid"));
 }
 
-/* Whose data the app's is; "" for none. A driver's instances are known by nothing else. */
+/*
+ * Records which package the app's data belongs to, or "" for none. Nothing else links the name of a
+ * driver to its package.
+ */
 void state_set_package(const char *name, const char *package)
 {
 	json_t *app = app_of(name);

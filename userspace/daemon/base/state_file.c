@@ -98,7 +98,7 @@ static int write_disk(const json_t *state)
 				  " is not of format %d: use the vyomad that wrote it",
 				  vyomad.state, STATE_VERSION);
 	return BLOCKING(vyoma_make_folders(vyomad.state, 0700) ?:
-		       vyoma_file_replace_both(vyomad.state, FILE_NAME, text));
+				vyoma_file_replace_both(vyomad.state, FILE_NAME, text));
 }
 
 int state_file_write(json_t *state)

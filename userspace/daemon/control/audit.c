@@ -8,7 +8,7 @@
 #include "daemon/control/audit.h"
 #include "lib/base/log.h"
 
-/* Then the apps get a turn. */
+/* How many messages are logged before the loop attends to the apps again. */
 #define BATCH 256
 
 /* With this much unwritten, the messages wait in the kernel, which tells of any gap. */
@@ -52,7 +52,7 @@ int audit_fd(int64_t *next)
 	return -1;
 }
 
-/* A gap can follow the last packet, and then nothing would call us back for it. */
+/* Messages can be lost after the last packet, and poll() would not wake us to mark that gap. */
 static bool may_go_on(int count)
 {
 	return (count < BATCH && vyoma_log_backlog() < BACKLOG_MAX) ||

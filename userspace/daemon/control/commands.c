@@ -25,6 +25,7 @@
 struct command {
 	TAILQ_ENTRY(command) link;
 	uint64_t id;
+	bool has_begun; /* the main thread has it, and may be blocked */
 	struct vyoma_cmd cmd;
 };
 
@@ -233,7 +234,7 @@ static void carry_out(uint64_t id, const struct vyoma_cmd *cmd)
 
 void commands_add(uint64_t id, const void *bytes, size_t len)
 {
-	struct command *command = vyoma_need(malloc(sizeof(*command)));
+	struct command *command = vyoma_need(calloc(1, sizeof(*command)));
 
 	command->id = id;
 	if (vyoma_cmd_decode(&command->cmd, bytes, len)) {
@@ -249,23 +250,38 @@ void commands_run(void)
 	for (struct command *command; (command = TAILQ_FIRST(&commands)); free(command)) {
 		enum vyoma_op op = command->cmd.op;
 
-		TAILQ_REMOVE(&commands, command, link);
+		command->has_begun = true;
 		/* An install asks this first, and then needs room on the disk. */
 		if (op == VYOMA_OP_INSTALLED || op == VYOMA_OP_HANDOVER_ANY)
 			storage_check_soon();
-		/* The answer is to hold for the disks and the devices as they are now. */
+		/* The reply must reflect the present state of the disks and the devices. */
 		storage_check_if_stale();
 		drivers_sync();
 		carry_out(command->id, &command->cmd);
+		TAILQ_REMOVE(&commands, command, link);
 		/* There may be a new app that writes to a disk, or a new config to keep a copy of. */
 		if (op == VYOMA_OP_INSTALL || op == VYOMA_OP_RELOAD)
 			storage_check_soon();
 	}
 }
 
-/* Whether it writes to no disk, and adds or removes no unit. */
-static bool is_quick(const struct vyoma_cmd *cmd)
+/* Whether an earlier command would undo this start, if it were carried out after it. */
+static bool follows_a_stop(const struct command *start)
 {
+	const struct command *earlier = TAILQ_FIRST(&commands);
+
+	for (; earlier != start; earlier = TAILQ_NEXT(earlier, link))
+		if (earlier->cmd.op == VYOMA_OP_SHUTDOWN ||
+		    (earlier->cmd.op == VYOMA_OP_STOP &&
+		     vyoma_name_equal(&earlier->cmd.name, &start->cmd.name)))
+			return true;
+	return false;
+}
+
+/* Whether it writes to no disk, and adds or removes no unit. */
+static bool is_quick(const struct command *command)
+{
+	const struct vyoma_cmd *cmd = &command->cmd;
 	const struct unit *unit;
 
 	switch (cmd->op) {
@@ -279,7 +295,8 @@ static bool is_quick(const struct vyoma_cmd *cmd)
 	case VYOMA_OP_START_READY:
 	case VYOMA_OP_RESTART_READY:
 		unit = unit_find(cmd->name.text);
-		return unit && state_order(unit->name) == order_once_started(unit);
+		return unit && state_order(unit->name) == order_once_started(unit) &&
+		       !follows_a_stop(command);
 	default:
 		return false;
 	}
@@ -290,7 +307,7 @@ void commands_run_quick(void)
 {
 	for (struct command *command = TAILQ_FIRST(&commands), *next; command; command = next) {
 		next = TAILQ_NEXT(command, link);
-		if (!is_quick(&command->cmd))
+		if (command->has_begun || !is_quick(command))
 			continue;
 		TAILQ_REMOVE(&commands, command, link);
 		carry_out(command->id, &command->cmd);

@@ -78,7 +78,7 @@ void reload_at_boot(void)
 	__cleanup(vyoma_boot_clear) struct vyoma_boot boot = {};
 	int err = config_load_at_boot(&boot);
 
-	/* Its apps are then all strays, and stop at once. No log is rotated on a guess. */
+	/* With no config, all apps stop at once, and no log is rotated at a guessed size. */
 	if (err && vyomad.only_shut_down) {
 		warnx("%s", vyoma_error());
 		vyomad.log_size = UINT64_MAX;
@@ -89,7 +89,10 @@ void reload_at_boot(void)
 		vyoma_strings_add(&boot.problems, vyoma_error());
 	upgrades_recall();
 	apply(&boot, true);
-	/* A row that is wrong may be the very one of an app that is doing fine. */
+	/*
+	 * A running app with no row is stopped only if no row has an error, since that row may be
+	 * its own.
+	 */
 	if (!boot.problems.count)
 		site_stop_strays();
 	malloc_trim(0);
@@ -125,7 +128,8 @@ void reload_for_new_state(void)
 			unit_stop(unit);
 		else if (unit->instance->id && vyoma_spec_lacks_data(&unit->spec))
 			unit_restart(unit);
-		else if (unit->row->package.len && !unit->wanted && unit->instance->phase == PHASE_PLANNED)
+		else if (unit->row->package.len && !unit->wanted &&
+			 unit->instance->phase == PHASE_PLANNED)
 			site_adopt_or_start(unit, false);
 	}
 }

@@ -36,7 +36,8 @@ static void watch_for(enum vyoma_problem kind)
 {
 	__cleanup(freep) char *folder = vyoma_problem_folder(kind);
 
-	if (vyoma_make_folders(folder, 0700) || inotify_add_watch(news, folder, IN_CREATE | IN_MOVED_TO) < 0)
+	if (vyoma_make_folders(folder, 0700) ||
+	    inotify_add_watch(news, folder, IN_CREATE | IN_MOVED_TO) < 0)
 		warn("cannot watch %s, so recovery from a fault of the disk may be late", folder);
 }
 

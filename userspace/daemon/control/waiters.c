@@ -72,7 +72,9 @@ static int outcome(const struct waiter *waiter)
 	case VYOMA_OP_PURGE:
 		return packages_stopped(&waiter->name);
 	case VYOMA_OP_STOP:
-		return unit && unit->instance == waiter->instance && unit->state != STOPPED ? NOT_YET : 0;
+		return unit && unit->instance == waiter->instance && unit->state != STOPPED ?
+			       NOT_YET :
+			       0;
 	default:
 		return launch_outcome(waiter, unit);
 	}
@@ -87,7 +89,10 @@ static void answer(struct waiter *waiter, int result)
 	free(waiter);
 }
 
-/* Those that wait for no instance are about the whole site, which the stand-in may see half changed. */
+/*
+ * The stand-in passes @only_instances. The other commands depend on the whole set of units, which
+ * the main thread may be halfway through changing.
+ */
 void waiters_settle(bool only_instances)
 {
 	for (struct waiter **link = &waiters; *link;) {
@@ -100,7 +105,7 @@ void waiters_settle(bool only_instances)
 		}
 		*link = waiter->next;
 		answer(waiter, result);
-		/* That may have blocked, and the stand-in changed the list. */
+		/* The reply may have blocked while the stand-in changed the list, so start over. */
 		link = &waiters;
 	}
 }

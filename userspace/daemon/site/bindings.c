@@ -75,6 +75,7 @@ static void add(struct plan *plan, struct vyoma_row *row, const struct vyoma_usb
 		bindings_free(binding);
 		return;
 	}
+	binding->node_inode = st.st_ino;
 	binding->identity = vyoma_format("%u %s %llx %llx", device->plug, device->port,
 					 (unsigned long long)st.st_rdev,
 					 (unsigned long long)st.st_ino);
@@ -124,7 +125,7 @@ static void add_hardware(struct plan *plan, struct vyoma_row *row)
 		snprintf(fixed.port, VYOMA_NAME_MAX + 1, "%s", match->device);
 		add(plan, row, &fixed, NULL, vyoma_need(strdup(match->device)), true);
 	}
-	/* Only of a serial port is it known that a node will come. */
+	/* Only a serial port is sure to get a node, so only that is worth waiting for. */
 	for (size_t i = 0; i < pci.count; i++)
 		if (is_at_port(&pci.items[i], match))
 			add(plan, row, &pci.items[i], NULL, vyoma_device_node(&pci.items[i], match),

@@ -72,6 +72,9 @@ static void detach(struct binding *old)
 	if (unit->row->match.pattern)
 		state_note_instance(unit->name, unit->row->match.pattern);
 	unit_stop(unit);
+	/* It has the old device open, and the next one may be here before it notices. */
+	if (unit->instance->runner && !unit->row->stale)
+		runner_quit(unit->instance->runner);
 }
 
 static void refuse_twin(struct binding *binding, const struct unit *holder)
@@ -111,7 +114,7 @@ static void attach(struct binding *binding)
 	if (binding->problem)
 		return;
 
-	/* It drove the device that was there before. */
+	/* This unit drove an earlier device, and is now taken from it. */
 	if (holder)
 		holder->instance->on_record = true;
 	tie(binding);

@@ -23,7 +23,10 @@
 
 static bool memo_is_old;
 
-/* The memo is of no use after a shutdown, or to a module that was loaded since. */
+/*
+ * Identifies this run and this load of the module. The list of attached devices is valid only for
+ * both.
+ */
 static json_t *era(void)
 {
 	__cleanup(freep) struct vyoma_reply *reply = vyoma_need(malloc(sizeof(*reply)));
@@ -102,7 +105,7 @@ static void announce(struct binding *binding)
 	binding->journal.attached = true;
 }
 
-/* Its driver has just been taken up. */
+/* Called when the device's driver has just been adopted or started. */
 void journal_begin(struct binding *binding, bool swept)
 {
 	struct journal_state *journal = &binding->journal;
@@ -130,7 +133,7 @@ int64_t journal_follow(struct binding *binding)
 				 instance->began + NODE_DRIVER_MS :
 				 VYOMA_NEVER;
 
-	/* Not before the node is open, so that whoever waits for this can count on that. */
+	/* "attached" waits until the node is open, so that a script can rely on the event. */
 	if (unit->state != LAUNCHING || journal->failed)
 		announce(binding);
 	if (!instance->on_record && (instance->phase == PHASE_READY || proven <= vyoma_now_ms())) {

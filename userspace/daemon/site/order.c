@@ -16,7 +16,7 @@ void order_shut_down(void)
 	if (!vyomad.shutting_down)
 		shutdown_began = vyoma_now_ms();
 	vyomad.shutting_down = true;
-	/* Those that were spared because a row was wrong. */
+	/* Apps with no row may have been left running while boot.toml had an error. */
 	site_stop_strays();
 	for_each_unit(unit) {
 		unit->wanted = unit->restart_pending = false;
@@ -51,7 +51,8 @@ static void advance(struct unit *unit)
 /* Whether it has not looked at its input for as long as a stop may take. */
 static bool is_deaf(const struct unit *unit)
 {
-	return unit->instance->id && !unit_check(unit, VYOMA_CONTROL_CHECK_READING, unit->row->stop_ms);
+	return unit->instance->id &&
+	       !unit_check(unit, VYOMA_CONTROL_CHECK_READING, unit->row->stop_ms);
 }
 
 /* Whether an app that is still stopping may be using it, other than by sending it lines. */
@@ -95,7 +96,10 @@ static int64_t stop_in_turn(void)
 			unit_stop(unit);
 		}
 		has_turn = false;
-		/* Now, so that those which stop together still get their signals in order. */
+		/*
+		 * Run the timeouts at once, so that apps which stop together still get their
+		 * signals in order.
+		 */
 		while (unit_runs(unit) && unit->deadline <= vyoma_now_ms())
 			unit_event(unit, ON_TIMEOUT);
 	}
@@ -124,8 +128,8 @@ bool order_is_booted(void)
 
 	for_each_unit(unit)
 		if (unit->restart_pending || unit->removed ||
-		    (unit->wanted &&
-		     (unit->instance->phase == PHASE_PLANNED || (unit->state == LAUNCHING && !unit->failures))))
+		    (unit->wanted && (unit->instance->phase == PHASE_PLANNED ||
+				      (unit->state == LAUNCHING && !unit->failures))))
 			return false;
 	return true;
 }

@@ -164,7 +164,10 @@ static bool runs(const char *package)
 	return false;
 }
 
-/* Otherwise one that runs, and fails its check, would keep its old grants through a reload. */
+/*
+ * Checks the running packages against a new config. Otherwise one that fails its check would keep
+ * its old grants through a reload.
+ */
 int packages_check_rows(const struct vyoma_boot *boot)
 {
 	__cleanup(vyoma_strings_clear) struct vyoma_strings names = {};

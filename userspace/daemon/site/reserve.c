@@ -167,7 +167,7 @@ static void limit_file_size(const char *name, uint64_t bytes)
 		cgroup_limit_file_size((pid_t)status.pid, bytes);
 }
 
-/* Of those that may still write, the one with the most, if that is more than a reserve. */
+/* Blocks the writes of the app that uses most of the disk, if that is more than a reserve. */
 static void block_largest(const struct disk *disk)
 {
 	__cleanup(freep) char *problem = NULL;
@@ -205,7 +205,7 @@ static bool tend(struct disk *disk, bool was_full)
 	if (!BLOCKING(measure(disk)))
 		return true;
 	if (disk->full) {
-		/* Files are added up only while there is something to hand out. */
+		/* Adding up files is slow, and of use only while there is a reserve to release. */
 		if (!was_full || disk->held > 4096) {
 			block_largest(disk);
 			release(disk);

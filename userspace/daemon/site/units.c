@@ -17,7 +17,7 @@ static void set_row(struct unit *unit, struct vyoma_row *row)
 	vyoma_row_get(row);
 	vyoma_row_put(unit->row);
 	unit->row = row;
-	/* A stray has no row to speak of, and its data stays its package's. */
+	/* An app whose row has gone has a placeholder, and its data must stay its package's. */
 	if (row->line || row->package.len)
 		state_set_package(unit->name, row->package.text);
 	launch_resolve(unit);
@@ -85,10 +85,11 @@ bool site_adopt_or_start(struct unit *unit, bool sweep)
 	unit_changed(unit);
 	ours = !vyoma_endpoint_status(vyomad.endpoint, unit->name, &status) &&
 	       status.flags & VYOMA_APP_MANAGED;
-	/* The daemon before us ended in the midst of that. */
+	/* The previous daemon died while it was restarting this app. */
 	restarting = ours && status.marks & VYOMA_MARK_STOPPING;
 
-	if (order == ORDER_STOPPED || launch_check(unit) || (vyomad.only_shut_down && !unit->instance->id)) {
+	if (order == ORDER_STOPPED || launch_check(unit) ||
+	    (vyomad.only_shut_down && !unit->instance->id)) {
 		unit_stop(unit);
 	} else if (unit->instance->id) {
 		if (restarting && !vyomad.only_shut_down)
@@ -146,7 +147,7 @@ static void update(struct unit *unit, struct vyoma_row *row)
 	unit_list_remove(unit);
 	unit_list_add(unit);
 	unit->removed = false;
-	/* It is taken up with its device. */
+	/* A driver is adopted or started when its device is found. */
 	if (anew && row->kind != VYOMA_ROW_APP)
 		return;
 	if (anew)
@@ -156,7 +157,7 @@ static void update(struct unit *unit, struct vyoma_row *row)
 		unit_restart(unit);
 }
 
-/* Returns the unit with this name, which from now on runs by @row. A new one is not taken up. */
+/* Returns the unit with this name, which from now on runs by @row. A new unit is not started. */
 struct unit *site_place(struct vyoma_row *row, const char *name)
 {
 	struct unit *unit = unit_find(name);

@@ -21,6 +21,7 @@ struct binding {
 	struct vyoma_usb_entry device;
 	char *serial;
 	char *node;
+	ino_t node_inode;
 	char *identity; /* changes if the device or its node goes and comes back */
 	struct vyoma_name name; /* of its driver */
 	struct unit *unit; /* that driver; if it can have none, the problem says why */

@@ -42,7 +42,7 @@ void unit_changed(struct unit *unit)
 		return;
 	if (!unit->instance->id && life_table[unit->state][ON_NAMED].action != IGNORE)
 		take_name(unit, &status);
-	/* The daemon before us started it, and that upgrade is off. */
+	/* The previous daemon started this heir, and nobody is carrying that upgrade on. */
 	if (status.other && status.handover <= VYOMA_HANDOVER_POISED && !unit->upgrading)
 		unit_control(unit, status.other, VYOMA_CONTROL_SIGNAL, SIGKILL);
 	if (unit->instance->id != status.id)
@@ -65,14 +65,15 @@ void unit_take_notice(struct unit *unit, const struct vyoma_frame *frame,
 
 	if (unit->other && frame->flags & VYOMA_APP_HEIR && frame->id != instance->id)
 		unit->other->death = *death;
-	/* One that lived too briefly to be seen has no id with us yet. */
+	/* An instance can die before we have seen it run, and then we do not know its id yet. */
 	if (instance->id ? instance->id != frame->id :
 			   !is_launching(unit) || frame->id <= instance->former_id)
 		return;
 	if (instance->phase < PHASE_NAMED)
 		instance->phase = PHASE_NAMED;
 	/* The kernel's record knows the signal, and whether it got ready. */
-	if (!vyoma_endpoint_status(vyomad.endpoint, unit->name, &status) && status.id == frame->id) {
+	if (!vyoma_endpoint_status(vyomad.endpoint, unit->name, &status) &&
+	    status.id == frame->id) {
 		death = &status.death;
 		if (status.marks & VYOMA_MARK_WAS_READY)
 			instance->phase = PHASE_READY;
@@ -80,7 +81,7 @@ void unit_take_notice(struct unit *unit, const struct vyoma_frame *frame,
 	unit_died(unit, death);
 }
 
-/* One of its runners has had news, and any notice from before that has been taken. */
+/* Called when one of the unit's runners has sent a message, after any earlier death notice. */
 void unit_hear_runner(struct unit *unit)
 {
 	const struct runner *runner = unit->instance->runner;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Works out what an app is to run, and launches that. */
 
+#include <sys/stat.h>
+
 #include "daemon/base/note.h"
 #include "daemon/base/settings.h"
 #include "daemon/base/state.h"
@@ -119,6 +121,17 @@ static void complete(struct vyoma_spec *spec, const struct unit *unit,
 		apply_overrides(spec, instance->overrides);
 }
 
+/* Another device can have taken the node since we looked, and must not get this driver. */
+static int check_node(const struct binding *binding)
+{
+	struct stat st;
+
+	if (binding && binding->node &&
+	    (stat(binding->node, &st) || st.st_ino != binding->node_inode))
+		return vyoma_fail(ENODEV, "the device at %s has gone", binding->node);
+	return 0;
+}
+
 /* The runner gets all of @wanted from us, and reads no config itself. */
 int launch(const struct unit *unit, struct instance *instance, const struct vyoma_spec *wanted)
 {
@@ -126,5 +139,5 @@ int launch(const struct unit *unit, struct instance *instance, const struct vyom
 
 	vyoma_spec_copy(&spec, wanted);
 	complete(&spec, unit, instance);
-	return runner_start(instance->runner, &spec);
+	return check_node(unit->binding) ?: runner_start(instance->runner, &spec);
 }

@@ -168,6 +168,13 @@ static int start_process(struct runner *runner)
 	return 0;
 }
 
+/* While the channel is open the process is there, so its id cannot have been recycled. */
+static void send_signal(const struct runner *runner, int sig)
+{
+	if (runner->channel >= 0 && runner->pid > 0)
+		kill(runner->pid, sig);
+}
+
 static int send_start(struct runner *runner, int spec_file)
 {
 	struct vyoma_runner_message start = { VYOMA_RUNNER_START, ++runner->serial };
@@ -177,6 +184,8 @@ static int send_start(struct runner *runner, int spec_file)
 		disconnect(runner);
 		return vyoma_fail(-err, "cannot reach its runner: %s", strerror(-err));
 	}
+	/* If somebody has stopped it, the app would never start. */
+	send_signal(runner, SIGCONT);
 	runner->busy = true;
 	runner->status = 125;
 	runner->waited_since = 0;
@@ -195,7 +204,8 @@ int runner_start(struct runner *runner, struct vyoma_spec *spec)
 	spec->socket = socket_path(runner);
 	text = vyoma_spec_write(spec);
 	if (!text)
-		return vyoma_fail(EINVAL, "a path of the app or the daemon is not UTF-8: rename it");
+		return vyoma_fail(EINVAL,
+				  "a path of the app or the daemon is not UTF-8: rename it");
 	if (file < 0 || vyoma_write_all(file, text, strlen(text)))
 		return vyoma_fail(errno, "cannot write the spec: %m");
 	if (runner->channel >= 0 && !send_start(runner, file))
@@ -211,19 +221,12 @@ bool runner_note(const struct runner *runner, const char *text)
 	return !runner->quitting && !vyoma_runner_send(runner->channel, &note, -1);
 }
 
-/* While the channel is open the process is there, so its id cannot have been recycled. */
-static void send_signal(const struct runner *runner, int sig)
-{
-	if (runner->channel >= 0 && runner->pid > 0)
-		kill(runner->pid, sig);
-}
-
 void runner_kill(const struct runner *runner)
 {
 	send_signal(runner, SIGKILL);
 }
 
-static void quit(struct runner *runner)
+void runner_quit(struct runner *runner)
 {
 	if (runner->channel < 0 || runner->quitting)
 		return;
@@ -241,7 +244,7 @@ static bool await_answer(struct runner *runner)
 	if (runner->busy && now - runner->waited_since >= RUNNER_RECHECK_MS)
 		send_signal(runner, SIGCONT);
 	if (runner->busy && now - runner->waited_since >= PATIENCE_MS) {
-		quit(runner);
+		runner_quit(runner);
 		disconnect(runner);
 	}
 	if (!runner->busy)
@@ -261,6 +264,6 @@ bool runner_settle(struct runner *runner)
 
 bool runner_dismiss(struct runner *runner)
 {
-	quit(runner);
+	runner_quit(runner);
 	return runner_settle(runner) && cgroup_remove(&runner->cgroup);
 }

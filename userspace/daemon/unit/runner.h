@@ -24,7 +24,7 @@ void runners_init(void);
 /* It polls readable when a runner, or a cgroup that is waited for, has news. */
 int runners_fd(void);
 
-/* Takes in one piece of that. Returns whose it is, or NULL if there is none. */
+/* Reads one such event. Returns its runner, or NULL if there is no event. */
 struct runner *runners_read(void);
 
 void runner_init(struct runner *runner, struct unit *unit, const char *name, bool second);
@@ -42,6 +42,9 @@ int runner_start(struct runner *runner, struct vyoma_spec *spec);
 /* Logs @text after all that the runner has logged. Returns false if it cannot. */
 bool runner_note(const struct runner *runner, const char *text);
 void runner_kill(const struct runner *runner);
+
+/* Has the process end with its instance, so that the next start gets a new one. */
+void runner_quit(struct runner *runner);
 
 /*
  * These two are called again at the runner's news, and at least each RUNNER_RECHECK_MS, until

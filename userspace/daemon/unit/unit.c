@@ -15,7 +15,7 @@
 /* How long a native app that has read the end of its input has before SIGTERM. */
 #define GRACE_MS 250
 
-/* An instance that has just died makes these fail, and its notice is on the way. */
+/* Errors are ignored: they mean that the instance has just died, and its notice will follow. */
 void unit_control(const struct unit *unit, uint64_t id, enum vyoma_control_op op, uint32_t value)
 {
 	vyoma_endpoint_control(vyomad.endpoint, unit->name,
@@ -113,7 +113,7 @@ static void do_run(struct unit *unit)
 {
 	vyoma_problem_set(VYOMA_PROBLEM_START, unit->name, NULL);
 	expect_ready(unit);
-	/* One that we have adopted has had its turn. */
+	/* Only an instance that we started gets the focus. An adopted one has already had it. */
 	if (unit->row->focus && unit->instance->runner->serial) {
 		__cleanup(freep) char *focus = vyoma_format("focus %s", unit->name);
 
@@ -125,7 +125,8 @@ static void do_run(struct unit *unit)
 static void do_drain(struct unit *unit)
 {
 	struct vyoma_status status;
-	bool idle = vyoma_endpoint_status(vyomad.endpoint, unit->name, &status) || !(status.marks & VYOMA_MARK_GOT_LINES);
+	bool idle = vyoma_endpoint_status(vyomad.endpoint, unit->name, &status) ||
+		    !(status.marks & VYOMA_MARK_GOT_LINES);
 
 	hold_for_restart(unit);
 	control(unit, VYOMA_CONTROL_STOP, 0);
@@ -178,7 +179,8 @@ static bool clear(struct unit *unit)
 			return false;
 		note_end(unit);
 	}
-	return (unit->wanted || unit->upgrading) && !runner->quitting ? true : runner_dismiss(runner);
+	return (unit->wanted || unit->upgrading) && !runner->quitting ? true :
+									runner_dismiss(runner);
 }
 
 static void do_clear(struct unit *unit)
@@ -332,7 +334,8 @@ struct instance *unit_adopt_instance(struct unit *unit, pid_t pid)
 		instance->runner = &runners[1];
 	else
 		/* It is being compiled, outside its cgroup; or it is dead. */
-		instance->runner = &runners[!runner_adopt(&runners[0]) && runner_adopt(&runners[1])];
+		instance->runner =
+			&runners[!runner_adopt(&runners[0]) && runner_adopt(&runners[1])];
 	runner_adopt(instance->runner);
 	return instance;
 }

@@ -30,7 +30,7 @@ static void enter(struct swap *swap, enum swap_stage stage, int64_t ms)
 	swap->ends = swap->deadline = ms < 0 ? VYOMA_NEVER : vyoma_now_ms() + ms;
 }
 
-/* Each of these is the old version's fault once that is on its way back. */
+/* Where to record a failure: against the new version, or during a rollback against the old one. */
 static char **fault_of(struct swap *swap)
 {
 	return swap->stage >= SWAP_RETURNING ? &swap->old_failure : &swap->failure;
@@ -196,7 +196,7 @@ static void wait_for_heir(struct swap *swap, const struct vyoma_status *status, 
 	const struct instance *heir = unit->other;
 
 	if (undo || unit->state != READY) {
-		/* It is not at fault. */
+		/* The upgrade is off for a reason that is not the new version's fault. */
 	} else if (status->handover == VYOMA_HANDOVER_POISED) {
 		if (!vyoma_endpoint_control(vyomad.endpoint, unit->name, offer)) {
 			promote(swap, status->other);
@@ -275,9 +275,10 @@ static void watch_new_version(struct swap *swap, const struct vyoma_status *stat
 	struct unit *unit = swap->unit;
 	bool ready = swap->instance->phase == PHASE_READY;
 
-	if (has_died(swap) &&
-	    (swap->was_running || life_restarts(VYOMA_RESTART_ON_FAILURE, &swap->instance->death))) {
-		blame_death(swap, ready ? "on trial" : "before it was ready", &swap->instance->death);
+	if (has_died(swap) && (swap->was_running ||
+			       life_restarts(VYOMA_RESTART_ON_FAILURE, &swap->instance->death))) {
+		blame_death(swap, ready ? "on trial" : "before it was ready",
+			    &swap->instance->death);
 	} else if (has_died(swap)) {
 		/* A one-shot app that exits 0 passes its trial. */
 		enter(swap, SWAP_OVER, -1);
@@ -316,7 +317,8 @@ static void watch_old_version(struct swap *swap, const struct vyoma_status *stat
 
 	if (has_died(swap)) {
 		if (life_restarts(VYOMA_RESTART_ON_FAILURE, &swap->instance->death))
-			blame_death(swap, ready ? "at once" : "before it was ready", &swap->instance->death);
+			blame_death(swap, ready ? "at once" : "before it was ready",
+				    &swap->instance->death);
 	} else if (is_late(swap)) {
 		blame_delay(swap);
 	} else if (unit->wanted && swap->stage == SWAP_RETURNING) {
@@ -375,7 +377,7 @@ bool swap_advance(struct swap *swap, bool undo)
 	return swap->stage != before || swap->failure != failure;
 }
 
-/* Gives the unit back to its row. */
+/* Ends the upgrade's control of the unit, whose row decides on restarts again. */
 void swap_end(struct swap *swap)
 {
 	struct unit *unit = swap->unit;

@@ -58,7 +58,7 @@ static struct upgrade *find(const struct vyoma_name *package)
 	return upgrade;
 }
 
-/* With @package, or with any if that is NULL. */
+/* Whether @package is being upgraded; or any package, if that is NULL. */
 bool upgrades_busy(const struct vyoma_name *package)
 {
 	return find(package);
@@ -85,7 +85,7 @@ int upgrade_begin(uint64_t client, const struct vyoma_cmd *cmd,
 	return 0;
 }
 
-/* Finds the trials that are on record. The apps have yet to be taken up. */
+/* Finds the unfinished trials in the store. It runs before any app is adopted or started. */
 void upgrades_recall(void)
 {
 	__cleanup(vyoma_strings_clear) struct vyoma_strings names = {};

@@ -35,10 +35,14 @@ size_t vyoma_log_backlog(void);
 
 /* Waits until what has been flushed is written. Returns false if the disk has stalled instead. */
 bool vyoma_log_sync(void);
+bool vyoma_log_sync_until(int64_t deadline);
 
-/* For a process that is about to exit. What is not written in this time is counted as lost. */
+/*
+ * For a process that is about to exit. What a stalled disk has not taken in this time is counted
+ * as lost. Returns false if the writer is still stuck.
+ */
 #define VYOMA_LOG_FINISH_MS 3000
-void vyoma_log_finish(void);
+bool vyoma_log_finish(void);
 
 /* Removes all the files of a log. */
 void vyoma_log_remove(const char *path);

@@ -112,7 +112,7 @@ static int append(struct vyoma_log_file *log, off_t *size, const char *text, siz
 	return vyoma_cannot_write(log->path);
 }
 
-/* Its time is that of the batch which it goes before. */
+/* The gap's line gets the timestamp of the batch that follows it. */
 static int append_gap(struct vyoma_log_file *log, off_t *size, const char *before, const char *what)
 {
 	char gap[GAP_MAX], *head = stpcpy(gap, before), *end = vyoma_log_head(head, VYOMA_LOG_OWN);

@@ -92,7 +92,9 @@ void vyoma_gap_subtract(const char *path, unsigned long lines)
 	__cleanup(closep) int fd = open_locked(problem);
 	unsigned long count = read_count(fd, path);
 
-	unlink(link);
+	/* On a frozen disk even a failing unlink() waits, and others need this lock. */
+	if (saved_count(path))
+		unlink(link);
 	if (count > lines)
 		write_count(fd, count - lines, "they are about to be marked");
 	else

@@ -10,7 +10,7 @@ unsigned long vyoma_gap_count(const char *path);
 /* Adds @lines, which were lost for the reason in vyoma_error(). Returns whether it could. */
 bool vyoma_gap_add(const char *path, unsigned long lines);
 
-/* So many of them have been marked in the log. */
+/* Lowers the count of lost lines by those that have now been marked in the log. */
 void vyoma_gap_subtract(const char *path, unsigned long lines);
 
 /* Notes the count beside the log, if the disk allows, so that it outlasts a reboot. */

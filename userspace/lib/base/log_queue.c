@@ -124,19 +124,24 @@ size_t vyoma_log_backlog(void)
 	return bytes;
 }
 
-bool vyoma_log_sync(void)
+bool vyoma_log_sync_until(int64_t deadline)
 {
 	bool moves = true;
 
 	pthread_mutex_lock(&queue.lock);
 	for (uint64_t added = queue.added; moves && queue.written < added;)
-		moves = await_progress();
+		moves = vyoma_ms_until(deadline) && await_progress();
 	pthread_mutex_unlock(&queue.lock);
 	return moves;
 }
 
+bool vyoma_log_sync(void)
+{
+	return vyoma_log_sync_until(VYOMA_NEVER);
+}
+
 /* It keeps the lock, so that the writer starts on nothing that has been counted as lost. */
-void vyoma_log_finish(void)
+bool vyoma_log_finish(void)
 {
 	int64_t deadline = vyoma_deadline(VYOMA_LOG_FINISH_MS);
 
@@ -145,4 +150,5 @@ void vyoma_log_finish(void)
 	pthread_mutex_lock(&queue.lock);
 	for (const struct vyoma_log_batch *batch = queue.first; batch; batch = batch->next)
 		vyoma_log_queue_lose(batch->file, batch->lines);
+	return !queue.first;
 }

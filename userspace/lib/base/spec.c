@@ -371,6 +371,8 @@ void vyoma_spec_copy(struct vyoma_spec *copy, const struct vyoma_spec *spec)
 /* Whether both have the same device, set up in the same way, or none. */
 bool vyoma_spec_same_link(const struct vyoma_spec *a, const struct vyoma_spec *b)
 {
-	return vyoma_spec_tag(&(struct vyoma_spec){ .link = a->link }) ==
-	       vyoma_spec_tag(&(struct vyoma_spec){ .link = b->link });
+	struct vyoma_spec first = { .link = a->link }, second = { .link = b->link };
+
+	first.link.stop_ms = second.link.stop_ms;
+	return vyoma_spec_tag(&first) == vyoma_spec_tag(&second);
 }

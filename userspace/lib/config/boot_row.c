@@ -80,7 +80,8 @@ static VYOMA_READER(read_after)
 
 static VYOMA_READER(refuse_standby)
 {
-	return vyoma_fail(EINVAL, "there is no standby, as every restart is quick: remove this line");
+	return vyoma_fail(EINVAL,
+			  "there is no standby, as every restart is quick: remove this line");
 }
 
 static const struct vyoma_key row_keys[] = {

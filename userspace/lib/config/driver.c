@@ -235,7 +235,7 @@ int vyoma_driver_fits(const struct vyoma_spec *spec)
 	return 0;
 }
 
-/* What no one key can tell. */
+/* The checks that involve several keys. */
 int vyoma_driver_check(const struct vyoma_row *row, struct vyoma_config *config,
 		       const struct vyoma_toml *table)
 {

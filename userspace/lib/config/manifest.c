@@ -238,7 +238,7 @@ static const struct vyoma_key manifest_keys[] = {
 	{},
 };
 
-/* What no one key can tell. */
+/* The checks that involve several keys. */
 static int check_whole(const struct vyoma_config *config, const struct vyoma_spec *spec)
 {
 	const struct vyoma_toml *where = vyoma_config_find(&config->root, "app");

@@ -115,7 +115,7 @@ int vyoma_version_compare(const char *a, const char *b)
 	a = without_v(a);
 	b = without_v(b);
 	order = compare_parts(&a, &b, false);
-	/* A tag marks what comes before the release itself. */
+	/* A suffix such as "-rc1" sorts before the release itself. */
 	order = order ?: !strspn(a, "-~") - !strspn(b, "-~");
 	return order ?: compare_parts(&a, &b, true);
 }

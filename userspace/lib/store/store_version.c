@@ -70,7 +70,8 @@ static int check_version(struct vyoma_spec *spec, const char *folder, const char
 		return vyoma_fail(EBADMSG, "it holds %s %s instead: %s", contents.id.name.text,
 				  contents.id.version, advice);
 	if (fresh ? vyoma_contents_check_folder(&contents, folder) :
-		    vyoma_contents_check_file(vyoma_contents_find(&contents, VYOMA_MANIFEST), folder))
+		    vyoma_contents_check_file(vyoma_contents_find(&contents, VYOMA_MANIFEST),
+					      folder))
 		return vyoma_fail(EBADMSG, "%s: %s", vyoma_error(), advice);
 	err = vyoma_manifest_load_packaged(spec, folder, notice) ?:
 		      vyoma_contents_bind(&contents, spec);
@@ -108,7 +109,8 @@ int vyoma_store_check_files(const char *folder)
 {
 	__cleanup(vyoma_contents_clear) struct vyoma_contents contents = {};
 
-	if (vyoma_contents_load(&contents, folder) ?: vyoma_contents_check_folder(&contents, folder))
+	if (vyoma_contents_load(&contents, folder) ?:
+						     vyoma_contents_check_folder(&contents, folder))
 		return vyoma_fail(EBADMSG, "the stored copy of %s %s: %s: " INSTALL_AGAIN,
 				  contents.id.name.text, contents.id.version, vyoma_error());
 	return 0;

@@ -78,6 +78,15 @@ bool instance_follow(struct instance *instance, const struct pollfd fds[INSTANCE
 	return fds[0].revents;
 }
 
+bool instance_was_killed_unnamed(const struct instance *instance)
+{
+	siginfo_t end = {};
+
+	return vyoma_endpoint_end(instance->run->endpoint, 0) == -ENOTCONN &&
+	       !waitid(P_PID, instance->pid, &end, WEXITED | WNOWAIT) &&
+	       end.si_code == CLD_KILLED && end.si_status == SIGKILL;
+}
+
 int instance_close(struct instance *instance)
 {
 	int status = W_EXITCODE(EXIT_RUNNER, 0);

@@ -25,6 +25,9 @@ void instance_forked(struct instance *instance, pid_t pid);
 void instance_poll_for(const struct instance *instance, struct pollfd fds[INSTANCE_FDS]);
 bool instance_follow(struct instance *instance, const struct pollfd fds[INSTANCE_FDS]);
 
+/* For one that has exited: whether it was killed before it could take its name. */
+bool instance_was_killed_unnamed(const struct instance *instance);
+
 /* Logs its last words, and returns its status as waitpid() has it. */
 int instance_close(struct instance *instance);
 

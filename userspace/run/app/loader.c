@@ -112,9 +112,17 @@ static bool is_current(const struct vyoma_spec *spec)
 	return self.app && self.stamp && self.stamp == stamp_of(spec);
 }
 
+/* One that has yet to compile its code does that first, since the app's limits are too tight. */
+static bool starts_in_cgroup(const struct vyoma_spec *spec)
+{
+	return spec->cgroup && (spec->native || self.app);
+}
+
 static int become_instance(struct run *run, int endpoint)
 {
 	parent_bind();
+	if (run->moves_to_cgroup && starts_in_cgroup(&run->spec))
+		must(vyoma_write_file(run->spec.cgroup, "cgroup.procs", "0"));
 	close(self.channel);
 	preopen_keep_end(true);
 	sigprocmask(SIG_SETMASK, &run->mask, NULL);
@@ -129,9 +137,10 @@ static int become_instance(struct run *run, int endpoint)
  * It is born in its cgroup, since moving there waits for an RCU grace period. The C library has
  * no call for that, and with no threads we need none of what its fork() adds.
  */
-static pid_t fork_instance(const struct vyoma_spec *spec)
+static pid_t fork_instance(const struct run *run)
 {
-	bool inside = spec->cgroup && (spec->native || self.app);
+	const struct vyoma_spec *spec = &run->spec;
+	bool inside = starts_in_cgroup(spec) && !run->moves_to_cgroup;
 	__cleanup(closep) int cgroup = inside ? open(spec->cgroup, O_PATH | O_CLOEXEC) : -1;
 	struct clone_args args = { .flags = CLONE_PARENT | (inside ? CLONE_INTO_CGROUP : 0),
 				   .cgroup = inside ? cgroup : 0 };
@@ -160,7 +169,7 @@ static void serve_request(struct run *run)
 		preopen_prepare(spec);
 		preopen_connect();
 	}
-	pid = fork_instance(spec);
+	pid = fork_instance(run);
 	if (!pid)
 		_exit(become_instance(run, fds[0]));
 	close(fds[0]);
@@ -220,6 +229,8 @@ void loader_start(struct loader *loader, struct run *run)
 
 void loader_ask(const struct loader *loader, int endpoint, int errors)
 {
+	/* If somebody has stopped it, the app would never start. */
+	kill(loader->pid, SIGCONT);
 	vyoma_channel_send(loader->channel, "", 1, (int[]){ endpoint, errors }, 2);
 }
 

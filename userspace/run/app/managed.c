@@ -20,6 +20,9 @@
 #include "run/app/managed.h"
 #include "run/device/device.h"
 
+/* How long a slow disk may delay a restart, so that the last words come before the news of it. */
+#define LAST_WORDS_MS 1000
+
 struct runner {
 	struct run *run;
 	char *path; /* of our program */
@@ -84,11 +87,43 @@ static void end_instance(struct runner *runner)
 	int status = instance_close(&runner->instance);
 
 	/* Whoever is told that the app has failed finds the cause in the log. */
-	vyoma_log_sync();
+	vyoma_log_sync_until(vyoma_deadline(LAST_WORDS_MS));
 	if (spoils_loader(&runner->run->spec, status))
 		loader_stop(&runner->loader, &runner->run->spec);
 	if (!runner->quitting)
 		tell_ended(runner, status);
+}
+
+static void start_instance(struct runner *runner)
+{
+	struct run *run = runner->run;
+
+	instance_open(&runner->instance, run, runner->logger);
+	if (!device_attach(run)) {
+		ask_loader(runner);
+		return;
+	}
+	runner->quitting = true;
+	end_instance(runner);
+}
+
+/*
+ * Some kernels kill a child that is born into a cgroup, if cgroup.kill has ever been written to
+ * that or to its parent's. From then on our instances are born beside us, and move.
+ */
+static void reap_instance(struct runner *runner)
+{
+	struct run *run = runner->run;
+
+	if (run->moves_to_cgroup || runner->quitting ||
+	    !instance_was_killed_unnamed(&runner->instance)) {
+		end_instance(runner);
+		return;
+	}
+	instance_close(&runner->instance);
+	loader_stop(&runner->loader, &run->spec);
+	run->moves_to_cgroup = true;
+	start_instance(runner);
 }
 
 static void hear_loader(struct runner *runner)
@@ -110,29 +145,37 @@ static void hear_loader(struct runner *runner)
 	if (!instance->run)
 		return;
 	if (instance->pid) {
-		/* Nothing would keep its view in step, or look its folders up. */
+		/*
+		 * An instance cannot run on without its loader, which updates its view and looks up
+		 * its folders.
+		 */
 		kill(instance->pid, SIGKILL);
 	} else if (status == W_EXITCODE(EXIT_STALE, 0)) {
 		ask_loader(runner);
 	} else {
-		/* One that was killed may have forked unheard, and that child dies with us. */
+		/*
+		 * A killed loader may have forked an instance without telling us. If we exit, that
+		 * dies too.
+		 */
 		runner->quitting |= WIFSIGNALED(status);
 		end_instance(runner);
 	}
 }
 
-/* Leaves nothing but the channel to the daemon. */
-static void finish(struct runner *runner, bool for_good)
+/* Leaves nothing but the channel to the daemon. Returns false if the log's thread is stuck. */
+static bool finish(struct runner *runner, bool for_good)
 {
 	const struct vyoma_spec *spec = &runner->run->spec;
 	struct stat socket;
+	bool written;
 
 	loader_stop(&runner->loader, spec);
 	device_close(for_good);
 	logger_free(runner->logger);
-	vyoma_log_finish();
+	written = vyoma_log_finish();
 	if (spec->socket && !stat(spec->socket, &socket) && socket.st_ino == runner->socket.st_ino)
 		unlink(spec->socket);
+	return written;
 }
 
 static bool is_outdated(const struct runner *runner)
@@ -146,7 +189,9 @@ static bool is_outdated(const struct runner *runner)
 /* The daemon's START is still in the channel, for our successor to read. */
 static void replace_self(struct runner *runner)
 {
-	finish(runner, false);
+	/* exec() would wait for a stuck thread. If we exit, the daemon starts a new runner. */
+	if (!finish(runner, false))
+		_exit(EXIT_RUNNER);
 	sigprocmask(SIG_SETMASK, &runner->run->mask, NULL);
 	if (dup2(runner->daemon, STDIN_FILENO) >= 0)
 		execl(runner->path, "vyoma-run", "--managed", NULL);
@@ -189,19 +234,6 @@ static void take_spec(struct runner *runner, int file)
 	runner->spec_text = vyoma_need(strdup(text));
 }
 
-static void start_instance(struct runner *runner)
-{
-	struct run *run = runner->run;
-
-	instance_open(&runner->instance, run, runner->logger);
-	if (!device_attach(run)) {
-		ask_loader(runner);
-		return;
-	}
-	runner->quitting = true;
-	end_instance(runner);
-}
-
 /* With no daemon to ask for another instance, only a device is worth staying for. */
 static bool is_done(const struct runner *runner)
 {
@@ -215,7 +247,9 @@ static void hear_daemon(struct runner *runner)
 	struct vyoma_runner_message message;
 	__cleanup(closep) int file = -1;
 	int got = vyoma_runner_receive(runner->daemon, &message, &file, MSG_PEEK);
-	/* One that the daemon before this one asked for does as well. */
+	/*
+	 * If the previous daemon has already had an instance started, that one answers this START.
+	 */
 	bool start = got > 0 && message.op == VYOMA_RUNNER_START && !runner->instance.run;
 
 	if (got < 0) {
@@ -236,6 +270,17 @@ static void hear_daemon(struct runner *runner)
 		logger_note(runner->logger, message.text);
 	if (start)
 		start_instance(runner);
+}
+
+/* The daemon counts on a note that it has sent. From here on it cannot send, and logs by itself. */
+static void log_last_notes(struct runner *runner)
+{
+	struct vyoma_runner_message message;
+
+	shutdown(runner->daemon, SHUT_RD);
+	while (runner->logger && vyoma_runner_receive(runner->daemon, &message, NULL, 0) > 0)
+		if (message.op == VYOMA_RUNNER_NOTE)
+			logger_note(runner->logger, message.text);
 }
 
 static void accept_daemon(struct runner *runner)
@@ -285,7 +330,14 @@ static void stop_driver(struct runner *runner)
 
 static void wait_and_act(struct runner *runner)
 {
-	enum { LOADER, DAEMON, LISTENER, SIGNALS, DEVICE, INSTANCE };
+	enum {
+		LOADER,
+		DAEMON,
+		LISTENER,
+		SIGNALS,
+		DEVICE,
+		INSTANCE
+	};
 	struct pollfd fds[INSTANCE + INSTANCE_FDS] = {
 		[LOADER] = { .fd = runner->loader.channel, .events = POLLIN },
 		[DAEMON] = { .fd = runner->daemon, .events = POLLIN },
@@ -298,7 +350,7 @@ static void wait_and_act(struct runner *runner)
 	poll(fds, ARRAY_SIZE(fds), vyoma_ms_until(runner->stop_at));
 	/* One at a time, since each can close or replace the descriptors of the others. */
 	if (instance_follow(&runner->instance, fds + INSTANCE))
-		end_instance(runner);
+		reap_instance(runner);
 	else if (fds[LOADER].revents)
 		hear_loader(runner);
 	else if (fds[DEVICE].revents || !vyoma_ms_until(runner->stop_at))
@@ -342,6 +394,7 @@ int managed_run(struct run *run)
 		wait_and_act(&runner);
 	if (runner.instance.run)
 		instance_close(&runner.instance);
+	log_last_notes(&runner);
 	finish(&runner, true);
-	return 0;
+	return runner.spec_text ? 0 : EXIT_RUNNER;
 }

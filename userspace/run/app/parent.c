@@ -84,7 +84,9 @@ static void hear_loader(const struct run *run, struct loader *loader)
 		return;
 	}
 	loader_stop(loader, &run->spec);
-	/* Nothing would keep its view in step, or hide what becomes private. */
+	/*
+	 * The app cannot run on without its loader, which updates its view and hides private files.
+	 */
 	if (run->spec.uid)
 		kill(child, SIGKILL);
 }

@@ -75,7 +75,8 @@ static void check_digest(const struct code *code)
 	char hex[2 * sizeof(digest) + 1];
 
 	crypto_hash_sha256(digest, code->wasm, code->len);
-	if (strcasecmp(sodium_bin2hex(hex, sizeof(hex), digest, sizeof(digest)), code->spec->sha256) != 0)
+	if (strcasecmp(sodium_bin2hex(hex, sizeof(hex), digest, sizeof(digest)),
+		       code->spec->sha256) != 0)
 		errx(EXIT_RUNNER,
 		     "%s does not match wasm_sha256, but is %s: restore the file, or mend the manifest",
 		     code->path, hex);
@@ -154,13 +155,13 @@ struct wasm_app *code_load(struct code *code, bool may_compile)
 
 	read_rest(code);
 	key = cache_has(&code->portable) ? &code->portable : &code->tuned;
-	/* Whoever has the turn may then be compiling, which is too long to wait for. */
+	/* The runner that holds the lock may be compiling, which takes too long to wait for. */
 	if (!may_compile && !cache_has(key))
 		return NULL;
 	return find_or_compile(code, key, may_compile);
 }
 
-/* It takes no turn, since it may run on a build machine, and as any user. */
+/* It takes no lock in /run, since it may run on a build machine, and as any user. */
 void code_precompile(struct code *code)
 {
 	read_rest(code);

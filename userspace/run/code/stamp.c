@@ -28,7 +28,7 @@ static bool is_too_new(const struct timespec *time)
 static void add(struct stamp *stamp, const struct stat *st)
 {
 	static const unsigned char key[crypto_shorthash_KEYBYTES];
-	uint64_t facts[] = { stamp->sum,  st->st_dev,	       st->st_ino,
+	uint64_t facts[] = { stamp->sum,  st->st_dev,	      st->st_ino,
 			     st->st_size, st->st_ctim.tv_sec, st->st_ctim.tv_nsec };
 
 	crypto_shorthash((unsigned char *)&stamp->sum, (unsigned char *)facts, sizeof(facts), key);

@@ -9,6 +9,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio_ext.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -47,7 +48,7 @@ static void note(const char *what)
 	vyoma_log_once(device.spec.log, device.spec.log_size, text);
 }
 
-/* Without opening it, which for a watchdog or a tape is an act in itself. */
+/* It asks sysfs, since merely opening a node can arm a watchdog or rewind a tape. */
 static bool is_of_class(const struct stat *st, const char *class)
 {
 	__cleanup(freep) char *link = vyoma_format("/sys/dev/char/%u:%u/subsystem",
@@ -77,7 +78,7 @@ static int open_node(const char *path, bool alone)
 	return vyoma_fail(EBUSY, "another program is using %s: stop that", path);
 }
 
-/* A silence this long lies between two frames, and in no line. */
+/* A device is silent this long between two frames, but never in the middle of a line. */
 static int pause_ms(void)
 {
 	return PAUSE_MS + 48000 / (int)device.spec.link.baud;
@@ -93,7 +94,9 @@ static size_t count_doubtful_bytes(bool settings)
 
 	if (settings)
 		ioctl(device.node, FIONREAD, &early);
-	return early ?: poll(&(struct pollfd){ .fd = device.node, .events = POLLIN }, 1, pause_ms()) > 0;
+	return early ?:
+		       poll(&(struct pollfd){ .fd = device.node, .events = POLLIN }, 1,
+			    pause_ms()) > 0;
 }
 
 static int set_up_node(const struct vyoma_link *link)
@@ -195,6 +198,8 @@ static void *carry_out(void *data)
 	bool failing = false;
 	ssize_t len;
 
+	/* exit() may lock every stream, and would wait for our read. */
+	__fsetlocking(lines, FSETLOCKING_BYCALLER);
 	while ((len = getline(&line, &capacity, lines)) > 0) {
 		len = frame_bytes(&device.spec.link, device.hid, bytes, line, len - 1);
 		if (len >= 0)

@@ -76,8 +76,7 @@ int serial_set_up(int fd, const struct vyoma_link *link)
 	/* A byte with a parity or framing error reads as NUL, and so not as a good one. */
 	port.c_iflag = IGNBRK | INPCK | (link->flow == VYOMA_FLOW_XONXOFF ? IXON | IXOFF : 0);
 	port.c_oflag = port.c_lflag = 0;
-	port.c_cflag = CREAD | CLOCAL | format_bits(link) |
-		       rate_code(link->baud);
+	port.c_cflag = CREAD | CLOCAL | format_bits(link) | rate_code(link->baud);
 	port.c_ispeed = port.c_ospeed = link->baud;
 	port.c_cc[VMIN] = 1;
 	port.c_cc[VTIME] = 0;
@@ -108,7 +107,7 @@ void serial_discard_input(int fd)
 	ioctl(fd, TCFLSH, TCIFLUSH);
 }
 
-/* Or closing a port that is held up would take 30 s, and keep the next driver out. */
+/* Without this, closing a port that is held up would take 30 s, and keep the next driver out. */
 void serial_discard_output(int fd)
 {
 	ioctl(fd, TCFLSH, TCOFLUSH);

@@ -37,7 +37,7 @@ void sandbox_check(const struct vyoma_spec *spec)
 	}
 }
 
-/* The app's user may have no right to the way there. */
+/* Root opens it, since the app's user may not be allowed to enter the folders above it. */
 static void open_dirs(struct vyoma_spec *spec)
 {
 	for (size_t i = 0; i < spec->dir_count; i++)

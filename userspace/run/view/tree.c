@@ -184,7 +184,7 @@ static int build(const struct branch *branch, const struct mounts *mounts, int *
 		if (!node->placed) {
 			int cause = blame(node);
 
-			/* Better none of the branch than one that shows what is to be hidden. */
+			/* Remove the whole branch rather than leave one that shows hidden files. */
 			if (cause && node->kind == NODE_TMPFS) {
 				branch->first->placed = false;
 				return cause;

@@ -211,7 +211,12 @@ fn run(app: App, options: &Options) -> Result<(), Failure> {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn wasm_load(wasm: *const u8, len: usize, fd: c_int, has_folders: bool) -> Option<Box<App>> {
+unsafe extern "C" fn wasm_load(
+    wasm: *const u8,
+    len: usize,
+    fd: c_int,
+    has_folders: bool,
+) -> Option<Box<App>> {
     // SAFETY: C passes `len` bytes.
     let wasm = unsafe { std::slice::from_raw_parts(wasm, len) };
     let engine = engine::new(false).ok()?;
