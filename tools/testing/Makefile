@@ -13,6 +13,7 @@ SELFTESTS := $(patsubst %.c,build/%,$(wildcard tools/testing/selftests/vyoma/*_t
 
 test-programs: $(UNIT_TESTS) $(SELFTESTS) $(call wasm,tools/testing/apps) $(TESTING)/apps/probe1 \
 	$(TESTING)/apps/uploader.wasm $(TESTING)/e2e/library $(TESTING)/e2e/crowd $(TESTING)/host/store \
+	$(TESTING)/e2e/slow_file \
 	$(TESTING)/bench/plug $(TESTING)/bench/callers $(TESTING)/selftests/vyoma/abi32_test
 
 test-programs: $(TESTING)/tutorial/steps $(TESTING)/apps/crashing

@@ -133,6 +133,15 @@ static int serve_card(void)
 	return 0;
 }
 
+static int serve_random(void)
+{
+	unsigned long long value;
+
+	while (fgets(line, sizeof(line), stdin) && !getentropy(&value, sizeof(value)))
+		printf("@reply: %llx\n", value);
+	return 0;
+}
+
 static int allocate(int mib)
 {
 	static void *volatile block;
@@ -165,6 +174,8 @@ int main(int argc, char **argv)
 		return read_without_blocking();
 	if (!strcmp(mode, "card"))
 		return serve_card();
+	if (!strcmp(mode, "random"))
+		return serve_random();
 	if (!strcmp(mode, "allocate"))
 		return allocate(number(argv[2]));
 	if (!strcmp(mode, "sleep"))

@@ -3,6 +3,7 @@
 
 use std::ffi::{c_int, c_short};
 use std::fs;
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufRead, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::time::{Duration, Instant, SystemTime};
@@ -80,6 +81,11 @@ fn main() -> io::Result<()> {
                     Ok(()) => println!("@reply: ok"),
                     Err(error) => println!("@reply: {error}"),
                 }
+            }
+        }
+        ["random"] => {
+            for _ in io::stdin().lock().lines() {
+                println!("@reply: {:x}", RandomState::new().hash_one(0));
             }
         }
         ["poll", ms] => wait_for_line(number(ms))?,

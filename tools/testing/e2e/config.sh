@@ -54,6 +54,7 @@ test_a_wrong_boot_toml_does_too() {
 	rmmod vyoma
 	manifest a "$examples/pong.wasm" ''
 	wrong_row 'restart = "allways"' 'boot.toml:3: restart must be "on-failure", "always" or "never": did you mean "always"?'
+	wrong_row 'standby = true' ':3: there is no standby, as every restart is quick: remove this line'
 	wrong_row 'audit = true' ':3: audit is for the whole box: move it above'
 	wrong_row 'after = ["aa"]' ":1: 'after' names aa, which no row has: did you mean 'a'?"
 	wrong_row $'[[apps]]\nmanifest = "a"' ':3: line 1 already has an app called a'

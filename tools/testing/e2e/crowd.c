@@ -11,7 +11,7 @@
 
 int main(int argc, char **argv)
 {
-	static int endpoints[999];
+	static int endpoints[9999];
 	uint64_t count;
 	char line[64];
 

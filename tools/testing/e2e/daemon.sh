@@ -195,6 +195,28 @@ test_a_held_inbox_outlives_a_restart() {
 	lacks drop "$(events)"
 }
 
+test_the_lines_that_died_with_an_instance_stay_counted() {
+	shell_app deaf 'exec sleep 1000'
+	row deaf 'ready_secs = 0'
+	boot
+	vyomactl wait deaf --timeout "$patience"
+	vyoma-run --native --name sender sh -c 'seq -f "@deaf: %g" 50'
+	vyomactl kill deaf
+	eventually says 2 grep -c 'spawn deaf' /sys/kernel/vyoma/events
+	is 50 "$(field deaf '.dropped_in | add')"
+}
+
+test_other_deaths_do_not_make_a_finished_job_run_again() {
+	shell_app job 'echo ran'
+	row job 'restart = "never"'
+	boot
+	logged job 'ended: how=exited'
+	(ulimit -n 5000 && "$top/build/tools/testing/e2e/crowd" 4500 </dev/null)
+	kill_daemon
+	boot
+	is '0 ran' "$(field job .restarts) $(output job)"
+}
+
 test_apps_outlive_the_daemon_and_the_next_adopts_them() {
 	shell_app counter 'i=0; while [ $i -lt 100000 ] && read -r line; do i=$((i + 1)); echo $i; done'
 	echo_app victim

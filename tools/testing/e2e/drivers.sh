@@ -146,6 +146,103 @@ test_drivers_need_no_daemon_and_the_next_one_catches_up() {
 	prints '' vyomactl managed
 }
 
+# The process that has the port open, and its descriptor.
+port_holder() {
+	find /proc/[0-9]*/fd -lname /dev/ttyUSB0 2>/dev/null || true
+}
+
+test_a_restart_or_an_upgrade_keeps_the_port_open_and_loses_no_byte() {
+	# shellcheck source=tools/testing/e2e/counter.sh
+	. "$top/tools/testing/e2e/counter.sh"
+	set_up
+	publisher 'id = "0403:6001"' 'name = "meter"'
+	sed -i 's/apps/usb/' etc/boot.toml
+	package 1 && package 2
+	plug a usb-serial 1
+	boot
+	vyomactl install 1.vpk
+	ready meter
+	holder=$(port_holder)
+	has "/proc/$(runner_of meter)/" "$holder"
+
+	# Half a line, and whole ones that no instance has read, lie on either side of each gap.
+	printf 'before\n12' >&"$wire"
+	logged meter data:before
+	pid=$(pid_of meter)
+	lines=$(field meter .lines_in)
+	kill -STOP "$pid"
+	printf '34.6\nunread\n56' >&"$wire"
+	eventually says $((lines + 2)) field meter .lines_in
+	kill -KILL "$pid"
+	printf '78.9\n' >&"$wire"
+	logged meter data:5678.9
+
+	for ((i = 1; ; i++)); do
+		printf '%s.' "$i" && sleep 0.05 && echo "$i"
+		[ ! -e enough ] || break
+	done | tee sent >&"$wire" &
+	vyomactl restart meter --timeout "$patience"
+	prints restarted vyomactl upgrade 2.vpk
+	touch enough
+	wait $!
+	eventually says "$(printf '%s\n' before 1234.6 unread 5678.9 && cat sent)" \
+		eval 'output meter | sed -n "s/.*VYOMA_DEVICE:data://p"'
+	is "$holder" "$(port_holder)"
+	is 4 "$(output meter | grep -c attached)"
+}
+
+test_a_line_that_began_before_the_port_was_open_is_marked() {
+	set_up
+	driver_row meter
+	plug a usb-serial 1
+	eventually test -c /dev/ttyUSB0
+	exec {early}</dev/ttyUSB0
+	stty -F /dev/ttyUSB0 raw -echo
+	printf 12 >&"$wire"
+	read -rN 2 -t "$patience" -u "$early"
+	printf 34. >&"$wire"
+	eventually read -t 0 -u "$early"
+	boot
+	ready meter
+	printf '6\n1234.7\n' >&"$wire"
+	logged meter data:1234.7
+	is $'VYOMA_DEVICE:partial:34.6\nVYOMA_DEVICE:data:1234.7' "$(output meter | tail -n +2)"
+}
+
+test_a_device_that_speaks_once_is_heard() {
+	set_up
+	driver_row meter
+	plug a usb-serial 1
+	eventually test -c /dev/ttyUSB0
+	exec {early}</dev/ttyUSB0
+	stty -F /dev/ttyUSB0 -echo
+	echo 'version 1.2' >&"$wire"
+	eventually read -t 0 -u "$early"
+	boot
+	logged meter 'VYOMA_DEVICE:partial:version 1.2$'
+}
+
+test_another_program_cannot_disturb_the_port() {
+	set_up
+	driver_row meter 'baud = 9600'
+	plug a usb-serial 1
+	boot
+	ready meter
+	chmod 666 /dev/ttyUSB0
+	refuses 1 busy setpriv --reuid 65534 cat /dev/ttyUSB0
+	exits 1 flock -n /dev/ttyUSB0 true
+
+	# Root can open it all the same.
+	stty -F /dev/ttyUSB0 300 icanon echo 2>/dev/null || true
+	settings=" $(stty -aF /dev/ttyUSB0 | tr '\n;' '  ') "
+	for setting in 'speed 9600 baud' -icanon -echo; do
+		has " $setting " "$settings"
+	done
+
+	vyomactl stop meter
+	eventually setpriv --reuid 65534 stty -F /dev/ttyUSB0 300
+}
+
 test_a_driver_that_cannot_start_is_tried_again() {
 	set_up
 	printf '\0asm\1\0\0\0junk' >driver.wasm

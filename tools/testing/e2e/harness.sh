@@ -91,6 +91,14 @@ parent_of() {
 	sed -n 's/^PPid:\t//p' "/proc/$1/status"
 }
 
+runner_of() {
+	parent_of "$(pid_of "$1")"
+}
+
+loader_of() {
+	pgrep -x -P "$(runner_of "$1")" vyoma-loader
+}
+
 # Waits until the process has nothing left to do.
 asleep() {
 	eventually grep '^State:.S' "/proc/$1/status"
@@ -123,6 +131,19 @@ row() {
 	printf '%s\n' '[[apps]]' "manifest = \"$1/vyoma.toml\"" "${@:2}" >>etc/boot.toml
 }
 
+# keeper NAME [ROW-LINE...]: an app with a /data, which runs each line that it is sent, and
+# answers with the output.
+keeper() {
+	# shellcheck disable=SC2016 # the app expands these
+	shell_app "$1" 'while read -r line; do echo "@reply:" $(eval "$line" 2>&1 </dev/null); done' \
+		'filesystem = true'
+	row "$@"
+}
+
+tell() {
+	vyomactl call "$1" --timeout "$patience" -- "$2"
+}
+
 # Starts vyomad, and leaves its pid in $daemon.
 boot() {
 	vyomad --config etc --state state --logs logs 2>>daemon.err &
@@ -141,6 +162,20 @@ ready() {
 	for name; do
 		vyomactl wait "$name" --ready --timeout $patience
 	done
+}
+
+# replaced NAME PID: waits until an instance other than PID is ready.
+replaced() {
+	eventually eval "[ \$(field $1 'select(.ready).pid') != $2 ]"
+}
+
+# Kills an app, and waits for its next instance.
+bounce() {
+	local pid
+
+	pid=$(pid_of "$1")
+	kill -KILL "$pid"
+	replaced "$1" "$pid"
 }
 
 # logged NAME PATTERN: waits for a line of the app's log that matches.

@@ -5,17 +5,6 @@
 # shellcheck source=tools/testing/e2e/counter.sh
 . "$top/tools/testing/e2e/counter.sh"
 
-# An app with a /data, which runs each line that it is sent and answers with the output.
-keeper() {
-	shell_app "$1" 'while read -r line; do echo "@reply:" $(eval "$line" 2>&1 </dev/null); done' \
-		'filesystem = true'
-	row "$1"
-}
-
-tell() {
-	vyomactl call "$1" --timeout "$patience" -- "$2"
-}
-
 problems() {
 	field "$1" '.problems | join("; ")'
 }

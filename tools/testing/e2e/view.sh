@@ -52,10 +52,6 @@ released() {
 	kill -CONT "${@:2}"
 }
 
-runner_of() {
-	parent_of "$(pid_of "$1")"
-}
-
 unmounting() {
 	make_stick
 	shell_app a "$agent"
