@@ -35,6 +35,7 @@ MAN_PAGES = [
     ("drivers", "vyoma-drivers", 7, "apps that drive serial and HID devices"),
     ("upgrades", "vyoma-upgrades", 7, "shipping and upgrading Vyoma's apps"),
     ("storage", "vyoma-storage", 7, "what Vyoma does when a disk fails or fills"),
+    ("security", "vyoma-security", 7, "whom Vyoma trusts, and its limits"),
     ("events", "vyoma-events", 7, "the kernel's record of apps and devices"),
     ("daemon", "vyomad", 8, "start Vyoma's apps, and keep them running"),
 ]
