@@ -73,11 +73,12 @@ test_a_stopped_runner_or_a_locked_log_holds_nobody_up() {
 	flock "$a" && flock "$victim"
 	bounce victim
 	bounce a
+	eventually eval '[[ $(vyomactl status victim) == *"keeps $PWD/logs/victim.log locked"* ]]'
 	kill -STOP "$(loader_of a)"
 	bounce a
 	exec {a}<&- {victim}<&-
-	logged a 'ended: .*signal=9'
-	logged victim 'ended: .*signal=9'
+	logged a 'gap: [0-9]+ lines were lost'
+	logged victim 'gap: [0-9]+ lines were lost'
 }
 
 # while_hashing VERSION COMMAND...: an app is restarted while the command's daemon reads a package.

@@ -351,8 +351,9 @@ void vyoma_spec_copy(struct vyoma_spec *copy, const struct vyoma_spec *spec)
 	copy->version = copy_text(spec->version);
 	copy->dirs = NULL;
 	copy->dir_count = 0;
-	for (const struct vyoma_dir *dir = spec->dirs; dir < spec->dirs + spec->dir_count; dir++)
-		vyoma_spec_mount(copy, dir->host, dir->guest, dir->read_only);
+	for (size_t i = 0; i < spec->dir_count; i++)
+		vyoma_spec_mount(copy, spec->dirs[i].host, spec->dirs[i].guest,
+				 spec->dirs[i].read_only);
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
 		void *field = (char *)copy + fields[i].offset;
 

@@ -75,6 +75,9 @@ static int check_version(struct vyoma_spec *spec, const char *folder, const char
 		return vyoma_fail(EBADMSG, "%s: %s", vyoma_error(), advice);
 	err = vyoma_manifest_load_packaged(spec, folder, notice) ?:
 		      vyoma_contents_bind(&contents, spec);
+	/* The manifest is as it was signed, so the true cause is most likely a missing file. */
+	if (err && vyoma_contents_check_folder(&contents, folder))
+		return vyoma_fail(EBADMSG, "%s: %s", vyoma_error(), advice);
 	if (!err && contents.count > 2)
 		vyoma_spec_mount(spec, spec->folder, VYOMA_PACKAGE_MOUNT, true);
 	return err;
