@@ -52,7 +52,9 @@ static void check_spec(const struct vyoma_spec *spec)
 		HOLDS(strchr(spec->env.items[i], '=') && spec->env.items[i][0] != '=');
 	HOLDS(within(spec->inbox, VYOMA_INBOX_MIN, VYOMA_INBOX_MAX));
 	HOLDS(within(spec->memory, 1 << 20, INT64_MAX) && spec->rate <= VYOMA_RATE_MAX);
-	HOLDS(spec->watchdog_secs <= VYOMA_WATCHDOG_MAX && spec->port <= UINT16_MAX);
+	HOLDS(spec->watchdog_secs <= VYOMA_WATCHDOG_MAX);
+	for (size_t i = 0; i < spec->ports.count; i++)
+		HOLDS(vyoma_spec_has_port(spec, strtoul(spec->ports.items[i], NULL, 10)));
 	HOLDS(strlen(prefix) < VYOMA_PREFIX_SIZE && !strpbrk(prefix, "\r\n"));
 	HOLDS(!spec->only_hosts || (spec->network && !spec->native));
 
@@ -82,7 +84,7 @@ static void check_no_more(const struct vyoma_spec *got, const struct vyoma_spec 
 {
 	HOLDS(!(got->flags & ~limit->flags & (VYOMA_APP_STDIO | VYOMA_APP_SHELL)));
 	HOLDS(got->filesystem <= limit->filesystem && got->network <= limit->network);
-	HOLDS(got->handover <= limit->handover && (!got->port || got->port == limit->port));
+	HOLDS(got->handover <= limit->handover && is_subset(&got->ports, &limit->ports));
 	if (limit->flags & VYOMA_APP_PEERS)
 		HOLDS(got->flags & VYOMA_APP_PEERS && is_subset(&got->peers, &limit->peers));
 	if (got->network && limit->only_hosts)

@@ -92,7 +92,7 @@ static struct swap *swap_new(struct unit *unit, const char *version)
 static bool can_hand_over(const struct unit *unit, const struct vyoma_spec *next)
 {
 	return unit->state == READY && unit->spec.handover && next->handover &&
-	       unit->spec.flags & next->flags & VYOMA_APP_STDIO && !unit->spec.port &&
+	       unit->spec.flags & next->flags & VYOMA_APP_STDIO && !unit->spec.ports.count &&
 	       !unit->binding;
 }
 

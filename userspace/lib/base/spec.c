@@ -148,6 +148,14 @@ int vyoma_spec_add_dir(struct vyoma_spec *spec, const char *text)
 	return 0;
 }
 
+bool vyoma_spec_has_port(const struct vyoma_spec *spec, uint16_t port)
+{
+	char text[8];
+
+	snprintf(text, sizeof(text), "%u", port);
+	return vyoma_strings_has(&spec->ports, text);
+}
+
 enum field_type {
 	STRING,
 	STRINGS,
@@ -180,7 +188,7 @@ static const struct field {
 	FIELD(BOOL, network),
 	FIELD(BOOL, only_hosts),
 	FIELD(STRINGS, hosts),
-	FIELD(U32, port),
+	FIELD(STRINGS, ports),
 	FIELD(U32, watchdog_secs),
 	FIELD(U64, memory),
 	FIELD(U64, inbox),
@@ -207,6 +215,16 @@ static const struct field {
 	FIELD(STRING, socket),
 	FIELD(STRING, data),
 	FIELD(BOOL, packaged),
+	FIELD(BOOL, can),
+	FIELD(STRINGS, sockets),
+	FIELD(STRINGS, secrets),
+	FIELD(STRINGS, callers),
+	FIELD(BOOL, syslog),
+	FIELD(U32, link.dtr),
+	FIELD(U32, link.rts),
+	FIELD(BOOL, link.rs485),
+	FIELD(U32, link.gap_ms),
+	FIELD(STRING, link.prompt),
 };
 
 void vyoma_spec_clear(struct vyoma_spec *spec)

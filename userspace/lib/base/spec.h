@@ -25,6 +25,13 @@ enum vyoma_flow {
 	VYOMA_FLOW_XONXOFF,
 };
 
+/* What a row says of a modem line. */
+enum vyoma_modem_line {
+	VYOMA_MODEM_DEFAULT,
+	VYOMA_MODEM_OFF,
+	VYOMA_MODEM_ON,
+};
+
 /* How a driver is joined to its device. */
 struct vyoma_link {
 	uint32_t mode; /* enum vyoma_mode */
@@ -32,6 +39,10 @@ struct vyoma_link {
 	char *format; /* as in "8N1" */
 	uint32_t flow; /* enum vyoma_flow */
 	char *eol;
+	uint32_t dtr, rts; /* enum vyoma_modem_line */
+	bool rs485;
+	uint32_t gap_ms; /* 0 for the default */
+	char *prompt; /* or NULL */
 
 	/* From the daemon, once the device is there. */
 	char *node; /* NULL for a device that has none */
@@ -60,8 +71,14 @@ struct vyoma_spec {
 	bool only_hosts;
 	bool handover;
 	struct vyoma_strings hosts;
-	uint32_t port;
+	struct vyoma_strings ports; /* in decimal */
+	bool can;
 	uint32_t watchdog_secs;
+
+	/* Only a row can give these. */
+	struct vyoma_strings sockets; /* absolute paths */
+	struct vyoma_strings secrets; /* NAME=PATH */
+	struct vyoma_strings callers; /* group ids, in decimal */
 
 	/* For each of these, 0 is no limit or the default. */
 	uint64_t memory;
@@ -82,6 +99,7 @@ struct vyoma_spec {
 	char *data; /* the folder to make for /data, unless it has none or is given one */
 	char *log;
 	uint64_t log_size;
+	bool syslog;
 	bool writes_blocked; /* it has filled a disk, and may only read and delete files */
 	bool packaged; /* its folder has a signed list, which its files must match */
 };
@@ -92,6 +110,7 @@ void vyoma_spec_merge_env(struct vyoma_spec *spec, char *const *variables, size_
 int vyoma_spec_add_env(struct vyoma_spec *spec, const char *text);
 int vyoma_spec_check_exec(const struct vyoma_spec *spec);
 int vyoma_spec_add_dir(struct vyoma_spec *spec, const char *text);
+bool vyoma_spec_has_port(const struct vyoma_spec *spec, uint16_t port);
 bool vyoma_spec_lacks_data(const struct vyoma_spec *spec);
 void vyoma_spec_mount(struct vyoma_spec *spec, const char *host, const char *guest, bool read_only);
 void vyoma_spec_copy(struct vyoma_spec *copy, const struct vyoma_spec *spec);

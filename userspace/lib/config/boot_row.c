@@ -2,6 +2,7 @@
 /* Reads one row of boot.toml, with the manifest that it names. */
 
 #include "lib/base/text.h"
+#include "lib/config/access.h"
 #include "lib/config/boot_parts.h"
 #include "lib/config/manifest.h"
 #include "lib/config/package.h"
@@ -102,6 +103,9 @@ static const struct vyoma_key row_keys[] = {
 	{ .name = "args", vyoma_read_args },
 	{ .name = "env", vyoma_read_env },
 	{ .name = "dirs", read_dirs },
+	{ .name = "sockets", vyoma_read_sockets },
+	{ .name = "secrets", vyoma_read_secrets },
+	{ .name = "callers", vyoma_read_callers },
 	{ .name = "limits", vyoma_read_table, .detail = vyoma_limit_keys },
 	{},
 };
@@ -145,7 +149,7 @@ static int read_keys(struct vyoma_config *config, const struct vyoma_toml *table
 		[VYOMA_ROW_USB] = { vyoma_usb_keys, vyoma_link_keys, row_keys },
 		[VYOMA_ROW_HARDWARE] = { vyoma_hardware_keys, vyoma_link_keys, row_keys },
 	};
-	struct vyoma_key keys[2 * ARRAY_SIZE(row_keys)] = {};
+	struct vyoma_key keys[3 * ARRAY_SIZE(row_keys)] = {};
 	__cleanup(freep) struct vyoma_toml *items =
 		vyoma_need(calloc(table->count + 1, sizeof(*items)));
 	struct vyoma_toml rest = { .items = items };

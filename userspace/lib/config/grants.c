@@ -195,10 +195,8 @@ static void narrow_network(const struct vyoma_spec *allowed, struct vyoma_spec *
 		narrow_list(&spec->hosts, spec->only_hosts, &allowed->hosts, "hosts", denied);
 		spec->only_hosts = true;
 	}
-	if (spec->port && spec->port != allowed->port) {
-		deny(denied, vyoma_format("network_port: %u", spec->port));
-		spec->port = 0;
-	}
+	narrow_list(&spec->ports, true, &allowed->ports, "network_port", denied);
+	spec->can = narrow_switch(spec->can, allowed->can, "can", denied);
 }
 
 void vyoma_grants_apply(const struct vyoma_grants *grants, struct vyoma_spec *spec,

@@ -11,6 +11,8 @@
 
 #define AT(field) offsetof(struct vyoma_spec, field)
 
+#define PORTS_MAX 1024
+
 VYOMA_READER(vyoma_read_name)
 {
 	struct vyoma_spec *spec = field;
@@ -150,6 +152,25 @@ static VYOMA_READER(read_hosts)
 	return vyoma_each_string(config, value, add_host, &spec->hosts);
 }
 
+/* One port, or a list of them. */
+static VYOMA_READER(read_ports)
+{
+	bool is_list = value->type == VYOMA_TOML_ARRAY;
+
+	if (is_list && value->count > PORTS_MAX)
+		return vyoma_fail(E2BIG, "%s can list %d ports: remove some", key->name, PORTS_MAX);
+	for (size_t i = 0; i < (is_list ? value->count : 1); i++) {
+		const struct vyoma_toml *item = is_list ? &value->items[i] : value;
+		uint32_t port;
+
+		if (vyoma_read_u32(config, item, key, &port))
+			return vyoma_config_blame(config, item->line);
+		if (!vyoma_strings_has(field, item->text))
+			vyoma_strings_add(field, item->text);
+	}
+	return 0;
+}
+
 /* A number is CPUs, and "50%" is half of one. A large number is more likely a percentage. */
 static VYOMA_READER(read_cpu)
 {
@@ -198,7 +219,8 @@ const struct vyoma_key vyoma_capability_keys[] = {
 	{ .name = "filesystem", vyoma_read_bool, AT(filesystem) },
 	{ .name = "network", vyoma_read_bool, AT(network) },
 	{ .name = "hosts", read_hosts },
-	{ .name = "network_port", vyoma_read_u32, AT(port), 1, 65535 },
+	{ .name = "network_port", read_ports, AT(ports), 1, UINT16_MAX },
+	{ .name = "can", vyoma_read_bool, AT(can) },
 	{ .name = "watchdog_secs", vyoma_read_u32, AT(watchdog_secs), 0, VYOMA_WATCHDOG_MAX },
 	{ .name = "handover", vyoma_read_bool, AT(handover) },
 
@@ -256,6 +278,9 @@ static int check_whole(const struct vyoma_config *config, const struct vyoma_spe
 		vyoma_set_error(spec->native ?
 					"hosts cannot be enforced on a native app: remove it" :
 					"hosts only narrows the network: add network = true");
+	} else if (spec->can && !spec->native) {
+		where = vyoma_config_find(vyoma_config_find(&config->root, "capabilities"), "can");
+		vyoma_set_error("WASI has no CAN sockets: remove can, or use a native app");
 	} else if (!vyoma_spec_check_exec(spec)) {
 		return 0;
 	}

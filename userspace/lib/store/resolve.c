@@ -40,6 +40,9 @@ static void lay_over(struct vyoma_spec *spec, struct vyoma_spec *site, const str
 	spec->inbox = site->inbox ?: spec->inbox;
 	spec->rate = site->rate ?: spec->rate;
 	spec->cpu_percent = site->cpu_percent ?: spec->cpu_percent;
+	spec->secrets = site->secrets;
+	spec->callers = site->callers;
+	site->secrets = site->callers = (struct vyoma_strings){};
 	spec->link = site->link;
 	site->link = (struct vyoma_link){};
 }

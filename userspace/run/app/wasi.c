@@ -116,7 +116,7 @@ bool app_may_reach(const char *host)
 
 bool app_may_bind(uint16_t port)
 {
-	return port ? port == current->spec.port : current->spec.network;
+	return port ? vyoma_spec_has_port(&current->spec, port) : current->spec.network;
 }
 
 static const char *shown(const char *text)
@@ -180,7 +180,7 @@ int wasi_run_code(struct run *run, struct code *code, struct wasm_app *app)
 			 .dir_count = spec->dir_count,
 			 .memory = spec->cgroup ? 0 : spec->memory,
 			 .input = run->endpoint,
-			 .network = spec->network || spec->port,
+			 .network = spec->network || spec->ports.count,
 		 },
 		 &outcome);
 	vyoma_endpoint_end(run->endpoint, VYOMA_END_OUTPUT);

@@ -74,9 +74,9 @@ static void check(int result)
 
 static void deny_sockets(scmp_filter_ctx filter, const struct vyoma_spec *spec)
 {
-	if (!spec->port)
+	if (!spec->ports.count)
 		DENY(EACCES, SCMP_SYS(listen), 0);
-	if (!spec->network && !spec->port) {
+	if (!spec->network && !spec->ports.count) {
 		DENY(EACCES, SCMP_SYS(socket), 0);
 		return;
 	}
@@ -154,8 +154,8 @@ void filter_build(const struct vyoma_spec *spec)
 
 void filter_enter(const struct vyoma_spec *spec)
 {
-	if (spec->native && spec->port)
-		bind_only_to(spec->port);
+	if (spec->native && spec->ports.count)
+		bind_only_to(strtoul(spec->ports.items[0], NULL, 10));
 	if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program))
 		check(-errno);
 }

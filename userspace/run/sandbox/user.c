@@ -10,9 +10,17 @@
 
 #define FIRST_OPEN_PORT 1024
 
+static bool has_low_port(const struct vyoma_spec *spec)
+{
+	for (size_t i = 0; i < spec->ports.count; i++)
+		if (strtoul(spec->ports.items[i], NULL, 10) < FIRST_OPEN_PORT)
+			return true;
+	return false;
+}
+
 void user_enter(const struct vyoma_spec *spec, const gid_t *groups, size_t group_count)
 {
-	bool low_port = spec->port && spec->port < FIRST_OPEN_PORT;
+	bool low_port = has_low_port(spec);
 	uint32_t kept = low_port ? CAP_TO_MASK(CAP_NET_BIND_SERVICE) : 0;
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct caps[2] = { { kept, kept, kept } };
