@@ -222,7 +222,7 @@ static const struct field {
 	FIELD(BOOL, syslog),
 	FIELD(U32, link.dtr),
 	FIELD(U32, link.rts),
-	FIELD(BOOL, link.rs485),
+	FIELD(U32, link.rs485),
 	FIELD(U32, link.gap_ms),
 	FIELD(STRING, link.prompt),
 };

@@ -25,11 +25,11 @@ enum vyoma_flow {
 	VYOMA_FLOW_XONXOFF,
 };
 
-/* What a row says of a modem line. */
-enum vyoma_modem_line {
-	VYOMA_MODEM_DEFAULT,
-	VYOMA_MODEM_OFF,
-	VYOMA_MODEM_ON,
+/* A setting of a serial port, which stays as Linux has it unless the row gives it. */
+enum vyoma_switch {
+	VYOMA_SWITCH_UNSET,
+	VYOMA_SWITCH_OFF,
+	VYOMA_SWITCH_ON,
 };
 
 /* How a driver is joined to its device. */
@@ -39,8 +39,7 @@ struct vyoma_link {
 	char *format; /* as in "8N1" */
 	uint32_t flow; /* enum vyoma_flow */
 	char *eol;
-	uint32_t dtr, rts; /* enum vyoma_modem_line */
-	bool rs485;
+	uint32_t dtr, rts, rs485; /* enum vyoma_switch */
 	uint32_t gap_ms; /* 0 for the default */
 	char *prompt; /* or NULL */
 
