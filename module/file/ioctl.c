@@ -280,7 +280,7 @@ static noinline long do_end(struct vyoma_endpoint *ep, void __user *arg)
 	if (copy_from_user(&end, arg, sizeof(end)))
 		return -EFAULT;
 	if (end.flags & ~(VYOMA_END_INPUT | VYOMA_END_OUTPUT | VYOMA_END_TRAP |
-			  (ep->is_device ? VYOMA_END_REFUSED : 0)) ||
+			  (ep->is_device ? VYOMA_END_REFUSED : VYOMA_END_LISTENING)) ||
 	    end.kind >= VYOMA_FAULT_COUNT ||
 	    (!(end.flags & VYOMA_END_TRAP) && (end.kind || end.addr)))
 		return -EINVAL;
@@ -289,7 +289,7 @@ static noinline long do_end(struct vyoma_endpoint *ep, void __user *arg)
 
 	vyoma_watchdog_feed(ep);
 	/* It may never read or send, so its runner says with this that it has begun. */
-	if (!(ep->app->flags & VYOMA_APP_STDIO))
+	if (!(ep->app->flags & VYOMA_APP_STDIO) || end.flags & VYOMA_END_LISTENING)
 		vyoma_names_active(ep->app);
 	if (end.flags & VYOMA_END_OUTPUT) {
 		if (mutex_lock_interruptible(&ep->write_lock))

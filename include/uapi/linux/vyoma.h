@@ -154,6 +154,7 @@ enum vyoma_level {
 #define VYOMA_END_OUTPUT (1 << 1) /* the app writes no more */
 #define VYOMA_END_TRAP (1 << 2) /* the coming exit is a WebAssembly trap */
 #define VYOMA_END_REFUSED (1 << 3) /* the device did not take a line that its end has read */
+#define VYOMA_END_LISTENING (1 << 4) /* the app listens on a port, and so is ready */
 
 struct vyoma_end {
 	__u32 flags; /* VYOMA_END_* */

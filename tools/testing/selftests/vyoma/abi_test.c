@@ -236,6 +236,26 @@ TEST(end_checks_its_arguments)
 	EXPECT_ERRNO(EAGAIN, END(fd, .flags = VYOMA_END_OUTPUT));
 }
 
+TEST(listening_makes_an_app_ready_unless_it_notifies)
+{
+	struct vyoma_status a = { .name = "a" }, b = { .name = "b" };
+	int plain = open_device(), notifying = open_device(), admin = open_device();
+
+	ASSERT_EQ(0, REGISTER(plain, .name = "a", .flags = VYOMA_APP_STDIO));
+	ASSERT_EQ(0, REGISTER(notifying, .name = "b", .flags = VYOMA_APP_STDIO | VYOMA_APP_NOTIFY));
+	ASSERT_EQ(0, END(plain, .flags = 0));
+	ASSERT_EQ(0, ioctl(admin, VYOMA_IOC_STATUS, &a));
+	EXPECT_EQ(VYOMA_STATE_RUNNING, a.state);
+
+	ASSERT_EQ(0, END(plain, .flags = VYOMA_END_LISTENING));
+	ASSERT_EQ(0, END(notifying, .flags = VYOMA_END_LISTENING));
+	a = (struct vyoma_status){ .name = "a" };
+	ASSERT_EQ(0, ioctl(admin, VYOMA_IOC_STATUS, &a));
+	ASSERT_EQ(0, ioctl(admin, VYOMA_IOC_STATUS, &b));
+	EXPECT_EQ(VYOMA_STATE_READY, a.state);
+	EXPECT_EQ(VYOMA_STATE_RUNNING, b.state);
+}
+
 TEST(status_finds_by_name_and_walks_by_id)
 {
 	int fd = open_device(), a = app("a");

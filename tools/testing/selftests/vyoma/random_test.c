@@ -308,7 +308,7 @@ static void call_supervisor(void)
 
 static void call_other(void)
 {
-	struct vyoma_end end = { roll(4) ? VYOMA_END_OUTPUT : roll(16) };
+	struct vyoma_end end = { roll(4) ? VYOMA_END_OUTPUT : roll(32) };
 	struct vyoma_wait wait = { .state = roll(3), .timeout_ms = !roll(4) };
 	struct vyoma_status status = { .id = roll(100) };
 	static const unsigned long bare[] = { VYOMA_IOC_VERSION, VYOMA_IOC_RUNNER, FIONREAD, TCGETS,
