@@ -8,8 +8,8 @@ vyoma-y += $(addprefix module/inbox/, wakeup.o tick.o inbox.o take.o stall.o tra
 vyoma-y += $(addprefix module/names/, table.o kill.o focus.o watch.o watchdog.o handover.o status.o \
 	lifecycle.o death.o)
 vyoma-y += $(addprefix module/route/, command.o builtin.o broadcast.o device.o route.o defer.o)
-vyoma-y += $(addprefix module/file/, pace.o write.o read.o endpoint.o control.o terminal.o ioctl.o \
-	fops.o)
+vyoma-y += $(addprefix module/file/, pace.o write.o read.o endpoint.o socket.o control.o terminal.o \
+	ioctl.o fops.o)
 vyoma-y += module/main.o
 
 ccflags-y := -I$(src)/module -I$(src)/include/uapi -include $(src)/module/compat.h \

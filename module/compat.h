@@ -99,6 +99,23 @@ static inline int compat_import_ubuf(int direction, void __user *buf, size_t len
 #define COMPAT_EXIT_PARAMS(task) struct task_struct *task, bool group_dead
 #endif
 
+#if COMPAT_BEFORE(6, 17)
+#define COMPAT_FS_INIT_LOCKS(fs)                                 \
+	do {                                                     \
+		spin_lock_init(&(fs)->lock);                     \
+		seqcount_spinlock_init(&(fs)->seq, &(fs)->lock); \
+	} while (0)
+#else
+#define COMPAT_FS_INIT_LOCKS(fs) seqlock_init(&(fs)->seq)
+#endif
+
+/* The address that a protocol's bind() and connect() are given. */
+#if COMPAT_BEFORE(6, 19)
+#define COMPAT_SOCKADDR struct sockaddr
+#else
+#define COMPAT_SOCKADDR struct sockaddr_unsized
+#endif
+
 /* Before it had a flag, this was what a workqueue was by default. */
 #if COMPAT_BEFORE(6, 17)
 #include <linux/workqueue.h>

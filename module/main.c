@@ -21,6 +21,7 @@
  *
  *   chain_lock (usb.c) > a USB device's lock > devices_lock (usb.c) > events_lock, queue_lock
  *   pool lock (sysfs.c), journal_lock (journal.c) > events_lock
+ *   confine_lock (socket.c), alone
  *
  * None is taken in an interrupt: the timer of wakeup.c takes only a wait queue's.
  *

@@ -6,6 +6,7 @@
 
 #include "file/args.h"
 #include "file/control.h"
+#include "file/socket.h"
 #include "inbox/log.h"
 #include "inbox/take.h"
 #include "names/focus.h"
@@ -179,6 +180,15 @@ static long do_control(void __user *arg)
 	return err;
 }
 
+static long do_confine(void __user *arg)
+{
+	struct vyoma_confine confine;
+
+	if (copy_from_user(&confine, arg, sizeof(confine)))
+		return -EFAULT;
+	return vyoma_socket_confine(&confine);
+}
+
 long vyoma_control_ioctl(unsigned int cmd, void __user *arg)
 {
 	switch (cmd) {
@@ -190,6 +200,10 @@ long vyoma_control_ioctl(unsigned int cmd, void __user *arg)
 		return do_command(arg);
 	case VYOMA_IOC_CONTROL:
 		return do_control(arg);
+	case VYOMA_IOC_CONFINE:
+		return do_confine(arg);
+	case VYOMA_IOC_HAS_PORT:
+		return (unsigned long)arg <= INT_MAX ? vyoma_socket_has_port((long)arg) : -EBADF;
 	default:
 		return arg ? -EINVAL : vyoma_supervisor_attach();
 	}

@@ -82,6 +82,13 @@ void vyoma_endpoint_free(struct vyoma_endpoint *ep)
 	kfree(ep);
 }
 
+/* For a file that is done with it. */
+void vyoma_endpoint_put(struct vyoma_endpoint *ep)
+{
+	if (refcount_dec_and_test(&ep->files))
+		vyoma_endpoint_free(ep);
+}
+
 /*
  * Returns a descriptor for a second file on the endpoint of @file. O_NONBLOCK belongs to a
  * file, so stdin and stdout need one each. It is of the same node, since programs look for
@@ -100,8 +107,8 @@ int vyoma_endpoint_reopen(struct file *file)
 		put_unused_fd(fd);
 		return PTR_ERR(second);
 	}
-	/* The open has made an endpoint of its own, which nobody else can reach yet. */
-	vyoma_endpoint_free(second->private_data);
+	/* The open has found the file an endpoint, which need not be ours. */
+	vyoma_endpoint_put(second->private_data);
 	refcount_inc(&ep->files);
 	second->private_data = ep;
 	fd_install(fd, second);

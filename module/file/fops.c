@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The file operations of /dev/vyoma. */
 
+#include <linux/fdtable.h>
 #include <linux/module.h>
 #include <linux/poll.h>
 
@@ -13,23 +14,42 @@
 #include "inbox/wakeup.h"
 #include "names/watchdog.h"
 
+/* Called for each open file of the caller, which cannot be closed meanwhile. */
+static int share_if_apps(const void *opening, struct file *file, unsigned int fd)
+{
+	struct vyoma_endpoint *ep = file->private_data;
+
+	if (file->f_op != &vyoma_fops || !vyoma_endpoint_sealed(ep) ||
+	    ep->app->role != VYOMA_ROLE_APP)
+		return 0;
+	refcount_inc(&ep->files);
+	((struct file *)opening)->private_data = ep;
+	return 1;
+}
+
+/*
+ * A program that opens /dev/stdout or /dev/stdin comes here, and must get the endpoint that it
+ * has already. Only an administrator who opens for both reading and writing wants a new one.
+ */
 static int endpoint_open(struct inode *inode, struct file *file)
 {
-	struct vyoma_endpoint *ep = vyoma_endpoint_new();
+	bool admin = capable(CAP_SYS_ADMIN);
+	struct vyoma_endpoint *ep;
 
-	if (!ep)
-		return -ENOMEM;
-	ep->admin = capable(CAP_SYS_ADMIN);
-	file->private_data = ep;
+	if ((admin && (file->f_flags & O_ACCMODE) == O_RDWR) ||
+	    !iterate_fd(current->files, 0, share_if_apps, file)) {
+		ep = vyoma_endpoint_new();
+		if (!ep)
+			return -ENOMEM;
+		ep->admin = admin;
+		file->private_data = ep;
+	}
 	return stream_open(inode, file);
 }
 
 static int endpoint_release(struct inode *inode, struct file *file)
 {
-	struct vyoma_endpoint *ep = file->private_data;
-
-	if (refcount_dec_and_test(&ep->files))
-		vyoma_endpoint_free(ep);
+	vyoma_endpoint_put(file->private_data);
 	return 0;
 }
 

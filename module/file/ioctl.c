@@ -339,6 +339,8 @@ long vyoma_ioctl(struct file *file, unsigned int cmd, unsigned long value)
 	case VYOMA_IOC_WAIT:
 	case VYOMA_IOC_COMMAND:
 	case VYOMA_IOC_CONTROL:
+	case VYOMA_IOC_CONFINE:
+	case VYOMA_IOC_HAS_PORT:
 	case VYOMA_IOC_SUPERVISE:
 		return privileged(ep) ? vyoma_control_ioctl(cmd, arg) : -EPERM;
 	default:

@@ -24,6 +24,7 @@
 #define VYOMA_APPS_MAX 16384
 #define VYOMA_PEERS_MAX 256
 #define VYOMA_WATCHES_MAX 1024
+#define VYOMA_SOCKETS_MAX 16384 /* confined ones that report to one pipe */
 #define VYOMA_RATE_MAX 1000000000
 #define VYOMA_WATCHDOG_MAX 86400
 #define VYOMA_INBOX_MIN (4 << 10)
@@ -276,6 +277,20 @@ struct vyoma_frame {
 	__u32 flags; /* the instance's VYOMA_APP_* */
 };
 
+/* The longest address of a Unix socket, as in struct sockaddr_un. */
+#define VYOMA_SOCKET_PATH_SIZE 108
+
+struct vyoma_confine {
+	__s32 socket; /* a new Unix socket, which nobody else has yet */
+	__s32 reports; /* a pipe that does not block, for a struct vyoma_unreached at each failure */
+};
+
+/* An address that a confined socket has failed to reach. */
+struct vyoma_unreached {
+	__u32 refused; /* 1 if there is a socket, and it is not the app's to reach */
+	char path[VYOMA_SOCKET_PATH_SIZE]; /* padded with NULs; an abstract name begins with one */
+};
+
 #define VYOMA_IOC_TYPE 0xb9
 #define VYOMA_IOC_VERSION _IOR(VYOMA_IOC_TYPE, 0, struct vyoma_version)
 #define VYOMA_IOC_RUNNER _IO(VYOMA_IOC_TYPE, 1)
@@ -290,5 +305,7 @@ struct vyoma_frame {
 #define VYOMA_IOC_SUPERVISE _IO(VYOMA_IOC_TYPE, 10)
 #define VYOMA_IOC_REOPEN _IO(VYOMA_IOC_TYPE, 11)
 #define VYOMA_IOC_ATTACH _IO(VYOMA_IOC_TYPE, 12)
+#define VYOMA_IOC_CONFINE _IOW(VYOMA_IOC_TYPE, 13, struct vyoma_confine)
+#define VYOMA_IOC_HAS_PORT _IO(VYOMA_IOC_TYPE, 14)
 
 #endif
