@@ -19,6 +19,11 @@ test-programs: $(UNIT_TESTS) $(SELFTESTS) $(call wasm,tools/testing/apps) $(TEST
 test-programs: $(TESTING)/tutorial/steps $(TESTING)/apps/crashing
 test-programs: $(patsubst %.go,build/%.wasm,$(wildcard tools/testing/apps/*.go))
 
+test-programs: $(TESTING)/servers
+
+$(TESTING)/servers:
+	servers=$$(scripts/fetch-servers) && mkdir -p $(@D) && cp -r "$$servers" $@
+
 $(TESTING)/tutorial/steps: tools/testing/read-tutorial Documentation/tutorial.rst
 	rm -rf $(@D) && mkdir -p $(@D)
 	$^ $(@D) >$@

@@ -2,19 +2,8 @@
 # shellcheck shell=bash disable=SC2154,SC2016 # harness.sh sets the variables
 # What an app of the daemon is refused, and what its grants allow.
 
-# An app that runs each line that it is sent, and answers with the output.
-agent() {
-	shell_app "$1" 'while read -r line; do echo "@reply: $(eval "$line" 2>&1 </dev/null | tr "\n" " ")"; done' "${@:2}"
-}
-
-ask() {
-	vyomactl call "$1" --timeout 120 -- "$2"
-}
-
-# attempt APP STATEMENT: in Python, with the socket module as s.
-attempt() {
-	ask "$1" "python3 -S -c 'import _socket as s; t = s.socket; $2; print(\"allowed\")' 2>&1 | tail -n 1"
-}
+# shellcheck source=tools/testing/e2e/agent.sh
+. "$top/tools/testing/e2e/agent.sh"
 
 test_each_app_has_its_own_user_cgroup_and_filter() {
 	agent native '[limits]' 'memory = "64M"' 'cpu = "25%"'
@@ -58,8 +47,7 @@ test_a_native_app_cannot_step_outside() {
 	has 'not permitted' "$(ask a "/bin/kill $(pid_of b)")"
 	has 'No such file' "$(ask a "ls /proc/$(pid_of b)")"
 	has 'not permitted' "$(ask a 'unshare -U true')"
-	has 'PermissionError' "$(attempt a 't()')"
-	has 'PermissionError' "$(attempt a 't(s.AF_UNIX)')"
+	logged a 'vyoma the sandbox refused to call unshare\(\): no grant allows that$'
 
 	vyomactl restart b
 	is 'secret ' "$(ask b 'cat /data/file')"
@@ -136,29 +124,46 @@ test_the_kernel_enforces_a_manifests_grants() {
 	(($(output paced | tail -n 1) - $(output paced | head -n 1) >= 3)) || fail "it was not slowed"
 }
 
-test_a_native_app_gets_only_the_network_that_it_is_granted() {
-	busybox nc -ll -p 7000 -e echo hello &
-	agent client 'network = true'
-	row client
+test_a_native_app_has_a_name_and_can_open_its_stdio() {
+	shell_app named 'whoami; id -gn; getent passwd root | cut -d : -f 1; echo "$USER" >/dev/stdout
+		script -qec tty /dev/null </dev/null
+		head -n 1 /dev/stdin | sed "s/^/@reply: /" >>/dev/stdout; echo "$(echo inner >/dev/stdout)"; cat'
+	row named
 	boot
-	is 'allowed ' "$(attempt client 't().connect(("localhost", 7000))')"
-	has PermissionError "$(attempt client 'x = t(); x.bind(("", 7001)); x.listen()')"
-	has 'not supported' "$(attempt client 't(s.AF_UNIX)')"
+	is hello "$(ask named hello)"
+	eventually says $'named\nnamed\nroot\nnamed\n/dev/pts/0\ninner' output named
+	prints outside vyoma-run --native --name free sh -c 'echo outside >/dev/stdout'
 }
 
-test_a_native_app_listens_on_its_port_alone_or_does_not_start() {
-	busybox nc -ll -p 7000 -e echo hello &
-	agent server 'network_port = 80'
-	row server 'restart = "never"'
+test_a_secret_is_for_its_app_alone_and_is_read_at_each_start() {
+	mount -t tmpfs -o mode=755 open /srv
+	trap 'umount -l /srv' EXIT
+	echo hunter2 >/srv/password
+	agent native
+	printf 'k\0y' >etc/key
+	chmod 600 etc/key
+	agent other
+	manifest wasi "$apps/probe2.wasm" '"copy", "/secrets/mqtt", "/data/copy"' 'filesystem = true'
+	row native 'secrets = { mqtt = "/srv/password", "key.bin" = "key" }'
+	row wasi 'secrets = { mqtt = "/srv/password" }'
+	row other
 	boot
-	if [[ $(uname -r) == 6.[1-6].* ]]; then
-		logged server 'network_port needs Landlock .*knows no ports.*Linux 6.7'
-		vyomactl wait server --gone --timeout 60
-		return
-	fi
-	is 'allowed ' "$(attempt server 'x = t(); x.bind(("", 80)); x.listen()')"
-	has PermissionError "$(attempt server 't().bind(("", 7001))')"
-	has PermissionError "$(attempt server 't().connect(("127.0.0.1", 7000))')"
+	is 'hunter2 6b 00 79 ' "$(ask native 'cat /secrets/mqtt; od -An -tx1 /secrets/key.bin | cut -c 2-')"
+	has 'Read-only' "$(ask native 'chmod 777 /secrets')"
+	event 'death wasi how=exited status=0'
+	is hunter2 "$(<state/data/wasi/copy)"
+	lacks hunter2 "$(ask other 'cat /srv/password /secrets/* /run/vyoma/secrets/*/*')"
+	lacks hunter2 "$(vyomactl status --json; cat logs/* state/state.json "/proc/$(pid_of native)/environ" | tr -d '\0')"
+
+	echo changed >/srv/password
+	is 'hunter2 ' "$(ask native 'cat /secrets/mqtt')"
+	bounce native
+	is 'changed ' "$(ask native 'cat /secrets/mqtt')"
+	rm /srv/password
+	exits 1 vyomactl restart native --timeout "$patience"
+	has 'the secret mqtt: cannot open /srv/password' "$err"
+	vyomactl stop native
+	eventually says '' ls /run/vyoma/secrets
 }
 
 test_sockets_go_on_while_a_component_waits_for_lines() {

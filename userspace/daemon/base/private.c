@@ -33,13 +33,26 @@ static void list_manifest(FILE *out, const char *given, uint32_t tag)
 		fprintf(out, "manifest %x %s\n", tag, path);
 }
 
-static void list_manifests(FILE *out, const struct vyoma_boot *boot)
+/* Hiding a file costs each app some mounts, and none can read one that is root's alone. */
+static void list_secrets(FILE *out, const struct vyoma_strings *secrets)
+{
+	for (size_t i = 0; i < secrets->count; i++) {
+		__cleanup(freep) char *path = realpath(strchr(secrets->items[i], '=') + 1, NULL);
+		struct stat st;
+
+		if (path && !stat(path, &st) && (st.st_mode & 0044 || st.st_uid))
+			fprintf(out, "file %s\n", path);
+	}
+}
+
+static void list_rows(FILE *out, const struct vyoma_boot *boot)
 {
 	for (size_t i = 0; i < boot->row_count; i++) {
 		const struct vyoma_row *row = boot->rows[i];
 
 		if (row->manifest)
 			list_manifest(out, row->manifest, vyoma_spec_tag(&row->spec));
+		list_secrets(out, &row->spec.secrets);
 	}
 	/* These rows were left out, so no app owns their manifests. */
 	for (size_t i = 0; i < boot->manifests.count; i++)
@@ -55,9 +68,10 @@ void private_publish(const struct vyoma_boot *boot)
 	fprintf(out, "config %s\nfolder %s\nfolder %s\nfolder %s\n", vyomad.config, vyomad.state,
 		vyomad.logs, vyomad.cgroup);
 	list_config_part(out, "file", "boot.toml");
+	list_config_part(out, "folder", "boot.d");
 	list_config_part(out, "folder", "keys");
 	list_config_part(out, "folder", "grants");
-	list_manifests(out, boot);
+	list_rows(out, boot);
 	fclose(out);
 	if (vyoma_file_replace(VYOMA_RUN_DIR, VYOMA_PRIVATE_LIST, text))
 		warnx("%s", vyoma_error());

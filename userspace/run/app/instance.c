@@ -105,6 +105,7 @@ int instance_close(struct instance *instance)
 	close(instance->errors[1]);
 	close(run->runner);
 	close(run->endpoint);
+	run->endpoint = run->runner = -1;
 	*instance = (struct instance){};
 	return status;
 }

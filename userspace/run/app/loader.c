@@ -18,14 +18,17 @@
 #include "lib/base/channel.h"
 #include "lib/base/files.h"
 #include "lib/base/problems.h"
+#include "lib/client/endpoint.h"
 #include "lib/store/store.h"
 #include "run/app/loader.h"
 #include "run/app/native.h"
 #include "run/app/wasi.h"
 #include "run/code/stamp.h"
+#include "run/sandbox/calls.h"
 #include "run/sandbox/filter.h"
 #include "run/sandbox/preopen.h"
 #include "run/sandbox/sandbox.h"
+#include "run/sandbox/secrets.h"
 #include "run/view/view.h"
 
 /* It is empty and read-only, so that the app does not take what it writes for saved. */
@@ -48,6 +51,11 @@ static void tell(pid_t instance, const char *note)
 
 	vyoma_channel_send(self.channel, &news, offsetof(struct loader_news, note) + len + 1, NULL,
 			   0);
+}
+
+static void tell_note(const char *note)
+{
+	tell(0, note);
 }
 
 /* A /data that cannot be made keeps no app down. The daemon restarts the app once it can be. */
@@ -97,6 +105,8 @@ static void prepare(struct vyoma_spec *spec)
 	view_create(spec);
 	if (spec->uid)
 		filter_build(spec);
+	if (spec->uid && spec->native)
+		calls_prepare(spec, tell_note);
 	malloc_trim(0);
 	self.prepared = true;
 }
@@ -161,6 +171,7 @@ static void serve_request(struct run *run)
 	    dup2(fds[1], STDERR_FILENO) < 0)
 		_exit(EXIT_RUNNER);
 	close(fds[1]);
+	secrets_provide(spec);
 	if (!self.prepared)
 		prepare(spec);
 	else if (!is_current(spec))
@@ -185,17 +196,28 @@ static int serve(struct run *run)
 	serve_request(run);
 	/* An app with no sandbox is run by hand, and once. */
 	while (run->spec.uid) {
-		struct pollfd fds[2 + VIEW_FDS] = { { .fd = self.channel, .events = POLLIN },
-						    { .fd = preopen_fd(), .events = POLLIN } };
+		enum {
+			RUNNER,
+			PREOPEN,
+			CALLS,
+			VIEW = CALLS + CALLS_FDS
+		};
+		struct pollfd fds[VIEW + VIEW_FDS] = {
+			[RUNNER] = { .fd = self.channel, .events = POLLIN },
+			[PREOPEN] = { .fd = preopen_fd(), .events = POLLIN },
+		};
 		const char *news = view_news();
 
 		if (news)
-			tell(0, news);
-		poll(fds, ARRAY_SIZE(fds), vyoma_ms_until(view_poll_for(fds + 2)));
-		view_follow(fds + 2);
-		if (fds[1].revents)
+			tell_note(news);
+		calls_poll_for(fds + CALLS);
+		poll(fds, ARRAY_SIZE(fds), vyoma_ms_until(view_poll_for(fds + VIEW)));
+		view_follow(fds + VIEW);
+		if (calls_answer(fds + CALLS))
+			tell(0, "");
+		if (fds[PREOPEN].revents)
 			preopen_serve();
-		if (fds[0].revents)
+		if (fds[RUNNER].revents)
 			serve_request(run);
 	}
 	return 0;
@@ -234,9 +256,14 @@ void loader_ask(const struct loader *loader, int endpoint, int errors)
 	vyoma_channel_send(loader->channel, "", 1, (int[]){ endpoint, errors }, 2);
 }
 
-bool loader_read(const struct loader *loader, struct loader_news *news)
+bool loader_read(const struct loader *loader, const struct run *run, struct loader_news *news)
 {
-	return vyoma_channel_receive(loader->channel, news, sizeof(*news), NULL, 0, 0) > 0;
+	if (vyoma_channel_receive(loader->channel, news, sizeof(*news), NULL, 0, 0) <= 0)
+		return false;
+	/* The loader has no descriptor of the app's endpoint. */
+	if (!news->instance && !*news->note)
+		vyoma_endpoint_end(run->endpoint, VYOMA_END_LISTENING);
+	return true;
 }
 
 int loader_stop(struct loader *loader, const struct vyoma_spec *spec)
@@ -249,6 +276,7 @@ int loader_stop(struct loader *loader, const struct vyoma_spec *spec)
 	TEMP_FAILURE_RETRY(waitpid(loader->pid, &status, 0));
 	close(loader->channel);
 	*loader = (struct loader){ .channel = -1 };
+	secrets_remove(spec);
 	if (spec->native && spec->uid)
 		vyoma_problem_set(VYOMA_PROBLEM_VIEW, spec->name.text, NULL);
 	return status;

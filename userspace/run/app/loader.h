@@ -10,7 +10,10 @@ struct loader {
 	int channel; /* or -1 */
 };
 
-/* What a loader has to say: that an instance has been forked, or else a note for its log. */
+/*
+ * What a loader has to say: that an instance has been forked, or a note for its log. With neither,
+ * it says that the app now listens on its port, and loader_read() passes that on to the kernel.
+ */
 struct loader_news {
 	pid_t instance;
 	char note[1024];
@@ -26,7 +29,7 @@ void loader_start(struct loader *loader, struct run *run);
 void loader_ask(const struct loader *loader, int endpoint, int errors);
 
 /* Waits for news. Returns false once the loader has ended. */
-bool loader_read(const struct loader *loader, struct loader_news *news);
+bool loader_read(const struct loader *loader, const struct run *run, struct loader_news *news);
 
 /* Ends the loader, if it has not ended, and returns its status as waitpid() has it. */
 int loader_stop(struct loader *loader, const struct vyoma_spec *spec);

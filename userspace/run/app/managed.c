@@ -132,13 +132,13 @@ static void hear_loader(struct runner *runner)
 	struct loader_news news;
 	int status;
 
-	if (loader_read(&runner->loader, &news)) {
-		if (!news.instance) {
+	if (loader_read(&runner->loader, runner->run, &news)) {
+		if (news.instance) {
+			instance_forked(instance, news.instance);
+			share_cpu_limit(&runner->run->spec);
+		} else if (*news.note) {
 			logger_note(runner->logger, news.note);
-			return;
 		}
-		instance_forked(instance, news.instance);
-		share_cpu_limit(&runner->run->spec);
 		return;
 	}
 	status = loader_stop(&runner->loader, &runner->run->spec);
@@ -349,10 +349,10 @@ static void wait_and_act(struct runner *runner)
 	instance_poll_for(&runner->instance, fds + INSTANCE);
 	poll(fds, ARRAY_SIZE(fds), vyoma_ms_until(runner->stop_at));
 	/* One at a time, since each can close or replace the descriptors of the others. */
-	if (instance_follow(&runner->instance, fds + INSTANCE))
-		reap_instance(runner);
-	else if (fds[LOADER].revents)
+	if (fds[LOADER].revents)
 		hear_loader(runner);
+	else if (instance_follow(&runner->instance, fds + INSTANCE))
+		reap_instance(runner);
 	else if (fds[DEVICE].revents || !vyoma_ms_until(runner->stop_at))
 		stop_driver(runner);
 	else if (fds[DAEMON].revents)

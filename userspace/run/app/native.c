@@ -1,19 +1,24 @@
 // SPDX-License-Identifier: MIT
 /* Becomes a Linux program, with the endpoint as its stdin and stdout. */
 
+#include <fcntl.h>
 #include <sys/resource.h>
 
 #include "lib/client/endpoint.h"
 #include "run/app/native.h"
 #include "run/base/run.h"
 #include "run/sandbox/sandbox.h"
+#include "run/view/account.h"
+#include "run/view/namespace.h"
 
 static void set_environment(const struct vyoma_spec *spec)
 {
 	if (spec->folder) {
 		clearenv();
 		setenv("PATH", "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin", 1);
-		setenv("HOME", spec->filesystem ? "/data" : "/tmp", 1);
+		setenv("HOME", account_home(spec), 1);
+		setenv("USER", spec->name.text, 1);
+		setenv("LOGNAME", spec->name.text, 1);
 		setenv("LANG", "C.UTF-8", 1);
 	}
 	setenv("TERM", "dumb", 1);
@@ -25,7 +30,7 @@ int native_run(struct run *run)
 {
 	struct vyoma_spec *spec = &run->spec;
 	struct rlimit memory = { spec->memory, spec->memory };
-	int output = must(vyoma_endpoint_reopen(run->endpoint));
+	int input = run->endpoint, output = spec->uid ? -1 : must(vyoma_endpoint_reopen(input));
 	struct vyoma_strings argv = {};
 
 	vyoma_strings_add(&argv, spec->program);
@@ -35,7 +40,12 @@ int native_run(struct run *run)
 
 	must(vyoma_endpoint_register(run->endpoint, spec));
 	sandbox_enter(spec);
-	if (dup2(run->endpoint, STDIN_FILENO) < 0 || dup2(output, STDOUT_FILENO) < 0 ||
+	/* /dev/stdout leads to the node that stdout was opened on, so that must be the app's own. */
+	if (spec->uid) {
+		input = open(NAMESPACE_STDIO, O_RDWR | O_CLOEXEC);
+		output = open(NAMESPACE_STDIO, O_RDWR | O_CLOEXEC);
+	}
+	if (dup2(input, STDIN_FILENO) < 0 || dup2(output, STDOUT_FILENO) < 0 ||
 	    (spec->memory && !spec->cgroup && setrlimit(RLIMIT_DATA, &memory)))
 		err(EXIT_RUNNER, "cannot set up %s", spec->program);
 	if (!spec->folder || !access(spec->program, X_OK)) {

@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/pidfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "lib/client/endpoint.h"
@@ -46,7 +47,7 @@ static void start(struct run *run, struct loader *loader)
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	loader_start(loader, run);
 	loader_ask(loader, run->endpoint, STDERR_FILENO);
-	if (!loader_read(loader, &news))
+	if (!loader_read(loader, run, &news))
 		exit(EXIT_RUNNER);
 	child = news.instance;
 	handle_forwarded(&(struct sigaction){ .sa_sigaction = forward,
@@ -79,8 +80,9 @@ static void hear_loader(const struct run *run, struct loader *loader)
 {
 	struct loader_news news;
 
-	if (loader_read(loader, &news)) {
-		warnx("%s: %s", run->spec.name.text, news.note);
+	if (loader_read(loader, run, &news)) {
+		if (*news.note)
+			warnx("%s: %s", run->spec.name.text, news.note);
 		return;
 	}
 	loader_stop(loader, &run->spec);
@@ -125,7 +127,10 @@ int parent_run(struct run *run)
 	vyoma_endpoint_end(run->endpoint, VYOMA_END_OUTPUT);
 	while (carry_output(run))
 		;
-	loader_stop(&loader, &run->spec);
+	/* The loader may have yet to say what the app was refused. Then it ends. */
+	shutdown(loader.channel, SHUT_WR);
+	while (loader.pid)
+		hear_loader(run, &loader);
 	waitpid(child, &status, 0);
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }

@@ -3,6 +3,8 @@
  * The system calls that an app may not make. It has no privilege anyway, so this
  * is about the network, and the parts of the kernel most often used to gain some.
  * A refusal is an error, not a death, so that a program which only probes runs on.
+ *
+ * For a native app, each of these calls goes to the loader instead, where calls.c answers it.
  */
 
 #include <linux/filter.h>
@@ -18,8 +20,12 @@
 #include "run/base/run.h"
 #include "run/sandbox/filter.h"
 
+#define RULE(action, call, ...) check(seccomp_rule_add(filter, action, call, __VA_ARGS__))
 #define DENY(error, call, ...) \
-	check(seccomp_rule_add(filter, SCMP_ACT_ERRNO(error), call, __VA_ARGS__))
+	RULE(spec->native ? SCMP_ACT_NOTIFY : SCMP_ACT_ERRNO(error), call, __VA_ARGS__)
+#define ASK(call) RULE(SCMP_ACT_NOTIFY, call, 0)
+
+#define IS(arg, value) SCMP_CMP(arg, SCMP_CMP_EQ, value)
 
 #define HAS(arg, bit) SCMP_CMP(arg, SCMP_CMP_MASKED_EQ, bit, bit)
 
@@ -72,43 +78,75 @@ static void check(int result)
 		errx(EXIT_RUNNER, "cannot set up the system call filter: %s", strerror(-result));
 }
 
+static bool may_have_family(const struct vyoma_spec *spec, int family)
+{
+	if (family == AF_INET || family == AF_INET6)
+		return spec->network || spec->ports.count;
+	/* Looking up a name takes a routing socket. */
+	return family == AF_NETLINK ? spec->network : family == AF_CAN && spec->can;
+}
+
 static void deny_sockets(scmp_filter_ctx filter, const struct vyoma_spec *spec)
 {
-	if (!spec->ports.count)
-		DENY(EACCES, SCMP_SYS(listen), 0);
-	if (!spec->network && !spec->ports.count) {
-		DENY(EACCES, SCMP_SYS(socket), 0);
+	int error = may_have_family(spec, AF_INET) ? EAFNOSUPPORT : EACCES;
+
+	if (!may_have_family(spec, AF_INET) && !spec->can) {
+		DENY(error, SCMP_SYS(socket), 0);
 		return;
 	}
-	/* Looking up a name takes a routing socket. Unix ones would reach the host's services. */
-	DENY(EAFNOSUPPORT, SCMP_SYS(socket), 1, SCMP_A0(SCMP_CMP_GT, AF_NETLINK));
-	for (int family = 0; family <= AF_NETLINK; family++)
-		if (family != AF_INET && family != AF_INET6 &&
-		    !(spec->network && family == AF_NETLINK))
-			DENY(EAFNOSUPPORT, SCMP_SYS(socket), 1, SCMP_A0(SCMP_CMP_EQ, family));
-	/* MPTCP and SCTP, which Landlock does not take for TCP. */
-	DENY(EPROTONOSUPPORT, SCMP_SYS(socket), 1, SCMP_A2(SCMP_CMP_GT, 58));
-	if (spec->network)
-		return;
+	DENY(error, SCMP_SYS(socket), 1, SCMP_A0(SCMP_CMP_GT, AF_CAN));
+	for (int family = 0; family <= AF_CAN; family++)
+		if (!may_have_family(spec, family))
+			DENY(error, SCMP_SYS(socket), 1, IS(0, family));
+	DENY(EPROTONOSUPPORT, SCMP_SYS(socket), 1, SCMP_A2(SCMP_CMP_GT, FILTER_PROTOCOL_MAX));
+}
+
+/* For an app that has ports to listen on, and no network. */
+static void deny_outbound(scmp_filter_ctx filter, const struct vyoma_spec *spec)
+{
+	DENY(EACCES, SCMP_SYS(socket), 2, IS(0, AF_INET), HAS(1, SOCK_DGRAM));
+	DENY(EACCES, SCMP_SYS(socket), 2, IS(0, AF_INET6), HAS(1, SOCK_DGRAM));
 	DENY(EACCES, SCMP_SYS(connect), 0);
-	DENY(EACCES, SCMP_SYS(socket), 1, HAS(1, SOCK_DGRAM));
 	DENY(EACCES, SCMP_SYS(sendto), 1, HAS(3, MSG_FASTOPEN));
 	DENY(EACCES, SCMP_SYS(sendmsg), 1, HAS(2, MSG_FASTOPEN));
 	DENY(EACCES, SCMP_SYS(sendmmsg), 1, HAS(3, MSG_FASTOPEN));
+	if (spec->native)
+		ASK(SCMP_SYS(bind));
 }
 
-/* seccomp cannot see a port. These are Landlock's structs of Linux 6.7, which Debian 12 lacks. */
-static void bind_only_to(uint32_t port)
+static void limit_network(scmp_filter_ctx filter, const struct vyoma_spec *spec)
 {
-	const uint64_t bind_tcp = 1, net_port_rule = 2;
-	const uint64_t ruleset[2] = { 0, bind_tcp }, rule[2] = { bind_tcp, port };
+	deny_sockets(filter, spec);
+	/* A datagram socket of a pair can be aimed at any other. */
+	DENY(EACCES, SCMP_SYS(socketpair), 1, HAS(1, SOCK_DGRAM));
+	if (spec->ports.count && !spec->network)
+		deny_outbound(filter, spec);
+	if (spec->native ? may_have_family(spec, AF_INET) : !spec->ports.count)
+		DENY(EACCES, SCMP_SYS(listen), 0);
+}
+
+/*
+ * The loader lets a bind() or a connect() of a Unix socket go on, and by then another thread may
+ * have changed its arguments. So for an app with ports and no network, Landlock has the last word.
+ * These are its structs of Linux 6.7, which Debian 12 lacks.
+ */
+static void only_listen(const struct vyoma_strings *ports)
+{
+	const uint64_t bind_tcp = 1, connect_tcp = 2, net_port_rule = 2;
+	const uint64_t ruleset[2] = { 0, bind_tcp | connect_tcp };
 	__cleanup(closep) int fd =
 		(int)syscall(SYS_landlock_create_ruleset, ruleset, sizeof(ruleset), 0);
+	bool failed = fd < 0;
 
-	if (fd < 0 || syscall(SYS_landlock_add_rule, fd, net_port_rule, rule, 0) ||
-	    syscall(SYS_landlock_restrict_self, fd, 0))
+	/* The last rule is for port 0, which leaves the choice to the kernel. */
+	for (size_t i = 0; !failed && i <= ports->count; i++) {
+		const uint64_t rule[2] = { bind_tcp, strtoul(ports->items[i] ?: "0", NULL, 10) };
+
+		failed = syscall(SYS_landlock_add_rule, fd, net_port_rule, rule, 0);
+	}
+	if (failed || syscall(SYS_landlock_restrict_self, fd, 0))
 		errx(EXIT_RUNNER,
-		     "network_port needs Landlock for a native app (%s): boot Linux 6.7 or newer, with landlock in its lsm= list",
+		     "network_port needs Landlock for a native app (%s): add network = true, or boot Linux 6.7 or newer, with landlock in its lsm= list",
 		     errno == E2BIG ? "this kernel's knows no ports" : strerror(errno));
 }
 
@@ -141,21 +179,26 @@ void filter_build(const struct vyoma_spec *spec)
 		DENY(EPERM, SCMP_SYS(sched_setaffinity), 0);
 	DENY(EPERM, SCMP_SYS(clone), 1, HAS(0, CLONE_NEWUSER));
 	/* Its flags are out of a filter's sight. The C library falls back on clone(). */
-	DENY(ENOSYS, SCMP_SYS(clone3), 0);
-	/* A datagram socket of a pair could still be aimed at one of the host's. */
-	DENY(EACCES, SCMP_SYS(socketpair), 1, HAS(1, SOCK_DGRAM));
+	RULE(SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(clone3), 0);
 	/* An app that is run by hand has its user's terminal, and these two would type into it. */
 	DENY(EPERM, SCMP_SYS(ioctl), 1, REQUEST(TIOCSTI));
 	DENY(EPERM, SCMP_SYS(ioctl), 1, REQUEST(TIOCLINUX));
-	deny_sockets(filter, spec);
+	limit_network(filter, spec);
 	export(filter);
 	seccomp_release(filter);
 }
 
-void filter_enter(const struct vyoma_spec *spec)
+int filter_enter(const struct vyoma_spec *spec)
 {
-	if (spec->native && spec->ports.count)
-		bind_only_to(strtoul(spec->ports.items[0], NULL, 10));
-	if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program))
-		check(-errno);
+	/* With the second flag, a signal cannot make the app repeat a call that is being answered. */
+	const unsigned int asks = SECCOMP_FILTER_FLAG_NEW_LISTENER |
+				  SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
+	int listener;
+
+	if (spec->native && spec->ports.count && !spec->network)
+		only_listen(&spec->ports);
+	listener = (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, spec->native ? asks : 0,
+				&program);
+	check(listener < 0 ? -errno : 0);
+	return spec->native ? listener : -1;
 }

@@ -4,8 +4,13 @@
 
 #include "lib/base/spec.h"
 
-/* What the first has built serves the second, in any number of children. */
+/* Above this are MPTCP and SCTP, which can listen, and which Landlock does not take for TCP. */
+#define FILTER_PROTOCOL_MAX 58
+
+/* What it has built serves any number of children. */
 void filter_build(const struct vyoma_spec *spec);
-void filter_enter(const struct vyoma_spec *spec);
+
+/* For a native app, returns the descriptor on which its refused calls wait for an answer. */
+int filter_enter(const struct vyoma_spec *spec);
 
 #endif

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "run/base/run.h"
+#include "run/sandbox/calls.h"
 #include "run/sandbox/filter.h"
 #include "run/sandbox/preopen.h"
 #include "run/sandbox/sandbox.h"
@@ -60,6 +61,7 @@ void sandbox_enter(struct vyoma_spec *spec)
 {
 	__cleanup(freep) gid_t *groups = NULL;
 	size_t group_count;
+	int listener;
 
 	if (!spec->uid)
 		return;
@@ -88,5 +90,7 @@ void sandbox_enter(struct vyoma_spec *spec)
 			     "the app may not %s the folder that it sees as %s: run 'chown %u' on it, or give it a group that may",
 			     dir->read_only ? "read" : "write to", dir->guest, spec->uid);
 	}
-	filter_enter(spec);
+	listener = filter_enter(spec);
+	if (listener >= 0)
+		calls_hand_over(listener);
 }

@@ -80,11 +80,40 @@ static int clone_tree(int source, unsigned int recursive, uint64_t flags, uint64
 	return -1;
 }
 
+/* A mount needs a file that has a name, so this one stays in the view's /dev. */
+int bind_text(const struct node *node)
+{
+	__cleanup(freep) char *path = vyoma_format("/dev/.%s", basename(node->path));
+	__cleanup(closep) int file = -1;
+
+	namespace_use_view();
+	unlink(path);
+	file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+	if (file < 0 || vyoma_write_all(file, node->source, strlen(node->source)))
+		return -1;
+	return clone_tree(namespace_open_view(path), 0, SEALED, MS_PRIVATE);
+}
+
+/* The module lets an app reach a socket that is mounted "nosymfollow", so no other may be. */
+static int clone_socket(const struct node *node)
+{
+	int tree = clone_tree(namespace_open_host(node->source), 0, SEALED | MOUNT_ATTR_NOSYMFOLLOW,
+			      MS_PRIVATE);
+
+	if (tree < 0 || node->reachable ||
+	    !set_flags(tree, 0, (struct mount_attr){ .attr_clr = MOUNT_ATTR_NOSYMFOLLOW }))
+		return tree;
+	close(tree);
+	return -1;
+}
+
 int bind_clone(const struct node *node, const struct mounts *mounts)
 {
 	const struct mount *mount;
 
 	namespace_use_host();
+	if (S_ISSOCK(node->st.stx_mode))
+		return clone_socket(node);
 	if (node->kind == NODE_READ_ONLY)
 		return clone_tree(namespace_open_host(node->source), 0, SEALED, MS_PRIVATE);
 	for (mount = mounts->items; mount < mounts->end; mount++)

@@ -6,6 +6,7 @@
 #include "run/view/plan.h"
 
 /* Each returns a mount that is attached nowhere yet, or -1 with errno. */
+int bind_text(const struct node *node);
 int bind_clone(const struct node *node, const struct mounts *mounts);
 int bind_anchor(const struct node *node, const struct mounts *mounts);
 

@@ -95,6 +95,25 @@ static int mount_scratch(const char *target, dev_t *device)
 	return 0;
 }
 
+/* A pseudo-terminal's memory is not charged to the app, hence the limit. */
+static int mount_terminals(void)
+{
+	if (mkdir("/dev/pts", 0755) || symlink("pts/ptmx", "/dev/ptmx"))
+		return -1;
+	/* A kernel can be built without them. */
+	if (mount("devpts", "/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, "ptmxmode=666,max=256"))
+		return errno == ENODEV ? 0 : -1;
+	return 0;
+}
+
+static int make_stdio(const struct vyoma_spec *spec, dev_t broker)
+{
+	return mknod(NAMESPACE_STDIO, S_IFCHR | 0600, broker) ||
+	       chown(NAMESPACE_STDIO, spec->uid, spec->uid) ||
+	       symlink("/proc/self/fd", "/dev/fd") || symlink("fd/0", "/dev/stdin") ||
+	       symlink("fd/1", "/dev/stdout") || symlink("fd/2", "/dev/stderr");
+}
+
 static int make_dev(void)
 {
 	static const struct {
@@ -112,9 +131,7 @@ static int make_dev(void)
 		if (mknod(nodes[i].path, S_IFCHR, makedev(1, nodes[i].minor)) ||
 		    chmod(nodes[i].path, 0666))
 			return -1;
-	if (symlink("/proc/self/fd", "/dev/fd") || symlink("fd/2", "/dev/stderr"))
-		return -1;
-	return mount_scratch("/dev/shm", &shm_device);
+	return mount_terminals() ?: mount_scratch("/dev/shm", &shm_device);
 }
 
 /* A node of the app's own for the same device, so that the host's keeps its owner. */
@@ -154,12 +171,15 @@ static bool has_node(const struct vyoma_spec *spec)
 
 int namespace_create(const struct vyoma_spec *spec, const struct mounts *mounts)
 {
-	struct stat node = {};
+	struct stat node = {}, broker;
 
+	if (stat("/dev/vyoma", &broker))
+		return vyoma_fail(errno, "cannot find /dev/vyoma: %m");
 	if (has_node(spec) && stat(spec->link.node, &node))
 		return vyoma_fail(errno, "cannot put %s into the sandbox: %m", spec->link.node);
-	if (make_root(mounts) || make_dev() || (has_node(spec) && give_node(spec, &node)) ||
-	    mkdir("/run", 0755) || mount_scratch("/tmp", &tmp_device) ||
+	if (make_root(mounts) || make_dev() || make_stdio(spec, broker.st_rdev) ||
+	    (has_node(spec) && give_node(spec, &node)) || mkdir("/run", 0755) ||
+	    mount_scratch("/tmp", &tmp_device) ||
 	    mount_new("proc", "/proc", MS_NOEXEC, "hidepid=invisible"))
 		return vyoma_fail(errno, "cannot make the sandbox's mount namespace: %m");
 	return 0;
@@ -196,6 +216,7 @@ int namespace_reset(const struct vyoma_spec *spec)
 	namespace_use_view();
 	if (!err && has_node(spec))
 		err = give_node(spec, &node);
+	err = err ?: chmod(NAMESPACE_STDIO, 0600);
 	err = err ?: remove_files_of(spec->uid, "/tmp", tmp_device);
 	err = err ?: remove_files_of(spec->uid, "/dev/shm", shm_device);
 	namespace_use_host();

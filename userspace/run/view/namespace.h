@@ -6,6 +6,9 @@
 #include "lib/base/spec.h"
 #include "run/view/mounts.h"
 
+/* A node of the broker that the app may open, which gives it the endpoint that it has already. */
+#define NAMESPACE_STDIO "/dev/.stdio"
+
 /* It has an empty root, the app's own /dev, /proc, /run and /tmp, and nothing of the host. */
 int namespace_create(const struct vyoma_spec *spec, const struct mounts *host);
 

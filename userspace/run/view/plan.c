@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <limits.h>
 
+#include "run/view/account.h"
 #include "run/view/plan.h"
 #include "run/view/watches.h"
 
@@ -17,6 +18,7 @@
 #define MANY_HIDDEN 16
 
 #define RULES_WANTED (RULE_GRANT | RULE_SHOWN | RULE_OWN | RULE_WAY)
+#define RULES_HARMLESS (RULE_MOUNT | RULE_PASSWD | RULE_GROUP)
 
 struct walk {
 	struct plan *plan;
@@ -112,6 +114,22 @@ static void add_mounts_below(struct walk *walk, const struct grant *grant)
 	}
 }
 
+/* A granted socket needs its mark in each place where the app sees it. */
+static void add_sockets_below(struct walk *walk, const struct grant *grant)
+{
+	const struct rule *end, *rule = rules_below(walk->rules, grant->source, &end);
+	struct statx st;
+
+	for (; rule < end; rule++) {
+		__cleanup(freep) char *path =
+			vyoma_format("%s%s", grant->place, path_in(rule->path, grant->source));
+
+		if (rule->flags & RULE_SOCKET && grant_of(walk->rules, path) == grant &&
+		    !path_stat(AT_FDCWD, rule->path, &st) && S_ISSOCK(st.stx_mode))
+			add_bind(walk, path, rule->path, &st, true)->reachable = true;
+	}
+}
+
 static void add_grant(struct walk *walk, const struct grant *grant, bool bound)
 {
 	const struct vyoma_dir *dir = &walk->spec->dirs[grant - walk->rules->grants];
@@ -131,11 +149,12 @@ static void add_grant(struct walk *walk, const struct grant *grant, bool bound)
 	node->granted = true;
 	if (dir->read_only) {
 		add_mounts_below(walk, grant);
-		return;
+	} else {
+		node->kind = NODE_WRITABLE;
+		/* The next mount in that place reaches the app through the anchor. */
+		node->anchored |= is_mount_root(&st) && *grant->source;
 	}
-	node->kind = NODE_WRITABLE;
-	/* The next mount in that place reaches the app through the anchor. */
-	node->anchored |= is_mount_root(&st) && *grant->source;
+	add_sockets_below(walk, grant);
 }
 
 /* No other rule holds in a granted folder: the row asks for all of it. */
@@ -266,7 +285,7 @@ static void visit_folder(struct walk *walk, const char *path, const struct statx
 		add_empty(walk, path, setting.bound,
 			  setting.shown || flags & RULE_WAY || below & RULES_WANTED);
 		visit_children(walk, path, (struct setting){ .shown = setting.shown });
-	} else if (!closed && !(flags & RULE_OWN) && (below & ~RULE_MOUNT) == RULE_GRANT &&
+	} else if (!closed && !(flags & RULE_OWN) && (below & ~RULES_HARMLESS) == RULE_GRANT &&
 		   is_on_disk(walk, st)) {
 		visit_above_grant(walk, path, st, setting.bound);
 	} else {
@@ -279,9 +298,14 @@ static void visit_folder(struct walk *walk, const char *path, const struct statx
 static void visit_file(struct walk *walk, const char *path, const struct statx *st,
 		       struct setting setting)
 {
-	__cleanup(freep) char *target = NULL;
+	unsigned int flags = rules_at(walk->rules, path);
+	__cleanup(freep) char *target = NULL, *text = NULL;
 
-	if (setting.files && !is_mount_root(st)) {
+	if (flags & (RULE_PASSWD | RULE_GROUP) && st->stx_mode & 0004)
+		text = (flags & RULE_PASSWD ? account_passwd : account_group)(walk->spec, path);
+	if (text) {
+		add(walk, path, NODE_TEXT, text, setting.bound)->st.stx_mode = S_IFREG;
+	} else if (setting.files && !is_mount_root(st)) {
 		target = vyoma_format("%s/%s", setting.files, basename(path));
 		add(walk, path, NODE_LINK, target, false);
 	} else if (!setting.bound || is_mount_root(st)) {
@@ -324,6 +348,8 @@ static void visit(struct walk *walk, const char *path, struct setting setting)
 	} else if (S_ISLNK(st.stx_mode)) {
 		if (!setting.bound && (setting.shown || flags & RULE_WAY))
 			add_link(walk, path);
+	} else if (S_ISSOCK(st.stx_mode) && flags & RULE_SOCKET) {
+		add_bind(walk, path, path, &st, setting.bound)->reachable = true;
 	} else if (st.stx_mode && setting.shown) {
 		visit_file(walk, path, &st, setting);
 	}

@@ -12,15 +12,17 @@ enum node_kind {
 	NODE_TMPFS, /* covers a folder of the host, and has only the nodes below it */
 	NODE_READ_ONLY, /* a private bind mount, without the mounts below its source */
 	NODE_WRITABLE, /* a recursive bind mount that receives the host's later mounts */
+	NODE_TEXT, /* a file of our own making, which covers the host's */
 };
 
 struct node {
 	char *path; /* in the view; first, for path_compare() */
 	enum node_kind kind;
-	char *source; /* the host's path, or a link's text */
+	char *source; /* the host's path, or the text of a link or a file */
 	struct statx st; /* of the source; for a tmpfs, only its mode */
 	bool in_tmpfs; /* its entry is ours to make, and not one of the host's */
 	bool granted;
+	bool reachable; /* a socket that the app may connect to */
 	bool anchored; /* the host's unmount of the source must take it along: see bind.c */
 
 	/* For tree.c */

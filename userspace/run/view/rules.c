@@ -82,7 +82,7 @@ static bool can_hide_whole(const char *folder)
 
 static void hide_config(const char *path)
 {
-	static const char *const parts[] = { "boot.toml", "keys", "grants", ".git" };
+	static const char *const parts[] = { "boot.toml", "boot.d", "keys", "grants", ".git" };
 
 	free(now.config);
 	now.config = watch_path(path, NULL);
@@ -231,6 +231,27 @@ static char *show_own(const char *path)
 	return real;
 }
 
+static void add_way(const char *path)
+{
+	add(path, RULE_WAY);
+}
+
+static void add_socket(const char *path)
+{
+	__cleanup(freep) char *real = watch_path(path, add_way);
+
+	if (real)
+		add(real, RULE_SOCKET);
+}
+
+static void add_account_file(const char *path, unsigned int flag)
+{
+	__cleanup(freep) char *real = watch_path(path, NULL);
+
+	if (real)
+		add(real, flag);
+}
+
 /* Language runtimes read their limits there. A cpu limit is set one cgroup further up. */
 static void show_cgroup(const struct vyoma_spec *spec)
 {
@@ -330,6 +351,10 @@ void rules_gather(struct rules *rules, const struct vyoma_spec *spec, const char
 		show_named(spec->args.items[i]);
 	if (spec->network)
 		free(watch_path("/etc/resolv.conf", show_temporary_entry));
+	for (size_t i = 0; i < spec->sockets.count; i++)
+		add_socket(spec->sockets.items[i]);
+	add_account_file("/etc/passwd", RULE_PASSWD);
+	add_account_file("/etc/group", RULE_GROUP);
 	hide_private();
 	add_grants(rules, spec);
 	sort_and_merge(rules);

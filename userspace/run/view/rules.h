@@ -17,6 +17,9 @@ enum rule_flag {
 	RULE_SHOWN = 1 << 7, /* even in a folder that is not */
 	RULE_OWN = 1 << 8, /* the app's program, manifest or folder */
 	RULE_WAY = 1 << 9, /* a folder or link that leads to one of those */
+	RULE_SOCKET = 1 << 10, /* the app may connect to it */
+	RULE_PASSWD = 1 << 11, /* this file and the next get a line for the app */
+	RULE_GROUP = 1 << 12,
 };
 
 struct rule {

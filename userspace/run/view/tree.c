@@ -106,13 +106,19 @@ static int attach(const struct node *node, int tree, const char *path)
 	return -1;
 }
 
+static int new_mount(const struct node *node, const struct mounts *mounts)
+{
+	if (is_bind(node))
+		return bind_clone(node, mounts);
+	return node->kind == NODE_TEXT ? bind_text(node) : namespace_new_tmpfs(node->st.stx_mode);
+}
+
 /* Returns the lowest mount of the node, by which it can be moved; or -1. */
 static int build_mount(struct node *node, const char *path, bool make_entry,
 		       const struct mounts *mounts)
 {
 	int anchor = node->anchored ? bind_anchor(node, mounts) : -1;
-	int tree = is_bind(node) ? bind_clone(node, mounts) :
-				   namespace_new_tmpfs(node->st.stx_mode);
+	int tree = new_mount(node, mounts);
 	bool made = tree >= 0 && (!make_entry || !bind_make_entry(path, node->st.stx_mode));
 	int saved;
 
@@ -248,9 +254,11 @@ static bool can_stay(const struct node *node, const struct node *old)
 	if (!old || !old->placed || old->kind != node->kind || old->in_tmpfs != node->in_tmpfs)
 		return false;
 	if (is_bind(node))
-		return bind_is_current(node, old);
-	if (node->kind != NODE_TMPFS)
-		return !strcmp(node->source, old->source);
+		return node->reachable == old->reachable && bind_is_current(node, old);
+	if (strcmp(node->source, old->source) != 0)
+		return false;
+	if (node->kind != NODE_TMPFS && node->kind != NODE_TEXT)
+		return true;
 	fd = namespace_open_view(node->path);
 	return mount_id_of(fd) == old->mount_id;
 }
