@@ -32,6 +32,16 @@ test_output_stays_text_and_a_last_line_is_kept() {
 	refuses 1 'put audit = true' vyomactl logs --audit
 }
 
+test_colour_codes_are_removed_before_the_level_is_read() {
+	shell_app a 'jq -nc "{a: 1}"; echo a match | grep --color=always match
+		printf "\033[1;31merror\033[0m: red\033[2J\n" >&2'
+	row a
+	boot
+	logged a ended
+	is $'a match\nerror: red\\x1b[2J\n{"a":1}' "$(output a | LC_ALL=C sort)"
+	logged a 'Z error error: red'
+}
+
 test_a_trap_is_logged_as_an_error() {
 	manifest b "$apps/probe1.wasm" '"trap"'
 	row b 'restart = "never"'

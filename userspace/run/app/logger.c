@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "lib/base/log.h"
+#include "lib/base/log_colour.h"
 #include "lib/base/text.h"
 #include "run/app/logger.h"
 
@@ -48,10 +49,15 @@ static enum vyoma_level level_of(const char *text, size_t len)
 
 static void end_line(struct logger *logger, enum logger_source source)
 {
-	const char *text = logger->lines[source].text;
+	char *text = logger->lines[source].text;
 	size_t len = logger->lines[source].len;
-	enum vyoma_level level = source == LOGGER_NOTES ? VYOMA_LEVEL_DEBUG : level_of(text, len);
+	enum vyoma_level level = VYOMA_LEVEL_DEBUG;
 
+	/* A note of a message shows just what was sent. */
+	if (source != LOGGER_NOTES) {
+		len = vyoma_strip_colour(text, len);
+		level = level_of(text, len);
+	}
 	logger->lines[source].len = 0;
 	if (source == LOGGER_NOTES && len == 2 && text[0] == VYOMA_NOTE_LEVEL)
 		logger->level = text[1] - '0';
