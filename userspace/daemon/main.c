@@ -36,9 +36,10 @@ static const char *delegated;
 
 static const char help[] =
 	"Usage: vyomad [--config DIR] [--state DIR] [--logs DIR] [--cgroup DIR] [--shutdown]\n"
-	"Starts the apps of boot.toml in order, and keeps them running. It stays in the\n"
-	"foreground. When it ends or is killed the apps run on, and the next one adopts\n"
-	"them; 'vyomactl shutdown' or SIGUSR1 stops them. SIGHUP reloads.\n"
+	"Starts the apps of boot.toml and boot.d/*.toml in order, and keeps them running.\n"
+	"It stays in the foreground. When it ends or is killed the apps run on, and the\n"
+	"next one adopts them; 'vyomactl shutdown' or SIGUSR1 stops them.\n"
+	"SIGHUP reloads.\n"
 	"\n"
 	"  --config DIR  where boot.toml is (default " VYOMA_CONFIG_DIR ")\n"
 	"  --state DIR   for its state and the apps' data (default " VYOMA_STATE_DIR ")\n"

@@ -75,3 +75,88 @@ test_files_as_people_save_them() {
 	sed -i -e 's/$/\r/' -e '1s/^/\xef\xbb\xbf/' etc/boot.toml etc/a/vyoma.toml
 	prints 'ok: 1 app: a' vyomactl check etc/boot.toml
 }
+
+# drop_in FILE NAME [LINE...]: a row in boot.d, of the manifest "a".
+drop_in() {
+	mkdir -p etc/boot.d
+	printf '%s\n' '[[apps]]' 'manifest = "a"' "name = \"$2\"" "${@:3}" >>"etc/boot.d/$1"
+}
+
+# The apps of these names that run, each with its pid.
+running() {
+	local name pid
+
+	for name; do
+		pid=$(pid_of "$name" 2>/dev/null) && ((pid)) && printf '%s ' "$name=$pid"
+	done
+	true
+}
+
+test_boot_d_is_checked_reloaded_and_kept() {
+	shell_app a cat
+	drop_in 10-web.toml web 'after = ["db"]'
+	drop_in 20-db.toml db
+	for path in etc etc/boot.d/ etc/boot.d/10-web.toml; do
+		prints 'ok: 2 apps: db, web' vyomactl check $path
+	done
+	prints 'ok: 2 apps: db, web' env -C etc/boot.d vyomactl check 20-db.toml
+	boot
+	ready web db
+	before=$(running web db)
+
+	drop_in 30-new.toml new
+	vyomactl reload
+	ready new
+	: >etc/boot.d/20-db.toml
+	refuses 1 'boot.d/20-db.toml is empty: restore it' vyomactl reload
+	echo '[[apps' >etc/boot.d/20-db.toml
+	refuses 1 'boot.d/20-db.toml:1: this is not TOML' vyomactl reload
+	eventually grep 30-new state/boot.d.copy
+
+	# With no copy, the file's app is neither stopped nor taken up.
+	kill_daemon
+	mv state/boot.d.copy .
+	boot
+	has '20-db.toml:1: this is not TOML' "$(vyomactl status)"
+	is "$before" "$(running web db)"
+
+	vyomactl shutdown --timeout "$patience"
+	wait "$daemon"
+	mv boot.d.copy state/
+	: >etc/boot.d/20-db.toml
+	rm etc/boot.d/30-new.toml
+	boot
+	ready web db
+	has 'runs by the last boot.d/20-db.toml that could be read' "$(vyomactl status)"
+	is '' "$(running new)"
+	drop_in 20-db.toml db
+	eventually says 0 field db '.problems | length'
+	lacks 30-new "$(<state/boot.d.copy)"
+}
+
+test_a_wrong_secret_group_socket_or_twin_keeps_only_its_row_from_starting() {
+	shell_app a cat
+	row a
+	drop_in x.toml missing 'secrets = { key = "nowhere" }'
+	drop_in x.toml unreadable 'secrets = { key = "a" }'
+	drop_in x.toml sound
+	drop_in y.toml stranger 'callers = ["no-such-group"]'
+	drop_in y.toml plain 'sockets = ["boot.toml"]'
+	drop_in y.toml sound
+	exits 1 vyomactl check etc
+	boot
+	for told in "$err" "$(<daemon.err)"; do
+		has "boot.d/x.toml:4: the secret key: cannot open $PWD/etc/nowhere: No such file" "$told"
+		has "boot.d/x.toml:8: the secret key: $PWD/etc/a is not an ordinary file" "$told"
+		has "boot.d/y.toml:4: there is no group 'no-such-group'" "$told"
+		has "boot.d/y.toml:8: $PWD/etc/boot.toml is a file, not a socket" "$told"
+		has 'boot.d/x.toml:9 already has an app called sound' "$told"
+	done
+	ready a sound
+	is 'a sound' "$(vyomactl managed | awk '{ print $1 }' | xargs)"
+
+	install -m 600 /dev/null etc/nowhere
+	cp "$build/bin/vyomactl" .
+	exits 1 setpriv --reuid 1000 ./vyomactl check etc
+	has "x.toml:4: the secret key: cannot open $PWD/etc/nowhere: Permission denied" "$err"
+}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* check: what the daemon would make of a config, with neither daemon nor module. */
 
+#include <fnmatch.h>
 #include <libgen.h>
 
 #include "ctl/commands/check.h"
@@ -36,6 +37,24 @@ static bool has_file(const char *folder, const char *file)
 	return !access(path, F_OK);
 }
 
+/* If @path is boot.toml, boot.d or a file of rows in that, returns their folder, to be freed. */
+static char *folder_of_rows(const char *path)
+{
+	__cleanup(freep) char *here = get_current_dir_name();
+	__cleanup(freep) char *copy = vyoma_need(strdup(path));
+	__cleanup(freep) char *name = vyoma_need(strdup(basename(copy)));
+	char *folder = dirname(copy);
+
+	if (!strcmp(name, VYOMA_BOOT_FILE) || !strcmp(name, VYOMA_BOOT_FOLDER))
+		return vyoma_need(strdup(folder));
+	if (here && !strcmp(folder, "."))
+		folder = here;
+	if (!strcmp(basename(folder), VYOMA_BOOT_FOLDER) && !access(path, F_OK) &&
+	    (!strcmp(name, ".") || !fnmatch("[!.]*.toml", name, FNM_CASEFOLD)))
+		return vyoma_need(strdup(dirname(folder)));
+	return NULL;
+}
+
 int ctl_check(const struct request *req)
 {
 	__cleanup(vyoma_strings_clear) struct vyoma_strings names = {};
@@ -45,12 +64,13 @@ int ctl_check(const struct request *req)
 							req->config    ?:
 							in_use	       ?:
 									 VYOMA_CONFIG_DIR));
-	const char *slash = strrchr(path, '/');
+	__cleanup(freep) char *folder = folder_of_rows(path);
 
-	if (!strcmp(slash ? slash + 1 : path, "boot.toml"))
-		check_boot(dirname(path), &boot, &names);
+	if (folder)
+		check_boot(folder, &boot, &names);
 	else if (has_file(path, ".") &&
-		 (has_file(path, "boot.toml") || !has_file(path, "vyoma.toml")))
+		 (has_file(path, VYOMA_BOOT_FILE) || has_file(path, VYOMA_BOOT_FOLDER) ||
+		  !has_file(path, "vyoma.toml")))
 		check_boot(path, &boot, &names);
 	else
 		check_manifest(path, &boot, &names);

@@ -1,73 +1,76 @@
 // SPDX-License-Identifier: MIT
-/* boot.toml, and a copy of the last one that could be read, by which the box boots if need be. */
+/* The files of rows, and copies of the last that could be read, by which the box boots if need be. */
 
 #include "daemon/base/blocking.h"
 #include "daemon/base/config.h"
 #include "daemon/base/note.h"
 #include "daemon/base/settings.h"
 #include "lib/base/files.h"
-#include "lib/base/text.h"
 
-#define COPY "boot.toml" VYOMA_COPY
+#define MAIN_COPY VYOMA_BOOT_FILE VYOMA_COPY
 
-static char *unsaved; /* the text in use, until the copy has it */
-static bool in_use_is_blank;
+/* One JSON object has all of boot.d, so that saving it takes one write however many files it has. */
+#define FOLDER_COPY VYOMA_BOOT_FOLDER VYOMA_COPY
+
+static json_t *in_use; /* true for each file that is not blank */
+static char *unsaved_main, *unsaved_folder; /* the texts in use, until the copies have them */
 static bool faulty;
 
-/* A power cut soon after a file was saved can leave it blank. */
-static bool is_blank(const char *text)
+static json_t *read_copies(void)
 {
-	if (VYOMA_STARTS(text, strlen(text), VYOMA_BOM))
-		text += strlen(VYOMA_BOM);
-	return !text[strspn(text, " \t\r\n")];
-}
+	__cleanup(freep) char *main_path = vyoma_format("%s/" MAIN_COPY, vyomad.state);
+	__cleanup(freep) char *folder_path = vyoma_format("%s/" FOLDER_COPY, vyomad.state);
+	__cleanup(vyoma_blob_clear) struct vyoma_blob text = {};
+	int fd = vyoma_file_open(folder_path);
+	FILE *file = fd < 0 ? NULL : vyoma_need(fdopen(fd, "r"));
+	json_auto_t *folder = file ? json_loadf(file, 0, NULL) : NULL;
+	json_t *copies = vyoma_need(json_object());
 
-static int refuse_blank(void)
-{
-	return vyoma_fail(
-		EINVAL,
-		"%s/boot.toml is empty: restore it, or write 'apps = []' in it to stop every app",
-		vyomad.config);
+	if (file)
+		fclose(file);
+	json_object_update(copies, folder);
+	if (!vyoma_config_read_text(&text, main_path) && !vyoma_boot_is_blank(text.data))
+		json_object_set_new(copies, VYOMA_BOOT_FILE, json_stringn(text.data, text.len));
+	return copies;
 }
 
 int config_load_at_boot(struct vyoma_boot *boot)
 {
-	__cleanup(freep) char *path = vyoma_format("%s/" COPY, vyomad.state), *why = NULL;
-	int err = vyoma_boot_load(boot, vyomad.config);
-	struct vyoma_boot copy;
+	json_auto_t *copies = read_copies();
 
-	if (!err && !is_blank(boot->text))
-		return 0;
-	if (!err)
-		refuse_blank();
-	why = vyoma_need(strdup(vyoma_error()));
-	if (vyoma_boot_load_copy(&copy, vyomad.config, path) || is_blank(copy.text)) {
-		vyoma_boot_clear(&copy);
-		return err ? vyoma_fail(-err, "%s", why) : 0;
-	}
-	vyoma_boot_clear(boot);
-	*boot = copy;
-	/* Any other problems are in the copy, which the user does not edit. */
-	vyoma_strings_clear(&boot->problems);
-	vyoma_set_error("the box runs by the last boot.toml that could be read, as %s", why);
-	vyoma_strings_add(&boot->problems, vyoma_error());
-	return 0;
+	return vyoma_boot_load_after(boot, vyomad.config, copies);
 }
 
 /* For a reload, which takes only a config with no fault at all. */
 int config_load_again(struct vyoma_boot *boot)
 {
-	int err = BLOCKING(vyoma_boot_load(boot, vyomad.config));
+	int err = BLOCKING(vyoma_boot_load_after(boot, vyomad.config, in_use));
 
 	if (!err && boot->problems.count)
 		return vyoma_fail(EINVAL, "%s", boot->problems.items[0]);
-	if (!err && is_blank(boot->text) && !in_use_is_blank)
-		return refuse_blank();
 	return err;
 }
 
-/* @boot is about to be applied. This takes its text. */
-void config_use(struct vyoma_boot *boot)
+static void note_texts(json_t *texts)
+{
+	const char *main_text = json_string_value(json_object_get(texts, VYOMA_BOOT_FILE));
+	json_auto_t *folder = vyoma_need(json_copy(texts));
+	const char *file;
+	json_t *text;
+
+	json_decref(in_use);
+	in_use = vyoma_need(json_object());
+	json_object_foreach(texts, file, text)
+		json_object_set_new(in_use, file, json_true());
+	free(unsaved_main);
+	unsaved_main = main_text ? vyoma_need(strdup(main_text)) : NULL;
+	json_object_del(folder, VYOMA_BOOT_FILE);
+	free(unsaved_folder);
+	unsaved_folder = vyoma_need(json_dumps(folder, JSON_INDENT(1)));
+}
+
+/* @boot is about to be applied. */
+void config_use(const struct vyoma_boot *boot)
 {
 	__cleanup(freep) char *problem = NULL;
 
@@ -81,10 +84,7 @@ void config_use(struct vyoma_boot *boot)
 			  problem	 ?:
 				  faulty ? boot->problems.items[0] :
 					   NULL);
-	in_use_is_blank = is_blank(boot->text);
-	free(unsaved);
-	unsaved = boot->text;
-	boot->text = NULL;
+	note_texts(boot->texts);
 }
 
 bool config_is_faulty(void)
@@ -92,13 +92,22 @@ bool config_is_faulty(void)
 	return faulty;
 }
 
-/* Returns whether the copy is up to date. */
+static bool save(const char *copy, char **unsaved)
+{
+	__cleanup(freep) char *path = vyoma_format("%s/%s", vyomad.state, copy);
+	/* A box that has never used boot.d gets no copy of it. */
+	bool needed = *unsaved && (strcmp(*unsaved, "{}") != 0 || !access(path, F_OK));
+
+	if (needed && !vyoma_file_has(vyomad.state, copy, *unsaved) &&
+	    BLOCKING(vyoma_file_replace(vyomad.state, copy, *unsaved)))
+		return false;
+	free(*unsaved);
+	*unsaved = NULL;
+	return true;
+}
+
+/* Returns whether the copies are up to date. */
 bool config_save_copy(void)
 {
-	if (unsaved && !vyoma_file_has(vyomad.state, COPY, unsaved) &&
-	    BLOCKING(vyoma_file_replace(vyomad.state, COPY, unsaved)))
-		return false;
-	free(unsaved);
-	unsaved = NULL;
-	return true;
+	return save(MAIN_COPY, &unsaved_main) && save(FOLDER_COPY, &unsaved_folder);
 }

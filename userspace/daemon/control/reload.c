@@ -18,6 +18,7 @@
 #include "daemon/unit/list.h"
 #include "daemon/unit/unit.h"
 #include "daemon/upgrade/upgrade.h"
+#include "lib/base/log_syslog.h"
 
 /* Nothing here is undone: an app that cannot start says why in its log. */
 static void apply(struct vyoma_boot *boot, bool at_boot)
@@ -26,6 +27,8 @@ static void apply(struct vyoma_boot *boot, bool at_boot)
 
 	config_use(boot);
 	private_publish(boot);
+	if (vyoma_syslog_set(boot->syslog))
+		warnx("%s", vyoma_error());
 	for (size_t i = 0; i < boot->notices.count; i++)
 		warnx("%s", boot->notices.items[i]);
 	for_each_unit(unit)

@@ -22,6 +22,7 @@
 #include "daemon/unit/unit.h"
 #include "lib/base/files.h"
 #include "lib/base/log.h"
+#include "lib/base/log_syslog.h"
 
 #define RETRY_MS 2000
 
@@ -47,6 +48,7 @@ void storage_init(void)
 	mounts = open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC);
 	news = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 	watch_for(VYOMA_PROBLEM_LOG);
+	watch_for(VYOMA_PROBLEM_SYSLOG);
 	watch_for(VYOMA_PROBLEM_DATA);
 }
 
@@ -127,6 +129,25 @@ static bool check_logs(void)
 	return well && !names.count;
 }
 
+/* A runner tells syslog of the lines that it has missed. For a runner that has ended, we do. */
+static bool check_syslog(void)
+{
+	__cleanup(vyoma_strings_clear) struct vyoma_strings names = {};
+	bool is_idle = vyoma_syslog_is_idle();
+
+	vyoma_problem_names(VYOMA_PROBLEM_SYSLOG, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		__cleanup(freep) char *path =
+			vyoma_name_path(vyomad.logs, names.items[i], VYOMA_LOG_SUFFIX);
+
+		if (!vyoma_syslog_is_on())
+			vyoma_problem_set(VYOMA_PROBLEM_SYSLOG, names.items[i], NULL);
+		else if (is_idle && !runner_is_left(names.items[i]))
+			vyoma_syslog_mark_gap(path);
+	}
+	return !names.count;
+}
+
 static bool has_lost_data(const struct unit *unit)
 {
 	__cleanup(freep) char *path = NULL;
@@ -205,6 +226,7 @@ void storage_tend(void)
 		well &= check_config();
 	}
 	well &= check_logs();
+	well &= check_syslog();
 	checked = vyoma_now_ms();
 	due = well ? VYOMA_NEVER : checked + RETRY_MS;
 }

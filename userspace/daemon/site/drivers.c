@@ -80,10 +80,14 @@ static void detach(struct binding *old)
 static void refuse_twin(struct binding *binding, const struct unit *holder)
 {
 	binding->refused = true;
-	if (holder->row != binding->row)
+	if (!holder->row->file)
 		binding->problem = vyoma_format(
-			"the device at %s has no driver, as the name %s is that of line %u: change one",
-			binding->device.port, holder->name, holder->row->line);
+			"the device at %s has no driver, as the name %s is another app's: change it",
+			binding->device.port, holder->name);
+	else if (holder->row != binding->row)
+		binding->problem = vyoma_format(
+			"the device at %s has no driver, as the name %s is that of %s:%u: change one",
+			binding->device.port, holder->name, holder->row->file, holder->row->line);
 	else
 		binding->problem = vyoma_format(
 			"the device at %s has no driver, as %s drives the one at %s: to run one for each, put {port} or {serial} in the name, as in name = \"meter-{port}\"",

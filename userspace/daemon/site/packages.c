@@ -48,7 +48,7 @@ static int check_name_is_free(const struct vyoma_name *name)
 
 	if (!unit || unit_is_of(unit, name) || unit_is_leaving(unit))
 		return 0;
-	return vyoma_fail(EEXIST, "line %u of boot.toml has another app called %s: rename that",
+	return vyoma_fail(EEXIST, "%s:%u has another app called %s: rename that", unit->row->file,
 			  unit->row->line, name->text);
 }
 
@@ -81,7 +81,7 @@ void packages_set_rows(const struct vyoma_boot *boot, bool at_boot)
 
 		/* One whose row is wrong waits for that to be mended. */
 		if (vyoma_parse_package_name(&name, names.items[i]) || has_row(&name) ||
-		    vyoma_strings_has(&boot->packages, name.text))
+		    vyoma_boot_left_out(boot, &name))
 			continue;
 		if (check_name_is_free(&name))
 			warnx("%s", vyoma_error());

@@ -46,7 +46,7 @@ static struct unit *add_unit(struct vyoma_row *row, const char *name)
 static void forget(struct unit *unit)
 {
 	for (int kind = 0; kind < VYOMA_PROBLEM_KINDS; kind++)
-		if (kind != VYOMA_PROBLEM_LOG)
+		if (kind != VYOMA_PROBLEM_LOG && kind != VYOMA_PROBLEM_SYSLOG)
 			vyoma_problem_set(kind, unit->name, NULL);
 	unit_control(unit, 0, VYOMA_CONTROL_ABANDON, 0);
 	unit_list_remove(unit);

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 
 #include "lib/base/log_queue.h"
+#include "lib/base/log_syslog.h"
 #include "lib/base/text.h"
 
 #define BATCH_MAX (320 << 10) /* the longest message, all of it escaped */
@@ -14,6 +15,7 @@ struct vyoma_log {
 	size_t len, capacity;
 	unsigned long lines; /* in the batch */
 	bool waits; /* for room in the queue */
+	bool of_app; /* and so for syslog too */
 	bool after_gap; /* it has found none */
 };
 
@@ -26,6 +28,7 @@ struct vyoma_log *vyoma_log_new(const char *path, uint64_t size, bool waits)
 	log->capacity = size / 4 < BATCH_MAX ? size / 4 : BATCH_MAX;
 	log->batch = vyoma_need(malloc(log->capacity));
 	log->waits = waits;
+	log->of_app = strcmp(basename(path), VYOMA_LOG_AUDIT VYOMA_LOG_SUFFIX) != 0;
 	return log;
 }
 
@@ -33,6 +36,8 @@ static void submit(struct vyoma_log *log, bool is_last)
 {
 	struct vyoma_log_batch *batch;
 
+	if (log->len && log->of_app && vyoma_syslog_is_on())
+		vyoma_syslog_add(log->file->path, log->batch, log->len);
 	if (log->len && !vyoma_log_queue_room(log->waits)) {
 		vyoma_log_queue_lose(log->file, log->lines);
 		log->len = log->lines = 0;
@@ -74,11 +79,9 @@ void vyoma_log_line(struct vyoma_log *log, const char *tag, const char *text, si
 	const char *rest = shown;
 
 	do {
-		size_t piece = left < most ? left : most;
+		size_t piece = vyoma_log_piece(rest, left, most);
 		char *end;
 
-		while ((rest[piece] & 0xc0) == 0x80)
-			piece--;
 		if (log->len + VYOMA_LOG_HEAD_MAX + piece > log->capacity)
 			vyoma_log_flush(log);
 		end = mempcpy(vyoma_log_head(log->batch + log->len, tag), rest, piece);

@@ -16,6 +16,16 @@
 /* TIME is UTC, as in 2026-01-31T23:59:59.123456Z, and so sorts as text. */
 #define VYOMA_LOG_TIME_LEN 27
 
+/* Returns how much of the UTF-8 @text fits in @most bytes, with no character cut in two. */
+static inline size_t vyoma_log_piece(const char *text, size_t len, size_t most)
+{
+	size_t piece = len < most ? len : most;
+
+	while (piece < len && (text[piece] & 0xc0) == 0x80)
+		piece--;
+	return piece;
+}
+
 struct vyoma_log;
 
 /*
@@ -38,8 +48,8 @@ bool vyoma_log_sync(void);
 bool vyoma_log_sync_until(int64_t deadline);
 
 /*
- * For a process that is about to exit. What a stalled disk has not taken in this time is counted
- * as lost. Returns false if the writer is still stuck.
+ * For a process that is about to exit. What a stalled disk or a slow syslog daemon has not taken in
+ * this time is counted as lost. Returns false if the writer is still stuck.
  */
 #define VYOMA_LOG_FINISH_MS 3000
 bool vyoma_log_finish(void);

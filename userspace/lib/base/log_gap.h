@@ -16,4 +16,14 @@ void vyoma_gap_subtract(const char *path, unsigned long lines);
 /* Notes the count beside the log, if the disk allows, so that it outlasts a reboot. */
 void vyoma_gap_save(const char *path);
 
+/* The same as vyoma_gap_add(), for the count of lines that syslog has missed. @lines may be 0. */
+void vyoma_syslog_gap_add(const char *path, unsigned long lines);
+
+/*
+ * Hands that count to @tell, which must not wait, and ends the problem unless @tell fails. A count
+ * of 0 needs no telling, and is the only one that ends if @tell is NULL.
+ */
+int vyoma_syslog_gap_tell(const char *path, int (*tell)(unsigned long lines, const void *data),
+			  const void *data);
+
 #endif

@@ -9,6 +9,7 @@
 
 #include "lib/base/log_gap.h"
 #include "lib/base/log_queue.h"
+#include "lib/base/log_syslog.h"
 
 #define QUEUE_MAX (1 << 20)
 
@@ -147,6 +148,7 @@ bool vyoma_log_finish(void)
 
 	while (!vyoma_log_sync() && vyoma_ms_until(deadline))
 		usleep(10000);
+	vyoma_syslog_finish(deadline);
 	pthread_mutex_lock(&queue.lock);
 	for (const struct vyoma_log_batch *batch = queue.first; batch; batch = batch->next)
 		vyoma_log_queue_lose(batch->file, batch->lines);

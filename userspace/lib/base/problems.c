@@ -18,6 +18,7 @@ char *vyoma_problem_folder(enum vyoma_problem kind)
 		[VYOMA_PROBLEM_DATA] = "data",
 		[VYOMA_PROBLEM_DISK_FULL] = "disk-full",
 		[VYOMA_PROBLEM_LOG] = "log",
+		[VYOMA_PROBLEM_SYSLOG] = "syslog",
 		[VYOMA_PROBLEM_CACHE] = "cache",
 		[VYOMA_PROBLEM_VIEW] = "view",
 	};

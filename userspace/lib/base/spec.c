@@ -219,7 +219,6 @@ static const struct field {
 	FIELD(STRINGS, sockets),
 	FIELD(STRINGS, secrets),
 	FIELD(STRINGS, callers),
-	FIELD(BOOL, syslog),
 	FIELD(U32, link.dtr),
 	FIELD(U32, link.rts),
 	FIELD(U32, link.rs485),

@@ -98,7 +98,6 @@ struct vyoma_spec {
 	char *data; /* the folder to make for /data, unless it has none or is given one */
 	char *log;
 	uint64_t log_size;
-	bool syslog;
 	bool writes_blocked; /* it has filled a disk, and may only read and delete files */
 	bool packaged; /* its folder has a signed list, which its files must match */
 };

@@ -2,9 +2,15 @@
 #ifndef VYOMA_BOOT_H
 #define VYOMA_BOOT_H
 
+#include <jansson.h>
+
 #include "lib/base/paths.h"
 #include "lib/config/driver.h"
 #include "lib/config/grants.h"
+
+/* In the config folder. */
+#define VYOMA_BOOT_FILE "boot.toml"
+#define VYOMA_BOOT_FOLDER "boot.d"
 
 enum vyoma_restart {
 	VYOMA_RESTART_ON_FAILURE,
@@ -31,7 +37,8 @@ extern const char *const vyoma_row_words[];
 struct vyoma_row {
 	struct vyoma_spec spec; /* first, so that a reader of the spec can take the row */
 	unsigned int refs;
-	unsigned int line;
+	char *file; /* its path; NULL for a row that no file has */
+	unsigned int file_index, line;
 	enum vyoma_row_kind kind;
 	struct vyoma_match match; /* a driver's */
 	uint32_t restart; /* enum vyoma_restart */
@@ -50,23 +57,37 @@ struct vyoma_row {
 };
 
 struct vyoma_boot {
-	char *text; /* of the file */
+	json_t *texts; /* of the files in use that are not blank, by path from the config folder */
+	struct vyoma_strings unusable; /* the texts of the files that were left out whole */
 	bool audit;
+	bool syslog;
 	uint64_t log_size;
 	bool keyboard;
 	char *keymap;
 	struct vyoma_row **rows; /* the sound ones, each after those that it waits for */
 	size_t row_count;
-	struct vyoma_strings problems; /* a sentence for each row that is left out */
+	struct vyoma_strings problems; /* a sentence for each row or file that is left out */
 	struct vyoma_strings packages, manifests; /* that those rows name */
 	struct vyoma_strings notices;
 };
 
-/* Fails only if the file as a whole is of no use. @boot needs clearing either way. */
+/*
+ * Reads boot.toml, and then boot.d. Fails only if the first as a whole is of no use, and the second
+ * has no file. @boot needs clearing either way.
+ */
 int vyoma_boot_load(struct vyoma_boot *boot, const char *folder);
 
-/* The same, from a @copy of the file that is kept elsewhere. Paths in it still lead from @folder. */
-int vyoma_boot_load_copy(struct vyoma_boot *boot, const char *folder, const char *copy);
+/*
+ * The same, after a load that gave the texts in @last. A file that has gone blank since is of no
+ * use. For a file of no use, its last text stands in, unless @last has just true for it.
+ */
+int vyoma_boot_load_after(struct vyoma_boot *boot, const char *folder, json_t *last);
+
+/* A power cut soon after a file was saved can leave it so. */
+bool vyoma_boot_is_blank(const char *text);
+
+/* Whether a row or a file that was left out names @package. */
+bool vyoma_boot_left_out(const struct vyoma_boot *boot, const struct vyoma_name *package);
 void vyoma_boot_clear(struct vyoma_boot *boot);
 
 struct vyoma_row *vyoma_row_new(enum vyoma_row_kind kind);
@@ -76,7 +97,7 @@ void vyoma_row_put(struct vyoma_row *row);
 /* The defaults by which a package runs if no row names it. Its line is 0. */
 struct vyoma_row *vyoma_row_of_package(const struct vyoma_name *package);
 
-/* For qsort() of pointers: the order of the file. */
+/* For qsort() of pointers: the order of the files, and within each. */
 int vyoma_row_compare(const void *a, const void *b);
 
 /* Its name as it is written, with any {port} or {serial}. */

@@ -29,7 +29,6 @@ struct node {
 /* A depth-first walk along "after". It does not recurse, as a chain can have every row in it. */
 struct sorter {
 	struct vyoma_boot *boot;
-	const struct vyoma_config *config;
 	bool all_named; /* no row was left out before its name was known */
 	struct node *nodes;
 	json_t *indexes; /* of the nodes, by name */
@@ -40,7 +39,7 @@ struct sorter {
 
 static void complain(struct sorter *sorter, const struct node *node)
 {
-	vyoma_config_blame(sorter->config, node->row->line);
+	vyoma_config_blame(&(struct vyoma_config){ .path = node->row->file }, node->row->line);
 	vyoma_strings_add(&sorter->boot->problems, vyoma_error());
 }
 
@@ -128,14 +127,13 @@ void vyoma_boot_leave_out(struct vyoma_boot *boot, struct vyoma_row *row)
 	vyoma_row_put(row);
 }
 
-void vyoma_boot_sort(struct vyoma_boot *boot, const struct vyoma_config *config)
+void vyoma_boot_sort(struct vyoma_boot *boot)
 {
 	size_t count = boot->row_count;
 	__cleanup(freep) struct node *nodes = vyoma_need(calloc(count + 1, sizeof(*nodes)));
 	json_auto_t *indexes = vyoma_need(json_object());
 	struct sorter sorter = {
 		.boot = boot,
-		.config = config,
 		.all_named = !boot->problems.count,
 		.nodes = nodes,
 		.indexes = indexes,

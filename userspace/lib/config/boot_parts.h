@@ -19,7 +19,10 @@ void vyoma_manifests_clear(struct vyoma_manifests *manifests);
 int vyoma_row_read(struct vyoma_row *row, struct vyoma_config *config,
 		   const struct vyoma_toml *table, struct vyoma_manifests *manifests,
 		   struct vyoma_strings *notices);
-void vyoma_boot_sort(struct vyoma_boot *boot, const struct vyoma_config *config);
+
+/* Adds the files of boot.d to @files, in order, each as "boot.d/NAME". */
+int vyoma_boot_list(struct vyoma_boot *boot, const char *folder, struct vyoma_strings *files);
+void vyoma_boot_sort(struct vyoma_boot *boot);
 void vyoma_boot_leave_out(struct vyoma_boot *boot, struct vyoma_row *row);
 
 #endif

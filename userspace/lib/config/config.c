@@ -51,27 +51,26 @@ static int check_text(const struct vyoma_config *config, const char *text, size_
 	return 0;
 }
 
-/* Paths in the file lead from @folder. *@kept, if that is asked for, gets its text, to be freed. */
-int vyoma_config_load_text(struct vyoma_config *config, const char *path, const char *folder,
-			   char **kept)
+int vyoma_config_read_text(struct vyoma_blob *text, const char *path)
 {
-	__cleanup(vyoma_blob_clear) struct vyoma_blob text = {};
-	int err = vyoma_file_read(&text, path, FILE_MAX);
+	return vyoma_file_read(text, path, FILE_MAX);
+}
+
+int vyoma_config_parse(struct vyoma_config *config, const char *path, const char *folder,
+		       const char *text, size_t len)
+{
+	int err;
 
 	*config = (struct vyoma_config){};
-	if (err)
-		return err;
 	config->path = vyoma_need(strdup(path));
 	config->folder = realpath(folder, NULL);
 	if (!config->folder)
 		return vyoma_fail(errno, "cannot find the folder of %s: %m", path);
 
-	err = check_text(config, text.data, text.len);
+	err = check_text(config, text, len);
 	if (err)
 		return err;
-	if (kept)
-		*kept = vyoma_need(strdup(text.data));
-	vyoma_toml_parse(&config->root, text.data, text.len);
+	vyoma_toml_parse(&config->root, text, len);
 	if (config->root.type != VYOMA_TOML_ERROR)
 		return 0;
 	vyoma_set_error("this is not TOML (%s): %s", config->root.text,
@@ -85,8 +84,11 @@ int vyoma_config_load_text(struct vyoma_config *config, const char *path, const 
 int vyoma_config_load(struct vyoma_config *config, const char *path)
 {
 	__cleanup(freep) char *copy = vyoma_need(strdup(path));
+	__cleanup(vyoma_blob_clear) struct vyoma_blob text = {};
 
-	return vyoma_config_load_text(config, path, dirname(copy), NULL);
+	*config = (struct vyoma_config){};
+	return vyoma_config_read_text(&text, path) ?:
+		       vyoma_config_parse(config, path, dirname(copy), text.data, text.len);
 }
 
 void vyoma_config_clear(struct vyoma_config *config)

@@ -3,7 +3,7 @@
 #ifndef VYOMA_CONFIG_H
 #define VYOMA_CONFIG_H
 
-#include "lib/base/util.h"
+#include "lib/base/files.h"
 #include "lib/config/toml.h"
 
 struct vyoma_config {
@@ -39,8 +39,12 @@ struct vyoma_key {
 bool vyoma_same_word(const char *a, const char *b);
 
 int vyoma_config_load(struct vyoma_config *config, const char *path);
-int vyoma_config_load_text(struct vyoma_config *config, const char *path, const char *folder,
-			   char **kept);
+
+/* The two halves of vyoma_config_load(). Paths in the file lead from @folder. */
+int vyoma_config_read_text(struct vyoma_blob *text, const char *path);
+int vyoma_config_parse(struct vyoma_config *config, const char *path, const char *folder,
+		       const char *text, size_t len);
+
 void vyoma_config_clear(struct vyoma_config *config);
 int vyoma_config_read(struct vyoma_config *config, const struct vyoma_toml *table,
 		      const struct vyoma_key *keys, void *target);

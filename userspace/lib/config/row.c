@@ -43,6 +43,7 @@ void vyoma_row_put(struct vyoma_row *row)
 	vyoma_grants_clear(&row->grants);
 	vyoma_match_clear(&row->match);
 	vyoma_strings_clear(&row->after);
+	free(row->file);
 	free(row->why);
 	free(row->manifest);
 	free(row);
@@ -52,6 +53,8 @@ int vyoma_row_compare(const void *a, const void *b)
 {
 	const struct vyoma_row *const *x = a, *const *y = b;
 
+	if ((*x)->file_index != (*y)->file_index)
+		return (*x)->file_index < (*y)->file_index ? -1 : 1;
 	return ((*x)->line > (*y)->line) - ((*x)->line < (*y)->line);
 }
 
