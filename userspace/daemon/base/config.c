@@ -7,10 +7,10 @@
 #include "daemon/base/settings.h"
 #include "lib/base/files.h"
 
-#define MAIN_COPY VYOMA_BOOT_FILE VYOMA_COPY
+#define MAIN_COPY "boot.toml" VYOMA_COPY
 
 /* One JSON object has all of boot.d, so that saving it takes one write however many files it has. */
-#define FOLDER_COPY VYOMA_BOOT_FOLDER VYOMA_COPY
+#define FOLDER_COPY "boot.d" VYOMA_COPY
 
 static json_t *in_use; /* true for each file that is not blank */
 static char *unsaved_main, *unsaved_folder; /* the texts in use, until the copies have them */

@@ -57,12 +57,12 @@ struct vyoma_spec {
 	char *program;
 	char *sha256;
 	bool native;
+	uint32_t flags; /* VYOMA_APP_* */
 	struct vyoma_strings args;
 	struct vyoma_strings env; /* KEY=VALUE */
 	struct vyoma_dir *dirs;
 	size_t dir_count;
 
-	uint32_t flags; /* VYOMA_APP_* */
 	struct vyoma_strings peers; /* folded */
 	char *reply_prefix;
 	bool filesystem;
