@@ -7,6 +7,7 @@
 
 #include "daemon/base/cgroup.h"
 #include "daemon/base/settings.h"
+#include "lib/base/cpu_time.h"
 
 #define CONTROLLERS "+memory +cpu +pids"
 #define TASKS_MAX "4096"
@@ -119,19 +120,26 @@ static void move_to_runners(const char *pid, const void *unused)
 	vyoma_write_file(runners, "cgroup.procs", pid);
 }
 
+/* What it has counted of CPU time outlives it, for "vyomactl metrics". */
+static int remove_outer(const char *path)
+{
+	vyoma_cpu_time_save(path);
+	return rmdir(path);
+}
+
 /* Returns whether it is gone. A runner in it is let out, to finish the log. */
 static bool remove_cgroup(const char *path)
 {
 	__cleanup(freep) char *app = NULL, *runner = NULL;
 
-	if (!rmdir(path) || errno == ENOENT)
+	if (!remove_outer(path) || errno == ENOENT)
 		return true;
 	app = vyoma_format("%s/" VYOMA_CGROUP_APP, path);
 	runner = vyoma_format("%s/" VYOMA_CGROUP_RUNNER, path);
 	each_process(runner, move_to_runners, NULL);
 	if (!rmdir(runner) || errno == ENOENT)
 		rmdir(app);
-	return !rmdir(path);
+	return !remove_outer(path);
 }
 
 /*
