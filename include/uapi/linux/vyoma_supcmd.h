@@ -43,6 +43,7 @@ enum vyoma_op {
 	VYOMA_OP_HANDOVER_ANY = 'h', /* to an older version too */
 	VYOMA_OP_PURGE = 'p',
 	VYOMA_OP_DESCRIBE_PACKAGE = 'g',
+	VYOMA_OP_STATES = 'a',
 };
 
 /* What follows OK in the reply to HANDOVER. */
@@ -171,6 +172,7 @@ static inline enum vyoma_cmd_shape vyoma_cmd_shape(enum vyoma_op op)
 		return VYOMA_SHAPE_NAME;
 	case VYOMA_OP_MANAGED:
 	case VYOMA_OP_CONFIGURED:
+	case VYOMA_OP_STATES:
 	case VYOMA_OP_DEVICES:
 	case VYOMA_OP_INSTALLED:
 	case VYOMA_OP_USB:

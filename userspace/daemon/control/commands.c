@@ -74,6 +74,20 @@ static void reply_json(uint64_t id, json_t *object)
 	json_decref(object);
 }
 
+static void reply_states(uint64_t id, size_t from)
+{
+	json_t *page = json_object();
+	struct unit *unit;
+	size_t index = 0;
+
+	for_each_unit(unit)
+		if (!unit->removed && index++ >= from && index - from <= VYOMA_CMD_LIST_MAX)
+			json_object_set_new(page, unit->name,
+					    json_pack("{s:s,s:b}", "state", unit_state_word(unit),
+						      "wanted", unit->wanted));
+	reply_json(id, page);
+}
+
 static void reply_description(uint64_t id, const struct unit *unit)
 {
 	json_t *object = json_pack("{s:s,s:s,s:I}", "state", unit_state_word(unit), "restart",
@@ -193,6 +207,9 @@ static void carry_out(uint64_t id, const struct vyoma_cmd *cmd)
 	case VYOMA_OP_CONFIGURED:
 		reply_list(id, cmd);
 		break;
+	case VYOMA_OP_STATES:
+		reply_states(id, cmd->index);
+		break;
 	case VYOMA_OP_DEVICES:
 	case VYOMA_OP_INSTALLED:
 		reply_entries(id, cmd);
@@ -287,6 +304,7 @@ static bool is_quick(const struct command *command)
 	switch (cmd->op) {
 	case VYOMA_OP_MANAGED:
 	case VYOMA_OP_CONFIGURED:
+	case VYOMA_OP_STATES:
 	case VYOMA_OP_WHY:
 	case VYOMA_OP_DESCRIBE:
 		return true;
