@@ -24,6 +24,12 @@ test-programs: $(TESTING)/servers
 $(TESTING)/servers:
 	servers=$$(scripts/fetch-servers) && mkdir -p $(@D) && cp -r "$$servers" $@
 
+test-programs: $(TESTING)/prometheus
+
+$(TESTING)/prometheus:
+	@mkdir -p $(@D)
+	folder=$$(scripts/fetch-prometheus) && ln -sfn "$$folder" $@
+
 $(TESTING)/tutorial/steps: tools/testing/read-tutorial Documentation/tutorial.rst
 	rm -rf $(@D) && mkdir -p $(@D)
 	$^ $(@D) >$@
@@ -46,6 +52,8 @@ $(TESTING)/apps/uploader.wasm: $(wildcard tools/testing/apps/uploader/*.* tools/
 
 $(TESTING)/unit/life_test: build/userspace/daemon/unit/life.o
 $(TESTING)/unit/frame_test: build/userspace/run/device/frame.o
+$(TESTING)/unit/when_test: build/userspace/ctl/view/when.o
+$(TESTING)/unit/logfile_test: build/userspace/ctl/view/logfile.o
 $(UNIT_TESTS) $(TESTING)/e2e/library $(TESTING)/e2e/crowd $(TESTING)/host/store: build/libvyoma.a
 $(SELFTESTS): $(TESTING)/selftests/vyoma/helpers.o
 

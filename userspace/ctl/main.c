@@ -13,12 +13,14 @@
 #include "ctl/commands/graph.h"
 #include "ctl/commands/life.h"
 #include "ctl/commands/logs.h"
+#include "ctl/commands/metrics.h"
 #include "ctl/commands/monitor.h"
 #include "ctl/commands/pack.h"
 #include "ctl/commands/packages.h"
 #include "ctl/commands/status.h"
 #include "ctl/commands/talk.h"
 #include "ctl/top/top.h"
+#include "ctl/view/when.h"
 #include "lib/base/text.h"
 
 #define ANY INT_MAX
@@ -54,14 +56,17 @@ static const struct command {
 	{ "graph", ctl_graph, "", 0, 0, OPT_JSON | OPT_TIMEOUT, 2,
 	  "who may talk, and who does while it listens, for Graphviz",
 	  "graph --timeout 10 | dot -Tsvg >box.svg" },
-	{ "logs", ctl_logs, "[NAME...]", 0, ANY, OPT_JSON | OPT_TIMEOUT | OPT_FOLLOW | OPT_AUDIT, 0,
-	  "the logs of these apps or all, merged by time", "logs -f" },
+	{ "metrics", ctl_metrics, "", 0, 0, OPT_TIMEOUT, 5, "the box, in Prometheus's text format",
+	  "metrics" },
+	{ "logs", ctl_logs, "[NAME...]", 0, ANY,
+	  OPT_JSON | OPT_TIMEOUT | OPT_FOLLOW | OPT_AUDIT | OPT_SINCE | OPT_LINES, 0,
+	  "the logs of these apps or all, merged by time", "logs pong --since 10m -f" },
 	{ "loglevel", ctl_loglevel, "NAME LEVEL", 2, 2, 0, 0,
 	  "log up to error, warn, info or debug", "loglevel pong debug" },
 	{ "focus", ctl_focus, "NAME", 1, 1, 0, 0, "give an app the keys", "focus menu" },
 	{ "attach", ctl_attach, "NAME", 1, 1, 0, 0,
 	  "give it this terminal's keys, and show its log", "attach menu" },
-	{ "start", ctl_start, "NAME", 1, 1, OPT_TIMEOUT | OPT_CORE | OPT_PEER, 0,
+	{ "start", ctl_start, "NAME", 1, 1, OPT_TIMEOUT | OPT_CORE | OPT_PEER | OPT_WAIT, 0,
 	  "start an app of boot.toml, and wait until it is ready", "start pong" },
 	{ "stop", ctl_stop, "NAME", 1, 1, OPT_TIMEOUT, 0, "stop an app, until it is started again",
 	  "stop pong" },
@@ -101,8 +106,8 @@ static const struct command {
 };
 
 /* Beyond any bit, and any character. */
-#define HELP 0x10001
-#define VERSION 0x10002
+#define HELP (1 << 30 | 1)
+#define VERSION (1 << 30 | 2)
 
 static const struct option options[] = {
 	{ "json", no_argument, NULL, OPT_JSON },
@@ -120,6 +125,9 @@ static const struct option options[] = {
 	{ "no-password", no_argument, NULL, OPT_NO_PASSWORD },
 	{ "allow-downgrade", no_argument, NULL, OPT_DOWNGRADE },
 	{ "purge", no_argument, NULL, OPT_PURGE },
+	{ "since", required_argument, NULL, OPT_SINCE },
+	{ "lines", required_argument, NULL, OPT_LINES },
+	{ "wait", no_argument, NULL, OPT_WAIT },
 	{ "help", no_argument, NULL, HELP },
 	{ "version", no_argument, NULL, VERSION },
 	{},
@@ -142,6 +150,9 @@ static const char *const option_help[] = {
 	"--no-password      leave the secret key unencrypted",
 	"--allow-downgrade  take a version older than the installed one",
 	"--purge            remove its /data too",
+	"--since WHEN       from then on, as in 10m, '1 hour ago', today or '2026-01-31 14:30'",
+	"--lines COUNT      only the last so many lines; also -n COUNT",
+	"--wait             wait until it has ended instead, and exit with its status",
 };
 
 static void help_all(void)
@@ -180,7 +191,8 @@ static const struct command *find_command(const char *word)
 static int apply(struct request *req, int option, const char *value)
 {
 	struct vyoma_cmd *launch = &req->launch;
-	uint64_t core = 0;
+	uint64_t number = SIZE_MAX;
+	struct timespec now;
 	int64_t ms = 0;
 	int error = 0;
 
@@ -189,8 +201,8 @@ static int apply(struct request *req, int option, const char *value)
 		error = vyoma_parse_seconds(&ms, value);
 		req->deadline = vyoma_now_ms() + ms;
 	} else if (option == OPT_CORE) {
-		error = vyoma_parse_number(&core, value, UINT16_MAX);
-		launch->core = core;
+		error = vyoma_parse_number(&number, value, UINT16_MAX);
+		launch->core = number;
 	} else if (option == OPT_PEER) {
 		if (launch->peer_count == VYOMA_CMD_PEERS_MAX)
 			return vyoma_fail(E2BIG, "give at most %d", VYOMA_CMD_PEERS_MAX);
@@ -201,8 +213,34 @@ static int apply(struct request *req, int option, const char *value)
 		req->key = value;
 	} else if (option == OPT_OUT) {
 		req->out = value;
+	} else if (option == OPT_SINCE) {
+		clock_gettime(CLOCK_REALTIME, &now);
+		error = when_parse(req->since, value, &now);
+	} else if (option == OPT_LINES) {
+		if (strcasecmp(value, "all") != 0)
+			error = vyoma_parse_number(&number, value, UINT32_MAX);
+		req->lines = number;
 	}
 	return error;
+}
+
+/* Whether it is -h, -f or -n, also as in "-n20" and "-fn". */
+static bool is_short_option(const char *word)
+{
+	const char *rest = word + (word[0] == '-' && word[1] == 'f' ? 2 : 1);
+
+	if (!strcmp(word, "-h") || !strcmp(word, "-f"))
+		return true;
+	return word[0] == '-' && rest[0] == 'n' && !rest[1 + strspn(rest + 1, "0123456789")];
+}
+
+static const char *option_name(int option)
+{
+	size_t i = 0;
+
+	while (options[i].val != option)
+		i++;
+	return options[i].name;
 }
 
 /* Options may stand anywhere. A word with one dash is an argument, as in "send motor -5". */
@@ -214,15 +252,15 @@ static bool parse(struct request *req, int argc, char **argv)
 	while (optind < argc) {
 		bool is_text = req->arg_count > 1 && find_command(req->args[0])->min_args > 1;
 		char *word = argv[optind];
-		int option, index;
+		int option;
 
 		if (only_args ||
-		    (strncmp(word, "--", 2) != 0 &&
-		     (is_text || (strcmp(word, "-h") != 0 && strcmp(word, "-f") != 0)))) {
+		    (strncmp(word, "--", 2) != 0 && (is_text || !is_short_option(word)))) {
 			req->args[req->arg_count++] = argv[optind++];
 			continue;
 		}
-		option = getopt_long(argc, argv, "+:hf", options, &index);
+		option = getopt_long(argc, argv, "+:hfn:", options, NULL);
+		option = option == 'f' ? OPT_FOLLOW : option == 'n' ? OPT_LINES : option;
 		if (option == VERSION) {
 			puts("vyomactl " VYOMA_RELEASE);
 			exit(0);
@@ -236,8 +274,8 @@ static bool parse(struct request *req, int argc, char **argv)
 			only_args = true;
 		else if (option == HELP || option == 'h')
 			help = true;
-		else if (apply(req, option == 'f' ? OPT_FOLLOW : option, optarg))
-			errx(EXIT_USAGE, "--%s: %s", options[index].name, vyoma_error());
+		else if (apply(req, option, optarg))
+			errx(EXIT_USAGE, "--%s: %s", option_name(option), vyoma_error());
 	}
 	return help;
 }
@@ -255,7 +293,9 @@ static void check(const struct command *cmd, const struct request *req)
 
 int main(int argc, char **argv)
 {
-	static struct request req = { .deadline = VYOMA_NEVER, .launch.core = VYOMA_CMD_ANY_CORE };
+	static struct request req = { .deadline = VYOMA_NEVER,
+				      .launch.core = VYOMA_CMD_ANY_CORE,
+				      .lines = SIZE_MAX };
 	bool help = parse(&req, argc, argv);
 	const struct command *cmd;
 	int status;

@@ -36,6 +36,8 @@ $(SAN)/bin/vyomad: $(call san_objects,userspace/daemon)
 $(SAN)/bin/vyoma-pack: $(call san_objects,userspace/pack)
 $(SAN)/tools/testing/unit/life_test: $(SAN)/userspace/daemon/unit/life.o
 $(SAN)/tools/testing/unit/frame_test: $(SAN)/userspace/run/device/frame.o
+$(SAN)/tools/testing/unit/when_test: $(SAN)/userspace/ctl/view/when.o
+$(SAN)/tools/testing/unit/logfile_test: $(SAN)/userspace/ctl/view/logfile.o
 $(SAN_TESTS): %: %.o
 
 # Shared, the two runtimes would not call the hooks of report.c. A fixed address keeps the

@@ -4,13 +4,12 @@
 #include <sodium.h>
 
 #include "ctl/commands/daemon.h"
+#include "ctl/commands/job.h"
 #include "ctl/view/logfile.h"
 #include "ctl/view/print.h"
 #include "ctl/view/request.h"
 #include "lib/base/text.h"
 #include "lib/client/command.h"
-
-#define LAST_WORDS 10
 
 static struct vyoma_reply reply;
 
@@ -41,7 +40,7 @@ static int launch(const struct request *req, enum vyoma_op op)
 
 int ctl_start(const struct request *req)
 {
-	return launch(req, VYOMA_OP_START_READY);
+	return req->options & OPT_WAIT ? run_job(req) : launch(req, VYOMA_OP_START_READY);
 }
 
 int ctl_restart(const struct request *req)

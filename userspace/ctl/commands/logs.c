@@ -37,13 +37,13 @@ int ctl_logs(const struct request *req)
 	if (req->options & OPT_AUDIT)
 		vyoma_strings_add(&names, VYOMA_LOG_AUDIT);
 	logs = logs_new(&names, req->options & OPT_JSON);
-	logs_open(logs);
+	logs_open(logs, req->since, req->lines);
 	sound = check_names(logs, &names);
 	/* A log that is missing may yet come. */
 	if (req->options & OPT_FOLLOW) {
 		logs_follow(logs, -1, req->deadline);
 		return 0;
 	}
-	logs_print(logs, SIZE_MAX);
+	logs_print(logs, req->lines);
 	return sound ? 0 : EXIT_FAILURE;
 }

@@ -78,7 +78,7 @@ static void count_lines(struct app *app, const struct app *before)
 
 static bool is_in_sight(const struct apps *apps, const struct app *app)
 {
-	return runs(&app->status) || app->configured ||
+	return apps->all || runs(&app->status) || app->configured ||
 	       (apps->daemon_error && app->status.flags & VYOMA_APP_MANAGED) ||
 	       (app->status.deaths && secs_since(app->status.death.uptime_ns) < MOURNING_SECS);
 }
@@ -113,7 +113,9 @@ void apps_look(struct apps *apps)
 	__cleanup(apps_clear) struct apps before = *apps;
 	struct vyoma_status status = {};
 
-	*apps = (struct apps){ .seen_ms = vyoma_now_ms(), .patience_ms = before.patience_ms };
+	*apps = (struct apps){ .seen_ms = vyoma_now_ms(),
+			       .patience_ms = before.patience_ms,
+			       .all = before.all };
 	if (before.seen_ms)
 		apps->secs = (double)(apps->seen_ms - before.seen_ms) / 1000;
 	while (must(vyoma_endpoint_next(endpoint, &status)))

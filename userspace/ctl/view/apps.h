@@ -22,6 +22,7 @@ struct apps {
 	double secs; /* since the look before; 0 after the first */
 	int daemon_error; /* 0 if it answers, and -ENOTCONN if there is none */
 	int patience_ms; /* for each of its answers */
+	bool all; /* keep those that are long dead too */
 };
 
 void apps_look(struct apps *apps);

@@ -7,6 +7,9 @@
 bool runs(const struct vyoma_status *app);
 unsigned int restarts(const struct vyoma_status *app);
 uint64_t memory_bytes(const struct vyoma_status *app);
+uint64_t memory_limit(const struct vyoma_status *app);
+uint64_t cpu_usec(const char *name);
+__u64 drops_sum(const __u64 drops[VYOMA_DROP_SLOTS]);
 __u64 dropped(const struct vyoma_status *app);
 
 /* @unit is the daemon's description, or NULL. */

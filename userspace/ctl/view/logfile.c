@@ -13,12 +13,16 @@
 /* More than any few lines that are worth showing in a status. */
 #define TAIL_BYTES 16384
 
+/* Between the places at which a large file is probed for a time. By default a file is no larger. */
+#define PROBE_STEP (2 << 20)
+
 const char *logfile_folder(void)
 {
 	return access(VYOMA_RUN_DIR "/logs", F_OK) ? VYOMA_LOGS_DIR : VYOMA_RUN_DIR "/logs";
 }
 
-FILE *logfile_open(const char *path)
+/* Returns NULL for anything but a regular file, so that a FIFO in its place blocks no reader. */
+static FILE *logfile_open(const char *path)
 {
 	int fd = vyoma_file_open(path);
 
@@ -48,16 +52,29 @@ static bool next_file(struct logfile *log)
 	return true;
 }
 
+static bool has_time(const char *line)
+{
+	static const char shape[] = "0000-00-00T00:00:00.000000Z ";
+
+	for (size_t at = 0; shape[at]; at++)
+		if (shape[at] == '0' ? !isdigit((unsigned char)line[at]) : line[at] != shape[at])
+			return false;
+	return true;
+}
+
+static bool is_before(const char *line, const char *time)
+{
+	return time && strncmp(line, time, VYOMA_LOG_TIME_LEN) < 0;
+}
+
 /* Whether a writer could have made this line: a time, and then text that is safe to show. */
 static bool is_sound(const char *line, size_t len)
 {
-	static const char shape[] = "0000-00-00T00:00:00.000000Z ";
 	__cleanup(freep) char *shown = NULL;
-	size_t at;
+	size_t at = VYOMA_LOG_TIME_LEN + 1;
 
-	for (at = 0; shape[at]; at++)
-		if (shape[at] == '0' ? !isdigit((unsigned char)line[at]) : line[at] != shape[at])
-			return false;
+	if (!has_time(line))
+		return false;
 	while (line[at] >= ' ' && line[at] <= '~')
 		at++;
 	if (at == len)
@@ -98,7 +115,8 @@ static bool read_line(struct logfile *log)
 			continue;
 		else
 			make_gap_line(log);
-		return true;
+		if (!is_before(log->line, log->since))
+			return true;
 	}
 	return false;
 }
@@ -120,14 +138,147 @@ struct logfile logfile_of(const char *name)
 							 VYOMA_LOG_SUFFIX) };
 }
 
+static off_t size_of(FILE *file)
+{
+	struct stat st;
+
+	return fstat(fileno(file), &st) ? 0 : st.st_size;
+}
+
+/* Goes to the first line that begins at @offset or later, and forgets the lines before. */
+static void enter(struct logfile *log, off_t offset)
+{
+	log->time[0] = '\0';
+	log->damaged = false;
+	fseeko(log->file, offset - !!offset, SEEK_SET);
+	for (int byte = offset ? 0 : '\n'; byte != '\n' && byte != EOF;)
+		byte = getc_unlocked(log->file);
+}
+
+/*
+ * Returns where to begin looking for a line that is recent enough. A clock can be set back, as on
+ * a box that has no battery for it. Bisecting could then leap over recent lines, so this probes
+ * from the start, and stops at the first sign of that.
+ */
+static off_t skip_old_lines(struct logfile *log)
+{
+	char before[VYOMA_LOG_TIME_LEN + 1] = "";
+	off_t at = 0;
+
+	for (;; at += PROBE_STEP) {
+		enter(log, at);
+		if (getline(&log->line, &log->capacity, log->file) < 0 || !has_time(log->line) ||
+		    !is_before(log->line, log->since) || is_before(log->line, before))
+			return at ? at - PROBE_STEP : 0;
+		memcpy(before, log->line, VYOMA_LOG_TIME_LEN);
+	}
+}
+
+/* Returns the offset of the file's first line that is recent enough, or else of its end. */
+static off_t find_since(struct logfile *log)
+{
+	ssize_t len;
+	off_t at;
+
+	enter(log, skip_old_lines(log));
+	at = ftello(log->file);
+	while ((len = getline(&log->line, &log->capacity, log->file)) > 0 &&
+	       log->line[len - 1] == '\n' &&
+	       (is_before(log->line, log->since) || !has_time(log->line)))
+		at += len;
+	return at;
+}
+
+static size_t count_to_end(struct logfile *log)
+{
+	size_t count = 0;
+
+	while (read_line(log))
+		count++;
+	return count;
+}
+
+/*
+ * Finds a place in the file with more than @count lines after it, or else its first line, and
+ * leaves that in *@start. Returns how many lines it has counted from there.
+ */
+static size_t find_last(struct logfile *log, size_t count, off_t *start)
+{
+	off_t size = size_of(log->file), first = log->since ? find_since(log) : 0;
+
+	*start = first;
+	if (count == SIZE_MAX)
+		return 0;
+	for (off_t back = 64 * ((off_t)count + 16);; back *= 4) {
+		size_t found;
+
+		*start = size - back > first ? size - back : first;
+		enter(log, *start);
+		found = count_to_end(log);
+		if (found > count || *start == first)
+			return found;
+	}
+}
+
+/* The same, going on into @old if need be. It keeps the file to begin in, and closes the other. */
+static size_t find_last_of_both(struct logfile *log, FILE *old, size_t count, off_t *start)
+{
+	size_t found = find_last(log, count, start), older = 0;
+	FILE *newer = log->file;
+	off_t old_start = size_of(old);
+
+	log->file = old;
+	if (found <= count)
+		older = find_last(log, count - found, &old_start);
+	log->file = newer;
+	if (old_start >= size_of(old)) {
+		fclose(old);
+		return found;
+	}
+	/* Counted again as it will be read: damage on both sides of the seam is one line. */
+	rewind(newer);
+	found = count == SIZE_MAX ? 0 : older + count_to_end(log);
+	fclose(newer);
+	log->file = old;
+	*start = old_start;
+	return found;
+}
+
+size_t logfile_seek(struct logfile *log, size_t count)
+{
+	__cleanup(freep) char *old_path = vyoma_format("%s" VYOMA_LOG_OLD, log->path);
+	FILE *newer = logfile_open(log->path), *old = logfile_open(old_path);
+	size_t found;
+	off_t start;
+
+	/* After a rotation between the two opens, they are one file. */
+	if (old && is_same(newer, old_path)) {
+		fclose(old);
+		old = NULL;
+	}
+	log->file = newer ?: old;
+	if (!log->file)
+		return 0;
+	found = newer && old ? find_last_of_both(log, old, count, &start) :
+			       find_last(log, count, &start);
+	enter(log, start);
+	return found;
+}
+
+void logfile_seek_end(struct logfile *log)
+{
+	log->file = logfile_open(log->path);
+	if (log->file)
+		fseek(log->file, 0, SEEK_END);
+}
+
 /* Returns whether the file is long, and so has been entered near its end. */
 static bool open_near_end(struct logfile *log, const char *path)
 {
 	log->file = logfile_open(path);
-	if (!log->file || fseek(log->file, -TAIL_BYTES, SEEK_END))
+	if (!log->file || size_of(log->file) <= TAIL_BYTES)
 		return false;
-	/* That is inside a line. */
-	read_line(log);
+	enter(log, size_of(log->file) - TAIL_BYTES);
 	return true;
 }
 

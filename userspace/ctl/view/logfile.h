@@ -5,8 +5,12 @@
 #include "ctl/view/request.h"
 #include "lib/base/log.h"
 
+/* How many lines of its log are shown for an app that has failed. */
+#define LAST_WORDS 10
+
 struct logfile {
 	char *path;
+	const char *since; /* lines from before this time are passed over; or NULL */
 	FILE *file; /* NULL until there is one */
 	char *line; /* without its newline */
 	size_t capacity;
@@ -18,8 +22,12 @@ struct logfile {
 const char *logfile_folder(void);
 struct logfile logfile_of(const char *name);
 
-/* Returns NULL for anything but a regular file, so that a FIFO in its place blocks no reader. */
-FILE *logfile_open(const char *path);
+/*
+ * Opens the log a little before its last @count lines, and returns how many lines lie ahead.
+ * SIZE_MAX opens it at its first line, and counts none.
+ */
+size_t logfile_seek(struct logfile *log, size_t count);
+void logfile_seek_end(struct logfile *log);
 
 /* Reads the next line, if there is one yet. It begins in the older file. */
 void logfile_advance(struct logfile *log);

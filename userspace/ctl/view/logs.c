@@ -27,6 +27,11 @@ struct logs {
 	size_t count, due_count;
 	int name_width, notifier;
 	bool all, json, colour;
+	const char *since;
+
+	/* While logs_open() runs: how many lines are wanted, and how many lie ahead in all. */
+	bool seeking;
+	size_t wanted, ahead;
 };
 
 static int compare_names(const void *a, const void *b)
@@ -95,12 +100,15 @@ static void look_at(struct logs *logs, char *file)
 		source = add_source(logs, file);
 	if (!source || source->log.has_line)
 		return;
+	source->log.since = logs->since;
+	if (logs->seeking && !source->log.file)
+		logs->ahead += logfile_seek(&source->log, logs->wanted);
 	logfile_advance(&source->log);
 	if (source->log.has_line)
 		settle(logs, source, logs->due_count++);
 }
 
-void logs_open(struct logs *logs)
+static void look_at_all(struct logs *logs)
 {
 	DIR *listing = opendir(logfile_folder());
 
@@ -109,6 +117,26 @@ void logs_open(struct logs *logs)
 	for (struct dirent *entry; (entry = readdir(listing));)
 		look_at(logs, entry->d_name);
 	closedir(listing);
+}
+
+static void pass_line(struct logs *logs)
+{
+	struct source *first = logs->due[0];
+
+	logfile_advance(&first->log);
+	settle(logs, first->log.has_line ? first : logs->due[--logs->due_count], 0);
+}
+
+/* The last lines of the merged logs are among the last of each, so only those are read. */
+void logs_open(struct logs *logs, const char *since, size_t count)
+{
+	logs->since = since[0] ? since : NULL;
+	logs->wanted = count;
+	logs->seeking = true;
+	look_at_all(logs);
+	logs->seeking = false;
+	for (; logs->ahead > count && logs->due_count; logs->ahead--)
+		pass_line(logs);
 }
 
 static void look_at_changes(struct logs *logs)
@@ -120,7 +148,7 @@ static void look_at_changes(struct logs *logs)
 		struct inotify_event *change = (struct inotify_event *)(changes + at);
 
 		if (change->mask & IN_Q_OVERFLOW)
-			logs_open(logs);
+			look_at_all(logs);
 		else if (change->len)
 			look_at(logs, change->name);
 		at += (ssize_t)(sizeof(*change) + change->len);
@@ -150,11 +178,8 @@ static void print_line(const struct logs *logs, const struct source *source)
 void logs_print(struct logs *logs, size_t most)
 {
 	for (; logs->due_count && most; most--) {
-		struct source *first = logs->due[0];
-
-		print_line(logs, first);
-		logfile_advance(&first->log);
-		settle(logs, first->log.has_line ? first : logs->due[--logs->due_count], 0);
+		print_line(logs, logs->due[0]);
+		pass_line(logs);
 	}
 	if (fflush(stdout))
 		err(EXIT_FAILURE, "cannot write the output");
@@ -186,11 +211,7 @@ bool logs_has(const struct logs *logs, const char *name)
 
 void logs_skip(struct logs *logs, const char *name)
 {
-	struct logfile *log = &find_source(logs, name)->log;
-
-	log->file = logfile_open(log->path);
-	if (log->file)
-		fseek(log->file, 0, SEEK_END);
+	logfile_seek_end(&find_source(logs, name)->log);
 }
 
 void logs_follow(struct logs *logs, int other, int64_t deadline)
@@ -201,7 +222,7 @@ void logs_follow(struct logs *logs, int other, int64_t deadline)
 		logs->notifier = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 		if (inotify_add_watch(logs->notifier, logfile_folder(), IN_MODIFY) < 0)
 			err(EXIT_FAILURE, "cannot follow %s", logfile_folder());
-		logs_open(logs);
+		look_at_all(logs);
 	}
 	fds[0].fd = logs->notifier;
 	do {

@@ -7,8 +7,8 @@
 /* The logs of @names, which all differ; or with none, those of every app. */
 struct logs *logs_new(const struct vyoma_strings *names, bool json);
 
-/* Opens those that are there now. */
-void logs_open(struct logs *logs);
+/* Opens those that are there now, at the last @count of their lines that are no older than @since. */
+void logs_open(struct logs *logs, const char *since, size_t count);
 bool logs_has(const struct logs *logs, const char *name);
 
 /* Prints up to @most lines. */

@@ -6,6 +6,7 @@
 #include <jansson.h>
 #include <linux/vyoma_supcmd.h>
 
+#include "lib/base/log.h"
 #include "lib/base/spec.h"
 
 #define EXIT_USAGE 2
@@ -31,6 +32,9 @@ enum option_bit {
 	OPT_NO_PASSWORD = 1 << 12,
 	OPT_DOWNGRADE = 1 << 13,
 	OPT_PURGE = 1 << 14,
+	OPT_SINCE = 1 << 15,
+	OPT_LINES = 1 << 16,
+	OPT_WAIT = 1 << 17,
 };
 
 /* One command line, parsed. */
@@ -42,6 +46,8 @@ struct request {
 	struct vyoma_cmd launch; /* the core and the peers */
 	const char *config;
 	const char *key, *out;
+	char since[VYOMA_LOG_TIME_LEN + 1]; /* or empty */
+	size_t lines; /* SIZE_MAX for all */
 };
 
 /* Any failure of the library is the end of the command. */

@@ -28,9 +28,6 @@ static void exchange_end(struct exchange *ex)
 
 static int exchange_begin(struct exchange *ex, const char *name, const char *text, int timeout_ms)
 {
-	static const struct vyoma_spec tool = {
-		.flags = VYOMA_APP_TOOL | VYOMA_APP_STDIO | VYOMA_APP_SHELL,
-	};
 	int err = vyoma_parse_name(&ex->to, name);
 
 	if (err)
@@ -41,8 +38,8 @@ static int exchange_begin(struct exchange *ex, const char *name, const char *tex
 		return vyoma_fail(EMSGSIZE, "a message holds at most %d bytes: split it",
 				  VYOMA_TEXT_MAX);
 	ex->deadline = vyoma_deadline(timeout_ms);
-	ex->fd = vyoma_endpoint_open();
-	return ex->fd < 0 ? ex->fd : vyoma_endpoint_register(ex->fd, &tool);
+	ex->fd = vyoma_endpoint_open_tool();
+	return ex->fd < 0 ? ex->fd : 0;
 }
 
 static bool await(const struct exchange *ex, short events)

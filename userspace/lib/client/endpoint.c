@@ -84,6 +84,19 @@ int vyoma_endpoint_register(int endpoint, const struct vyoma_spec *spec)
 	return vyoma_endpoint_refused();
 }
 
+/* Returns an endpoint that can send, receive and watch, under a name that nobody sees listed. */
+int vyoma_endpoint_open_tool(void)
+{
+	static const struct vyoma_spec tool = {
+		.flags = VYOMA_APP_TOOL | VYOMA_APP_STDIO | VYOMA_APP_SHELL,
+	};
+	int fd = vyoma_endpoint_open(), err = fd < 0 ? fd : vyoma_endpoint_register(fd, &tool);
+
+	if (err)
+		closep(&fd);
+	return err ?: fd;
+}
+
 int vyoma_endpoint_end(int endpoint, uint32_t flags)
 {
 	struct vyoma_end end = { .flags = flags };

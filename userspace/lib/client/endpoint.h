@@ -10,6 +10,7 @@
 
 int vyoma_endpoint_refused(void);
 int vyoma_endpoint_open(void);
+int vyoma_endpoint_open_tool(void);
 int vyoma_endpoint_runner(int endpoint);
 int vyoma_endpoint_reopen(int endpoint);
 int vyoma_endpoint_register(int endpoint, const struct vyoma_spec *spec);
