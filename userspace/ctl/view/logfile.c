@@ -2,6 +2,7 @@
 /* Reads one app's log, while it is being written and rotated. */
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "ctl/view/logfile.h"
@@ -180,7 +181,10 @@ static off_t find_since(struct logfile *log)
 	ssize_t len;
 	off_t at;
 
+	/* Reading ahead of each probe would fetch much of the file after all. */
+	posix_fadvise(fileno(log->file), 0, 0, POSIX_FADV_RANDOM);
 	enter(log, skip_old_lines(log));
+	posix_fadvise(fileno(log->file), 0, 0, POSIX_FADV_NORMAL);
 	at = ftello(log->file);
 	while ((len = getline(&log->line, &log->capacity, log->file)) > 0 &&
 	       log->line[len - 1] == '\n' &&
