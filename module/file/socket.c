@@ -131,7 +131,7 @@ static int reach_checked(const struct attempt *attempt, const struct path *targe
 	return ret;
 }
 
-/* A grant holds whatever the socket's mode is. The peer still sees the caller's own user id. */
+/* A grant gives the rights of the socket's owner. The peer still sees the caller's own user id. */
 static int reach_granted(const struct attempt *attempt, const struct path *target)
 {
 	struct cred *as_owner = prepare_creds();
@@ -153,11 +153,19 @@ static bool is_granted(const struct path *target)
 	return target->dentry == target->mnt->mnt_root && target->mnt->mnt_flags & MNT_NOSYMFOLLOW;
 }
 
+/* One that accept() has made has no pipe, and BPF may have put a tagged pointer in its place. */
+static struct file *reports_of(const struct socket *sock)
+{
+	void *data = sock->sk ? READ_ONCE(sock->sk->sk_user_data) : NULL;
+
+	return (uintptr_t)data & ~SK_USER_DATA_PTRMASK ? NULL : data;
+}
+
 /* If the pipe is full, its reader has enough to say already. */
 static void report(const struct socket *sock, const struct address *address, bool refused)
 {
 	struct vyoma_unreached unreached = { .refused = refused };
-	struct file *reports = sock->sk->sk_user_data;
+	struct file *reports = reports_of(sock);
 
 	memcpy(unreached.path, address->un.sun_path, sizeof(unreached.path));
 	if (reports)
@@ -236,12 +244,13 @@ static int confined_bind(struct socket *sock, COMPAT_SOCKADDR *given, int len)
 	return add_prefix(&own) ?: real_ops(sock)->bind(sock, (void *)&own.storage, own.len);
 }
 
-/* One that accept() has made has these operations too, but no pipe, and at first no sock. */
 static int confined_release(struct socket *sock)
 {
-	if (sock->sk && sock->sk->sk_user_data) {
-		fput(sock->sk->sk_user_data);
+	struct file *reports = reports_of(sock);
+
+	if (reports) {
 		sock->sk->sk_user_data = NULL;
+		fput(reports);
 	}
 	return real_ops(sock)->release(sock);
 }

@@ -384,7 +384,7 @@ test_a_native_driver_can_have_the_node() {
 	hears hello
 	echo raw >&"$wire"
 	logged meter 'info raw$'
-	is $'/dev/ttyUSB0 /dev/ttyUSB0\nraw' "$(output meter)"
+	is $'/dev/ttyUSB0 /dev/tty /dev/ttyUSB0\nraw' "$(output meter)"
 	is root "$(stat -c %U /dev/ttyUSB0)"
 	has ' crtscts' "$(stty -aF /dev/ttyUSB0)"
 	usb unplug a

@@ -79,9 +79,9 @@ test_they_outlive_the_daemon_and_serve_the_next() {
 test_a_native_instance_inherits_nothing() {
 	keeper a
 	boot
-	survey='find /tmp /dev/shm -printf "%p %m\n"; ls /proc/$$/fd; ipcs -q | grep -c ^0x; umask; ulimit -n'
+	survey='find /tmp /run /dev/shm -maxdepth 1 -printf "%p %m\n"; ls /proc/$$/fd; ipcs -q | grep -c ^0x; umask; ulimit -n'
 	fresh=$(tell a "$survey")
-	tell a 'mkdir /tmp/locked; touch /tmp/locked/file /dev/shm/file; chmod 0 /tmp/locked'
+	tell a 'mkdir /tmp/locked; touch /tmp/locked/file /dev/shm/file /run/pid; chmod 0 /tmp/locked'
 	tell a 'ipcmk -Q; setsid sleep 1234 >/dev/null 2>&1 &'
 	child=$(eventually pgrep -fx 'sleep 1234' && pgrep -fx 'sleep 1234')
 	[ "$fresh" != "$(tell a "$survey")" ] || fail "the app has left no trace"

@@ -106,6 +106,23 @@ test_an_app_run_by_hand_cannot_type_into_the_terminal() {
 	has PermissionError "$(<out)"
 }
 
+test_a_child_that_outlives_the_loader_cannot_answer_its_own_calls() {
+	manifest heir /usr/bin/python3 '"-S", "app.py"'
+	cat >etc/heir/app.py <<-'EOF'
+		import ctypes, errno, os, struct, sys
+		libc = ctypes.CDLL(None, use_errno=True)
+		if not os.fork():
+		    while libc.socket(2, 1, 0) < 0 and ctypes.get_errno() != errno.ENOSYS:
+		        pass
+		    allow = ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0x7FFF0000))
+		    libc.syscall(317, 1, 8, struct.pack("HP", 1, ctypes.addressof(allow)))
+		    print(errno.errorcode[ctypes.get_errno()], file=sys.stderr)
+	EOF
+	vyoma-run etc/heir 2>said
+	eventually grep -x 'E[A-Z]*' said
+	has EBUSY "$(<said)"
+}
+
 test_the_kernel_enforces_a_manifests_grants() {
 	shell_app mute 'echo "@sink: mute"; echo tried; sleep 1000'
 	sed -i '/stdio/d' etc/mute/vyoma.toml
@@ -126,7 +143,7 @@ test_the_kernel_enforces_a_manifests_grants() {
 
 test_a_native_app_has_a_name_and_can_open_its_stdio() {
 	shell_app named 'whoami; id -gn; getent passwd root | cut -d : -f 1; echo "$USER" >/dev/stdout
-		script -qec tty /dev/null </dev/null
+		script -qec "tty >/dev/tty" /dev/null </dev/null
 		head -n 1 /dev/stdin | sed "s/^/@reply: /" >>/dev/stdout; echo "$(echo inner >/dev/stdout)"; cat'
 	row named
 	boot
@@ -159,9 +176,13 @@ test_a_secret_is_for_its_app_alone_and_is_read_at_each_start() {
 	is 'hunter2 ' "$(ask native 'cat /secrets/mqtt')"
 	bounce native
 	is 'changed ' "$(ask native 'cat /secrets/mqtt')"
+	ln -sf /etc/shadow /srv/password
+	chown -h "$(field other .uid)" /srv/password
+	exits 1 vyomactl restart native --timeout "$patience"
+	has "leads through a loop or an app's link" "$err"
 	rm /srv/password
 	exits 1 vyomactl restart native --timeout "$patience"
-	has 'the secret mqtt: cannot open /srv/password' "$err"
+	has 'the secret mqtt: cannot open /srv/password: No such' "$err"
 	vyomactl stop native
 	eventually says '' ls /run/vyoma/secrets
 }

@@ -33,6 +33,7 @@ test_an_app_reaches_its_own_unix_sockets_and_no_others() {
 		gets ok $app 'a = serve("/tmp/mail", s.SOCK_DGRAM); b = serve("", s.SOCK_DGRAM)'
 		gets ok $app 'b.sendto(b"q", "/tmp/mail"); a.sendto(b"r", a.recvfrom(9)[1]); assert b.recv(9) == b"r"'
 		gets ok $app 'a, b = s.socketpair(s.AF_UNIX, s.SOCK_DGRAM); a.send(b"x"); assert b.recv(9) == b"x"'
+		gets ok $app 'assert peer(a) == os.getuid()'
 		gets ok $app "open_to_all('/srv/shared/$app'); serve('\0of-$app')"
 
 		gets EACCES $app 'a.sendto(b"x", "/srv/mail")'
@@ -98,6 +99,7 @@ test_network_lets_an_app_listen_only_on_its_ports() {
 		gets ok $app 'kept.pop().close()'
 		refused $app 'listen on port 45678: to allow it, add 45678 to network_port'
 		gets EPROTONOSUPPORT $app 'new(protocol=262)'
+		gets EPROTONOSUPPORT $app 'new(kind=s.SOCK_SEQPACKET)'
 		gets EAFNOSUPPORT $app 'new(s.AF_PACKET, s.SOCK_RAW)'
 	done
 	gets EACCES client 'new().listen()'

@@ -33,14 +33,12 @@ static void list_manifest(FILE *out, const char *given, uint32_t tag)
 		fprintf(out, "manifest %x %s\n", tag, path);
 }
 
-/* Hiding a file costs each app some mounts, and none can read one that is root's alone. */
 static void list_secrets(FILE *out, const struct vyoma_strings *secrets)
 {
 	for (size_t i = 0; i < secrets->count; i++) {
 		__cleanup(freep) char *path = realpath(strchr(secrets->items[i], '=') + 1, NULL);
-		struct stat st;
 
-		if (path && !stat(path, &st) && (st.st_mode & 0044 || st.st_uid))
+		if (path)
 			fprintf(out, "file %s\n", path);
 	}
 }

@@ -212,9 +212,9 @@ static int serve(struct run *run)
 			tell_note(news);
 		calls_poll_for(fds + CALLS);
 		poll(fds, ARRAY_SIZE(fds), vyoma_ms_until(view_poll_for(fds + VIEW)));
-		view_follow(fds + VIEW);
 		if (calls_answer(fds + CALLS))
 			tell(0, "");
+		view_follow(fds + VIEW);
 		if (fds[PREOPEN].revents)
 			preopen_serve();
 		if (fds[RUNNER].revents)

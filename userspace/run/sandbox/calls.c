@@ -18,6 +18,7 @@
 #include "run/sandbox/listen.h"
 #include "run/sandbox/refusal.h"
 #include "run/sandbox/unix.h"
+#include "run/sandbox/user.h"
 
 #define NETWORK "network = true to the manifest"
 
@@ -103,10 +104,13 @@ static int make_unix_pair(const struct seccomp_notif *call)
 {
 	__cleanup(closep) int memory = open_memory(call);
 	const __u64 *args = call->data.args;
-	int made[2], given[2];
+	int made[2], given[2], err;
 
-	if (socketpair(AF_UNIX, (int)args[1] | SOCK_CLOEXEC, (int)args[2], made))
-		return -errno;
+	user_act_as(self.spec->uid);
+	err = socketpair(AF_UNIX, (int)args[1] | SOCK_CLOEXEC, (int)args[2], made) ? -errno : 0;
+	user_act_as(0);
+	if (err)
+		return err;
 	given[0] = give_socket(call, made[0], false);
 	given[1] = given[0] < 0 ? given[0] : give_socket(call, made[1], false);
 	close(made[0]);
@@ -127,6 +131,10 @@ static int refuse_socket(const struct seccomp_notif *call)
 		return -EPROTONOSUPPORT;
 	}
 	if (family == AF_INET || family == AF_INET6) {
+		if ((type & FILTER_TYPE_MASK) == SOCK_SEQPACKET) {
+			refusal_note(NULL, "make an SCTP socket");
+			return -EPROTONOSUPPORT;
+		}
 		refusal_note(type & SOCK_DGRAM ? NETWORK :
 						 "network = true or network_port to the manifest",
 			     "make a %s socket", type & SOCK_DGRAM ? "UDP" : "TCP");
@@ -194,7 +202,7 @@ static int refuse_call(const struct seccomp_notif *call)
 		seccomp_syscall_resolve_num_arch(call->data.arch, call->data.nr);
 
 	if (call->data.nr == SCMP_SYS(ioctl))
-		refusal_note(NULL, "type into a terminal");
+		refusal_note(NULL, "type into a terminal, or change its line discipline");
 	else if (call->data.nr == SCMP_SYS(clone))
 		refusal_note(NULL, "make a user namespace");
 	else
@@ -265,6 +273,7 @@ bool calls_answer(const struct pollfd fds[CALLS_FDS])
 		forget_listener();
 		vyoma_channel_receive(self.handover[0], &(char){ 0 }, 1, &self.listener, 1, 0);
 		refusals_begin(self.tell);
+		unix_forget_failures();
 		self.has_listened = false;
 	} else if (fds[2].revents & POLLIN) {
 		if (answer_call() && !self.has_listened)

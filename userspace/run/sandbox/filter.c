@@ -25,6 +25,7 @@
 	RULE(spec->native ? SCMP_ACT_NOTIFY : SCMP_ACT_ERRNO(error), call, __VA_ARGS__)
 #define ASK(call) RULE(SCMP_ACT_NOTIFY, call, 0)
 
+#define TYPE(type) SCMP_A1(SCMP_CMP_MASKED_EQ, FILTER_TYPE_MASK, type)
 #define IS(arg, value) SCMP_CMP(arg, SCMP_CMP_EQ, value)
 
 #define HAS(arg, bit) SCMP_CMP(arg, SCMP_CMP_MASKED_EQ, bit, bit)
@@ -99,6 +100,9 @@ static void deny_sockets(scmp_filter_ctx filter, const struct vyoma_spec *spec)
 		if (!may_have_family(spec, family))
 			DENY(error, SCMP_SYS(socket), 1, IS(0, family));
 	DENY(EPROTONOSUPPORT, SCMP_SYS(socket), 1, SCMP_A2(SCMP_CMP_GT, FILTER_PROTOCOL_MAX));
+	/* That is SCTP too. */
+	DENY(EPROTONOSUPPORT, SCMP_SYS(socket), 2, IS(0, AF_INET), TYPE(SOCK_SEQPACKET));
+	DENY(EPROTONOSUPPORT, SCMP_SYS(socket), 2, IS(0, AF_INET6), TYPE(SOCK_SEQPACKET));
 }
 
 /* For an app that has ports to listen on, and no network. */
@@ -180,6 +184,11 @@ void filter_build(const struct vyoma_spec *spec)
 	DENY(EPERM, SCMP_SYS(clone), 1, HAS(0, CLONE_NEWUSER));
 	/* Its flags are out of a filter's sight. The C library falls back on clone(). */
 	RULE(SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(clone3), 0);
+	/* A child that outlived the loader could otherwise answer its own calls, and allow them. */
+	RULE(SCMP_ACT_ERRNO(EBUSY), SCMP_SYS(seccomp), 1, HAS(1, SECCOMP_FILTER_FLAG_NEW_LISTENER));
+	/* Line disciplines are little-used kernel code, and only a driver has a use for them. */
+	if (!spec->link.node)
+		DENY(EPERM, SCMP_SYS(ioctl), 1, REQUEST(TIOCSETD));
 	/* An app that is run by hand has its user's terminal, and these two would type into it. */
 	DENY(EPERM, SCMP_SYS(ioctl), 1, REQUEST(TIOCSTI));
 	DENY(EPERM, SCMP_SYS(ioctl), 1, REQUEST(TIOCLINUX));

@@ -7,6 +7,9 @@
 /* Above this are MPTCP and SCTP, which can listen, and which Landlock does not take for TCP. */
 #define FILTER_PROTOCOL_MAX 58
 
+/* The bits of a socket's type, without its flags. */
+#define FILTER_TYPE_MASK 0xf
+
 /* What it has built serves any number of children. */
 void filter_build(const struct vyoma_spec *spec);
 

@@ -5,10 +5,11 @@
  */
 
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 
-#include "run/base/run.h"
 #include "run/sandbox/listen.h"
 #include "run/sandbox/refusal.h"
+#include "run/sandbox/user.h"
 
 static bool is_loopback(const union socket_address *address)
 {
@@ -45,14 +46,13 @@ static int check(const struct vyoma_spec *spec, int control, int socket)
 	return -EACCES;
 }
 
-/* A Unix socket's clients are told who has called listen(), and must not take the app for root. */
 static int listen_as(uid_t user, int socket, int backlog)
 {
-	int err = setegid(user) || seteuid(user) || listen(socket, backlog) ? -errno : 0;
+	int err;
 
-	if (seteuid(getuid()) || setegid(getgid()))
-		_exit(EXIT_RUNNER);
-	parent_bind();
+	user_act_as(user);
+	err = listen(socket, backlog) ? -errno : 0;
+	user_act_as(0);
 	return err;
 }
 
@@ -62,8 +62,10 @@ int listen_for_app(const struct vyoma_spec *spec, int control, int socket, int b
 
 	if (getsockopt(socket, SOL_SOCKET, SO_DOMAIN, &family, &(socklen_t){ sizeof(family) }))
 		return -errno;
-	if (family != AF_INET && family != AF_INET6)
+	if (family == AF_UNIX)
 		return listen_as(spec->uid, socket, backlog);
+	if (family != AF_INET && family != AF_INET6)
+		return -EOPNOTSUPP;
 	verdict = check(spec, control, socket);
 	if (verdict < 0)
 		return verdict;

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: MIT
 
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "lib/base/problems.h"
 #include "lib/config/access.h"
 #include "run/base/run.h"
 #include "run/sandbox/secrets.h"
+#include "run/view/watches.h"
 
 #define SECRETS_DIR VYOMA_RUN_DIR "/secrets"
 
@@ -16,13 +19,31 @@ static char *folder_of(const struct vyoma_spec *spec)
 	return vyoma_format(SECRETS_DIR "/%s", basename(spec->socket));
 }
 
+/* With a link in a folder that it can write to, an app could have root read any file for it. */
+static int load(struct vyoma_blob *bytes, const char *secret)
+{
+	const char *path = strchr(secret, '=') + 1;
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS };
+	__cleanup(freep) char *real = watch_path(path, NULL), *opened = NULL;
+	__cleanup(closep) int file =
+		real ? (int)syscall(SYS_openat2, AT_FDCWD, real, &how, sizeof(how)) : -1;
+	int name_len = (int)(path - 1 - secret);
+
+	if (file < 0)
+		return vyoma_fail(
+			EINVAL, "the secret %.*s: cannot open %s: %s", name_len, secret, path,
+			real ? strerror(errno) : "it leads through a loop or an app's link");
+	opened = vyoma_format("%.*s=/proc/self/fd/%d", name_len, secret, file);
+	return vyoma_secret_load(bytes, opened);
+}
+
 static int copy(const char *secret, const char *folder, uid_t owner)
 {
 	__cleanup(freep) char *path =
 		vyoma_format("%s/%.*s", folder, (int)strcspn(secret, "="), secret);
 	__cleanup(vyoma_blob_clear) struct vyoma_blob bytes = {};
 	__cleanup(closep) int file = -1;
-	int err = vyoma_secret_load(&bytes, secret);
+	int err = load(&bytes, secret);
 
 	if (err)
 		return err;

@@ -10,7 +10,11 @@
 /* So many at a time, or an app could keep the loader from its other work. */
 #define BATCH 32
 
+/* Each address is looked up once for an instance, since that work is outside its cpu limit. */
+#define ADDRESSES_MAX 256
+
 static int reports[2] = { -1, -1 };
+static struct vyoma_strings seen;
 
 int unix_confine(int control, int socket, uid_t owner)
 {
@@ -51,10 +55,14 @@ static bool host_has_abstract(const char *name)
 static void explain(const struct vyoma_spec *spec, const struct vyoma_unreached *unreached)
 {
 	char path[sizeof(unreached->path) + 1] = "";
-	__cleanup(freep) char *grant = NULL;
+	__cleanup(freep) char *grant = NULL, *key = NULL;
 	struct stat st;
 
 	memcpy(path, unreached->path, sizeof(unreached->path));
+	key = vyoma_format("%u%c%s", unreached->refused, *path ?: '@', path + 1);
+	if (seen.count == ADDRESSES_MAX || vyoma_strings_has(&seen, key))
+		return;
+	vyoma_strings_add(&seen, key);
 	if (!*path) {
 		if (host_has_abstract(path + 1))
 			refusal_note(NULL, "connect to the abstract socket @%s", path + 1);
@@ -76,4 +84,9 @@ void unix_explain_failures(const struct vyoma_spec *spec)
 
 	for (ssize_t i = 0; i < len / (ssize_t)sizeof(*batch); i++)
 		explain(spec, &batch[i]);
+}
+
+void unix_forget_failures(void)
+{
+	vyoma_strings_clear(&seen);
 }

@@ -11,5 +11,6 @@ int unix_confine(int control, int socket, uid_t owner);
 /* It polls readable when one of them has failed to reach an address. It can be -1. */
 int unix_reports_fd(void);
 void unix_explain_failures(const struct vyoma_spec *spec);
+void unix_forget_failures(void);
 
 #endif

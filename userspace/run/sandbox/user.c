@@ -34,3 +34,13 @@ void user_enter(const struct vyoma_spec *spec, const gid_t *groups, size_t group
 	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
 		err(EXIT_RUNNER, "cannot become user %u", spec->uid);
 }
+
+void user_act_as(uid_t user)
+{
+	int on_parent_death;
+
+	/* A change of ids clears that signal. */
+	if (prctl(PR_GET_PDEATHSIG, &on_parent_death) || setegid(user) || seteuid(user) ||
+	    prctl(PR_SET_PDEATHSIG, on_parent_death))
+		err(EXIT_RUNNER, "cannot act as user %u", user);
+}

@@ -20,8 +20,11 @@ struct side {
 static struct side host, view;
 static bool in_view;
 
-/* The two file systems in which the app may make files that are to go with it. */
-static dev_t tmp_device, shm_device;
+/* The file systems in which the app may make files that are to go with it. */
+static struct scratch {
+	const char *path;
+	dev_t device;
+} scratches[] = { { "/tmp" }, { "/run" }, { "/dev/shm" } };
 
 void namespace_use_view(void)
 {
@@ -85,13 +88,16 @@ static int mount_new(const char *type, const char *target, unsigned long flags, 
 				     mount(type, target, type, MS_NOSUID | MS_NODEV | flags, options);
 }
 
-static int mount_scratch(const char *target, dev_t *device)
+static int mount_scratches(void)
 {
 	struct stat st;
 
-	if (mount_new("tmpfs", target, 0, "mode=1777") || stat(target, &st))
-		return -1;
-	*device = st.st_dev;
+	for (size_t i = 0; i < ARRAY_SIZE(scratches); i++) {
+		if (mount_new("tmpfs", scratches[i].path, 0, "mode=1777") ||
+		    stat(scratches[i].path, &st))
+			return -1;
+		scratches[i].device = st.st_dev;
+	}
 	return 0;
 }
 
@@ -108,6 +114,9 @@ static int mount_terminals(void)
 
 static int make_stdio(const struct vyoma_spec *spec, dev_t broker)
 {
+	/* It is for a child on a pseudo-terminal. An app that is run by hand has its user's terminal. */
+	if (spec->log && (mknod("/dev/tty", S_IFCHR, makedev(5, 0)) || chmod("/dev/tty", 0666)))
+		return -1;
 	return mknod(NAMESPACE_STDIO, S_IFCHR | 0600, broker) ||
 	       chown(NAMESPACE_STDIO, spec->uid, spec->uid) ||
 	       symlink("/proc/self/fd", "/dev/fd") || symlink("fd/0", "/dev/stdin") ||
@@ -131,7 +140,7 @@ static int make_dev(void)
 		if (mknod(nodes[i].path, S_IFCHR, makedev(1, nodes[i].minor)) ||
 		    chmod(nodes[i].path, 0666))
 			return -1;
-	return mount_terminals() ?: mount_scratch("/dev/shm", &shm_device);
+	return mount_terminals() ?: mount_scratches();
 }
 
 /* A node of the app's own for the same device, so that the host's keeps its owner. */
@@ -178,8 +187,7 @@ int namespace_create(const struct vyoma_spec *spec, const struct mounts *mounts)
 	if (has_node(spec) && stat(spec->link.node, &node))
 		return vyoma_fail(errno, "cannot put %s into the sandbox: %m", spec->link.node);
 	if (make_root(mounts) || make_dev() || make_stdio(spec, broker.st_rdev) ||
-	    (has_node(spec) && give_node(spec, &node)) || mkdir("/run", 0755) ||
-	    mount_scratch("/tmp", &tmp_device) ||
+	    (has_node(spec) && give_node(spec, &node)) ||
 	    mount_new("proc", "/proc", MS_NOEXEC, "hidepid=invisible"))
 		return vyoma_fail(errno, "cannot make the sandbox's mount namespace: %m");
 	return 0;
@@ -217,8 +225,8 @@ int namespace_reset(const struct vyoma_spec *spec)
 	if (!err && has_node(spec))
 		err = give_node(spec, &node);
 	err = err ?: chmod(NAMESPACE_STDIO, 0600);
-	err = err ?: remove_files_of(spec->uid, "/tmp", tmp_device);
-	err = err ?: remove_files_of(spec->uid, "/dev/shm", shm_device);
+	for (size_t i = 0; i < ARRAY_SIZE(scratches); i++)
+		err = err ?: remove_files_of(spec->uid, scratches[i].path, scratches[i].device);
 	namespace_use_host();
 	return err;
 }
