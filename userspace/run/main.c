@@ -33,6 +33,8 @@ int main(int argc, char **argv)
 	if (run.precompile)
 		return wasi_precompile(&run);
 	sandbox_pin(&run.spec);
+	if (run.standalone)
+		_exit(wasi_run_standalone(&run));
 
 	run.endpoint = must(vyoma_endpoint_open());
 	run.runner = must(vyoma_endpoint_runner(run.endpoint));

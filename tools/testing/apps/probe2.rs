@@ -5,7 +5,8 @@ use std::ffi::{c_int, c_short};
 use std::fs;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufRead, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::{TcpListener, TcpStream, UdpSocket};
+use std::os::fd::AsRawFd;
 use std::time::{Duration, Instant, SystemTime};
 
 #[repr(C)]
@@ -29,9 +30,63 @@ fn read_line() -> io::Result<String> {
     Ok(line)
 }
 
+fn is_readable(fd: c_int, ms: usize) -> bool {
+    unsafe { poll(&mut PollFd { fd, events: 1, revents: 0 }, 1, ms as c_int) > 0 }
+}
+
+/// Sends bytes one way and reads them in pieces, with a poll before each piece and after the last.
+fn drain(mut from: &TcpStream, mut to: &TcpStream) -> io::Result<()> {
+    let sent: Vec<u8> = (0..40_000).map(|i| (i % 251) as u8).collect();
+    let (mut got, mut piece) = (Vec::new(), [0; 3000]);
+    from.write_all(&sent)?;
+    while got.len() < sent.len() {
+        assert!(is_readable(to.as_raw_fd(), 60_000));
+        let len = to.read(&mut piece)?;
+        got.extend_from_slice(&piece[..len]);
+    }
+    assert!(got == sent);
+    println!("{}", if is_readable(to.as_raw_fd(), 20) { "readable" } else { "drained" });
+    Ok(())
+}
+
+/// Makes a pair of sockets as Python's `socketpair()` does under WASI, and uses it.
+fn use_pair(address: &str) -> io::Result<()> {
+    let listener = TcpListener::bind(address)?;
+    let client = TcpStream::connect(listener.local_addr()?)?;
+    let mut server = listener.accept()?.0;
+    drain(&client, &server)?;
+    drain(&server, &client)?;
+    drop(client);
+    assert!(is_readable(server.as_raw_fd(), 60_000) && server.read(&mut [0])? == 0);
+    Ok(())
+}
+
+/// Takes each step, such as "connect=HOST:PORT", and goes on if it fails.
+fn try_steps(steps: &[&str]) {
+    for step in steps {
+        let result = match step.split_once('=').expect("a step") {
+            ("connect", address) => TcpStream::connect(address).map(drop),
+            ("listen", address) => TcpListener::bind(address).map(drop),
+            ("udp", address) => UdpSocket::bind(address).map(drop),
+            ("read", path) => fs::read(path).map(drop),
+            (_, path) => fs::write(path, ""),
+        };
+        println!("{}", if result.is_ok() { "ok" } else { "failed" });
+    }
+}
+
+/// Never touches stdin. It serves one client at each address.
+fn serve(addresses: &[&str]) -> io::Result<()> {
+    let listeners: io::Result<Vec<_>> = addresses.iter().map(TcpListener::bind).collect();
+    for listener in listeners? {
+        writeln!(listener.accept()?.0, "served {}", listener.local_addr()?.port())?;
+    }
+    Ok(())
+}
+
 fn wait_for_line(ms: usize) -> io::Result<()> {
     let start = Instant::now();
-    if unsafe { poll(&mut PollFd { fd: 0, events: 1, revents: 0 }, 1, ms as c_int) } > 0 {
+    if is_readable(0, ms) {
         let line = read_line()?;
         print!("got {}", if line.is_empty() { "the end\n" } else { &line });
     } else {
@@ -107,6 +162,10 @@ fn main() -> io::Result<()> {
             println!("@supervisor: ready");
             listener.accept()?.0.write_all(b"served\n")?;
         }
+        ["pair", address] => use_pair(address)?,
+        ["try", ref steps @ ..] => try_steps(steps),
+        ["serve", ref addresses @ ..] => serve(addresses)?,
+        ["serve-udp", address] => drop(UdpSocket::bind(address)?.recv_from(&mut [0])?),
         ["check", address] => {
             let listener = TcpListener::bind(address)?;
             listener.set_nonblocking(true)?;

@@ -5,6 +5,7 @@
 test_no_module() {
 	rmmod vyoma
 	refuses 125 "load the module with 'insmod vyoma.ko'" vyoma-run "$examples/pong.wasm"
+	has "use 'vyoma-run --standalone'" "$err"
 	refuses 1 "load the module with 'insmod vyoma.ko'" vyomactl list
 }
 

@@ -288,8 +288,96 @@ test_the_network_only_when_granted() {
 	prints hello vyoma-run --net "$apps/probe2.wasm" connect localhost:7000
 	exits 1 vyoma-run "$apps/probe2.wasm" connect 127.0.0.1:7000
 	has PermissionDenied "$err"
+	has 'refused to connect to 127.0.0.1: to allow it, add --net to the command' "$err"
 	exits 1 vyoma-run --net "$apps/probe2.wasm" listen 127.0.0.1:7001
 	has PermissionDenied "$err"
+	has 'refused to listen on port 7001: to allow it, add 7001 to network_port in a manifest' "$err"
+}
+
+# trier NAME STEPS [LINE...]: a job that takes those steps of probe2's "try".
+trier() {
+	manifest "$1" "$apps/probe2.wasm" "\"try\", $2" "${@:3}"
+	row "$1" 'restart = "never"'
+}
+
+# refusals NAME COUNT: what the sandbox has told that app, once it has printed so many lines.
+refusals() {
+	eventually awk "/ (ok|failed)\$/ { n++ } END { exit n != $2 }" "logs/$1.log"
+	sed -n 's/.* vyoma-run: the sandbox refused to //p' "logs/$1.log" | sed 's/: to allow it,/:/'
+}
+
+test_the_first_refusal_of_each_kind_names_its_grant() {
+	local shelf="dirs = [{ host = \"$PWD/shelf\", guest = \"/shelf\", read_only = true }]"
+
+	mkdir shelf
+	touch shelf/in
+	trier none '"connect=localhost:7", "connect=127.0.0.1:7", "listen=127.0.0.1:7", "udp=127.0.0.1:7"'
+	trier some '"connect=\u001b[2J:7", "connect=127.0.0.2:7", "connect=127.0.0.3:7", "listen=127.0.0.1:0",
+		"listen=127.0.0.1:7001", "listen=0.0.0.0:0", "listen=127.0.0.1:7000"' \
+		'network = true' 'hosts = ["127.0.0.9"]' 'network_port = 7000'
+	trier reader '"read=/shelf/in", "read=/shelf/../out"'
+	echo "$shelf" >>etc/boot.toml
+	trier writer '"write=/shelf/a", "write=/shelf/b"'
+	echo "$shelf" >>etc/boot.toml
+	manifest copier "$apps/probe1.wasm" '"copy", "/shelf/in", "/shelf/out"'
+	row copier 'restart = "never"' "$shelf"
+	manifest http "$apps/uploader.wasm" ''
+	row http
+	boot
+
+	is 'look up localhost: add network = true to the manifest
+make a TCP socket: add network = true or network_port to the manifest
+make a UDP socket: add network = true to the manifest' "$(refusals none 4)"
+	is 'look up \x1b[2J: add "\x1b[2J" to hosts in the manifest
+connect to 127.0.0.2: add "127.0.0.2" to hosts in the manifest
+listen on a port that the kernel picks at 127.0.0.1: add "127.0.0.1" to hosts in the manifest
+listen on port 7001: add 7001 to network_port in the manifest
+listen on a port that the kernel picks: add a port to network_port in the manifest, and bind that' "$(refusals some 7)"
+	is 1 "$(grep -c ' ok$' logs/some.log)"
+	is '' "$(refusals reader 2)"
+	is 'write to /shelf: add the folder to the dirs of its row without read_only' "$(refusals writer 2)"
+	logged copier 'refused to write to /shelf: to allow it'
+	has HttpRequestDenied "$(tell http 'localhost:7 x')"
+	logged http 'refused to send an HTTP request to localhost: to allow it, add network = true to'
+}
+
+test_a_server_that_never_reads_is_ready_once_it_listens() {
+	manifest web "$apps/probe2.wasm" '"serve", "127.0.0.1:7000", "127.0.0.1:7001"' \
+		'network_port = [7001, 7000]'
+	manifest udp "$apps/probe2.wasm" '"serve-udp", "127.0.0.1:7002"' 'network = true' 'network_port = 7002'
+	manifest notifier "$apps/probe2.wasm" '"serve", "127.0.0.1:7003", "127.0.0.1:7004"' \
+		'network_port = [7003, 7004]'
+	sed -i 's/^args/ready = "notify"\n&/' etc/notifier/vyoma.toml
+	for name in web udp notifier; do
+		row $name
+	done
+	boot
+	ready web udp
+	vyomactl restart web
+	eventually says 'served 7000' busybox nc 127.0.0.1 7000
+	prints 'served 7001' busybox nc 127.0.0.1 7001
+	eventually says 'served 7003' busybox nc 127.0.0.1 7003
+	is false "$(field notifier .ready)"
+}
+
+test_port_0_works_with_network_whatever_else_is_granted() {
+	manifest plain "$apps/probe2.wasm" '"pair", "127.0.0.1:0"' 'network = true'
+	manifest more "$apps/probe2.wasm" '"pair", "127.0.0.1:0"' 'network = true' 'network_port = [7000, 7001]'
+	trier udp '"udp=127.0.0.1:0"' 'network = true' 'network_port = 7002'
+	row plain 'restart = "never"'
+	row more 'restart = "never"'
+	boot
+	for name in plain more; do
+		event "death $name how=exited status=0"
+		eventually says $'drained\ndrained' output $name
+	done
+	eventually says ok output udp
+
+	# Such a port is no service, and so does not make the app ready.
+	vyoma-run --name idle --net "$apps/probe2.wasm" serve 127.0.0.1:0 </dev/null &
+	eventually grep ' 0A ' /proc/net/tcp
+	asleep $!
+	is false "$(field idle .ready)"
 }
 
 test_a_read_of_nothing_returns_at_once() {

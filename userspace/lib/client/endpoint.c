@@ -22,7 +22,9 @@ int vyoma_endpoint_open(void)
 	int fd = open(DEVICE, O_RDWR | O_CLOEXEC);
 
 	if (fd < 0 && (errno == ENOENT || errno == ENODEV || errno == ENXIO))
-		return vyoma_fail(errno, DEVICE " is missing: " VYOMA_LOAD_HINT);
+		return vyoma_fail(errno, DEVICE
+				  " is missing: " VYOMA_LOAD_HINT
+				  "; to try one WASI app without it, use 'vyoma-run --standalone'");
 	if (fd < 0)
 		return vyoma_endpoint_refused();
 	if (ioctl(fd, VYOMA_IOC_VERSION, &version) || version.abi != VYOMA_ABI ||

@@ -2,6 +2,7 @@
 /*
  * Carries the runner's own stdin to the app. The kernel cuts it into lines and
  * queues them beside the messages, so the app waits in one place for both.
+ * With --standalone a pipe takes the kernel's place, and the app gets the same lines.
  */
 
 #include <errno.h>
@@ -42,7 +43,7 @@ static ssize_t read_stdin(char *buf, size_t size)
 	}
 }
 
-static bool feed(const struct run *run, const char *text, size_t len)
+static bool feed_endpoint(const struct run *run, const char *text, size_t len)
 {
 	while (len) {
 		struct vyoma_io io = { .buf = (uintptr_t)text, .len = len };
@@ -58,6 +59,28 @@ static bool feed(const struct run *run, const char *text, size_t len)
 	return true;
 }
 
+/* As the kernel does, it removes a CR that ends a line. One at the end of @text has to wait. */
+static bool feed_pipe(int fd, char *text, size_t len)
+{
+	static bool held;
+	size_t kept = 0;
+
+	if (!len)
+		return true;
+	if (held && text[0] != '\n' && vyoma_write_all(fd, "\r", 1))
+		return false;
+	held = text[len - 1] == '\r';
+	for (size_t i = 0; i < len - held; i++)
+		if (text[i] != '\r' || text[i + 1] != '\n')
+			text[kept++] = text[i];
+	return !vyoma_write_all(fd, text, kept);
+}
+
+static bool feed(const struct run *run, char *text, size_t len)
+{
+	return run->standalone ? feed_pipe(run->runner, text, len) : feed_endpoint(run, text, len);
+}
+
 static void *carry(void *data)
 {
 	const struct run *run = data;
@@ -66,7 +89,7 @@ static void *carry(void *data)
 	ssize_t len;
 
 	/* A native app takes its name in its own process, and may fail to. */
-	while (vyoma_endpoint_end(run->endpoint, 0))
+	while (!run->standalone && vyoma_endpoint_end(run->endpoint, 0))
 		usleep(1000);
 	while ((len = read_stdin(buf, sizeof(buf)))) {
 		size_t skip =
@@ -79,14 +102,17 @@ static void *carry(void *data)
 		first = false;
 	}
 	if (last != '\n')
-		feed(run, "\n", 1);
-	vyoma_endpoint_end(run->endpoint, VYOMA_END_INPUT);
+		feed(run, (char[]){ '\n' }, 1);
+	if (run->standalone)
+		close(run->runner);
+	else
+		vyoma_endpoint_end(run->endpoint, VYOMA_END_INPUT);
 	return NULL;
 }
 
 /* With SIGTTIN blocked, a read from the background fails and stops nobody. */
 void input_start(const struct run *run)
 {
-	if (is_wanted())
+	if (run->standalone || is_wanted())
 		vyoma_thread_start(carry, (void *)run);
 }

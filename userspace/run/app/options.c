@@ -13,6 +13,7 @@
 #include "lib/config/boot.h"
 #include "lib/config/manifest.h"
 #include "run/app/options.h"
+#include "run/app/standalone.h"
 #include "run/base/run.h"
 #include "run/view/view.h"
 
@@ -34,11 +35,14 @@ static const char help[] =
 	"  --memory SIZE        limit its memory, as in 64M\n"
 	"  --core N             keep it on that CPU\n"
 	"  --native             APP is a Linux program\n"
+	"  --standalone         run one WASI app with no module and no root: it reads our\n"
+	"                       stdin, and all that it prints comes out, '@' lines too\n"
 	"  --precompile         only compile APP into the cache, for any CPU of this kind\n"
 	"  --help, --version\n"
 	"\n"
 	"Exit status: the app's; 128 + signal; 134 for a trap; 125 for an error of ours.\n"
 	"\n"
+	"  echo hello | vyoma-run --standalone pong.wasm\n"
 	"  vyoma-run pong.wasm &\n"
 	"  vyoma-run --peer pong --dir ./data::/data ping.wasm\n"
 	"  vyoma-run --native --name greeter sh -c 'echo \"@pong: hello\"; head -n 1'\n";
@@ -54,6 +58,7 @@ static const struct option options[] = {
 	{ "memory", required_argument, NULL, 'm' },
 	{ "core", required_argument, NULL, 'c' },
 	{ "native", no_argument, NULL, 'x' },
+	{ "standalone", no_argument, NULL, 'A' },
 	{ "precompile", no_argument, NULL, 'P' },
 	{ "managed", no_argument, NULL, 'M' }, /* the daemon's: stdin is its channel */
 	{ "help", no_argument, NULL, 'h' },
@@ -94,6 +99,9 @@ static int apply(struct run *run, int option, const char *value)
 		break;
 	case 'x':
 		spec->native = true;
+		break;
+	case 'A':
+		run->standalone = true;
 		break;
 	case 'P':
 		run->precompile = true;
@@ -141,22 +149,30 @@ static uid_t user_of(const struct vyoma_name *name)
 	return FIRST_BY_HAND_UID + le64toh(hash[0]) % UID_RANGE;
 }
 
-/* What the daemon would see to, for a manifest that is run by hand. */
-static void stand_in_for_daemon(struct vyoma_spec *spec)
+static char *make_data(const struct vyoma_spec *spec)
 {
-	__cleanup(freep) char *name = vyoma_format("VYOMA_NAME=%s", spec->name.text);
-	__cleanup(freep) char *data = vyoma_name_path(BY_HAND_DIR, spec->name.text, "");
+	char *data = vyoma_name_path(BY_HAND_DIR, spec->name.text, "");
 
-	vyoma_spec_add_env(spec, name);
-	spec->uid = spec->native ? user_of(&spec->name) : 0;
-	if (spec->cpu_percent)
-		warnx("the cpu limit of %s holds only under vyomad", spec->name.text);
-	if (!vyoma_spec_lacks_data(spec))
-		return;
 	if (vyoma_make_folders(BY_HAND_DIR, 0700) || vyoma_make_folders(data, 0700) ||
 	    vyoma_give_tree(data, spec->uid))
 		errx(EXIT_RUNNER, "cannot make %s: give the app a folder with --dir HOST::/data",
 		     data);
+	return data;
+}
+
+/* What the daemon would see to, for a manifest that is run by hand. */
+static void stand_in_for_daemon(struct run *run)
+{
+	struct vyoma_spec *spec = &run->spec;
+	__cleanup(freep) char *name = vyoma_format("VYOMA_NAME=%s", spec->name.text), *data = NULL;
+
+	vyoma_spec_add_env(spec, name);
+	spec->uid = spec->native ? user_of(&spec->name) : 0;
+	if (spec->cpu_percent && !run->standalone)
+		warnx("the cpu limit of %s holds only under vyomad", spec->name.text);
+	if (!vyoma_spec_lacks_data(spec))
+		return;
+	data = run->standalone ? standalone_make_data() : make_data(spec);
 	vyoma_spec_mount(spec, data, "/data", false);
 }
 
@@ -203,8 +219,10 @@ bool options_parse(struct run *run, int argc, char **argv)
 			errx(EXIT_RUNNER, "--%s: %s", options[index].name, vyoma_error());
 	while (++optind < argc)
 		vyoma_strings_add(&spec->args, argv[optind]);
+	if (run->standalone)
+		standalone_prepare(spec);
 	if (spec->folder && !run->precompile)
-		stand_in_for_daemon(spec);
+		stand_in_for_daemon(run);
 	else if (!spec->name.len)
 		name_after_file(spec);
 	if (spec->native && spec->dir_count && !spec->folder)

@@ -5,16 +5,20 @@
  */
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <linux/vyoma_text.h>
+#include <poll.h>
 #include <signal.h>
 #include <strings.h>
 #include <sys/ioctl.h>
 
 #include "lib/base/text.h"
 #include "lib/client/endpoint.h"
+#include "run/app/explain.h"
 #include "run/app/input.h"
 #include "run/app/options.h"
+#include "run/app/standalone.h"
 #include "run/app/wasi.h"
 #include "run/base/run.h"
 #include "run/code/code.h"
@@ -26,12 +30,23 @@ static sighandler_t on_broken_pipe;
 
 void app_begin(void)
 {
-	must(vyoma_endpoint_end(current->endpoint, 0));
+	if (!current->standalone)
+		must(vyoma_endpoint_end(current->endpoint, 0));
 	if (current->runner >= 0)
 		input_start(current);
 }
 
-ssize_t app_read(void *buf, size_t len, bool wait)
+static ssize_t read_pipe(void *buf, size_t len, bool wait)
+{
+	ssize_t done;
+
+	if (!wait && len && poll(&(struct pollfd){ current->endpoint, POLLIN }, 1, 0) <= 0)
+		return -EAGAIN;
+	done = TEMP_FAILURE_RETRY(read(current->endpoint, buf, len));
+	return done < 0 ? -errno : done;
+}
+
+static ssize_t read_endpoint(void *buf, size_t len, bool wait)
 {
 	struct vyoma_io io = {
 		.buf = (uintptr_t)buf,
@@ -41,6 +56,11 @@ ssize_t app_read(void *buf, size_t len, bool wait)
 	int done = TEMP_FAILURE_RETRY(ioctl(current->endpoint, VYOMA_IOC_RECEIVE, &io));
 
 	return done < 0 ? -errno : done;
+}
+
+ssize_t app_read(void *buf, size_t len, bool wait)
+{
+	return current->standalone ? read_pipe(buf, len, wait) : read_endpoint(buf, len, wait);
 }
 
 /* Output that nobody reads ends the app, as it would end any program. */
@@ -79,6 +99,8 @@ int app_write(int fd, const void *buf, size_t len)
 {
 	int err = 0;
 
+	if (current->standalone)
+		return write_out(fd, buf, len);
 	if (fd == STDERR_FILENO) {
 		watchdog_feed(current);
 		return write_out(fd, buf, len);
@@ -99,9 +121,25 @@ int app_write(int fd, const void *buf, size_t len)
 	return err;
 }
 
-int app_open_folder(size_t index)
+int app_open_folder(size_t index, bool to_write)
 {
+	const struct vyoma_dir *dir = &current->spec.dirs[index];
+
+	if (to_write && dir->read_only)
+		app_refused(WASM_REFUSED_WRITE, dir->guest);
 	return preopen_open(index);
+}
+
+/* A port that the kernel has picked is no service, but a library's way to talk to itself. */
+void app_listens(uint16_t port)
+{
+	if (!current->standalone && vyoma_spec_has_port(&current->spec, port))
+		vyoma_endpoint_end(current->endpoint, VYOMA_END_LISTENING);
+}
+
+void app_refused(enum wasm_refusal refusal, const char *subject)
+{
+	explain_refusal(&current->spec, refusal, subject);
 }
 
 bool app_may_reach(const char *host)
@@ -131,10 +169,12 @@ static int report_trap(const struct run *run, const struct wasm_outcome *outcome
 	for (unsigned int kind = 0; kind < VYOMA_FAULT_COUNT; kind++)
 		if (!strcmp(vyoma_fault_word(kind), outcome->fault))
 			end.kind = kind;
-	ioctl(run->endpoint, VYOMA_IOC_END, &end);
+	if (!run->standalone)
+		ioctl(run->endpoint, VYOMA_IOC_END, &end);
 
 	/* The names of its functions are the app's to choose. */
-	warnx("%s trapped: %s", run->spec.name.text, shown(outcome->cause));
+	warnx("%s trapped: %s", run->spec.name.len ? run->spec.name.text : run->spec.program,
+	      shown(outcome->cause));
 	for (const char *line = outcome->backtrace; *line;) {
 		size_t len = strcspn(line, "\n");
 
@@ -153,7 +193,8 @@ int wasi_run_code(struct run *run, struct code *code, struct wasm_app *app)
 	struct wasm_outcome outcome;
 
 	/* Before the compiler runs, so that lines for the app can wait in its inbox. */
-	must(vyoma_endpoint_register(run->endpoint, spec));
+	if (!run->standalone)
+		must(vyoma_endpoint_register(run->endpoint, spec));
 	if (!app) {
 		app = code_load(code, true);
 		code_close(code);
@@ -183,8 +224,10 @@ int wasi_run_code(struct run *run, struct code *code, struct wasm_app *app)
 			 .network = spec->network || spec->ports.count,
 		 },
 		 &outcome);
-	vyoma_endpoint_end(run->endpoint, VYOMA_END_OUTPUT);
-	pass_plain(SIZE_MAX);
+	if (!run->standalone) {
+		vyoma_endpoint_end(run->endpoint, VYOMA_END_OUTPUT);
+		pass_plain(SIZE_MAX);
+	}
 
 	switch (outcome.end) {
 	case WASM_EXITED:
@@ -207,10 +250,24 @@ int wasi_run(struct run *run)
 	struct code code;
 
 	code_open(&code, &run->spec);
-	options_need_name(run);
+	if (!run->standalone)
+		options_need_name(run);
 	sandbox_check(&run->spec);
 	preopen_prepare(&run->spec);
 	return wasi_run_code(run, &code, NULL);
+}
+
+int wasi_run_standalone(struct run *run)
+{
+	int ends[2], status;
+
+	if (pipe2(ends, O_CLOEXEC))
+		err(EXIT_RUNNER, "cannot make a pipe");
+	run->endpoint = ends[0];
+	run->runner = ends[1];
+	status = wasi_run(run);
+	standalone_finish();
+	return status;
 }
 
 int wasi_precompile(const struct run *run)

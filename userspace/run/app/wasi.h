@@ -7,6 +7,7 @@
 
 /* Each returns the exit status. */
 int wasi_run(struct run *run);
+int wasi_run_standalone(struct run *run);
 int wasi_precompile(const struct run *run);
 
 /* For a loader's child. If there is no @app yet, it compiles @code, and then enters its cgroup. */

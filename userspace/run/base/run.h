@@ -17,6 +17,7 @@
 struct run {
 	struct vyoma_spec spec;
 	bool precompile;
+	bool standalone; /* it has no endpoint: @endpoint and @runner are the ends of a pipe */
 	bool moves_to_cgroup; /* each instance does, as it cannot be born there */
 	int endpoint; /* the app's */
 	int runner; /* our end of it: plain output out, input in; -1 where a parent has it */

@@ -34,10 +34,23 @@ static void read_upto(struct code *code, size_t upto)
 	}
 }
 
+static bool is_native(const unsigned char *header, size_t len)
+{
+	return VYOMA_STARTS(header, len, "\177ELF") || VYOMA_STARTS(header, len, "#!");
+}
+
+bool code_is_native(const char *path)
+{
+	__cleanup(closep) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	unsigned char header[HEADER_SIZE];
+	ssize_t len = fd < 0 ? 0 : pread(fd, header, sizeof(header), 0);
+
+	return len > 0 && is_native(header, len);
+}
+
 static void check_header(const struct code *code)
 {
-	if (VYOMA_STARTS(code->wasm, code->len, "\177ELF") ||
-	    VYOMA_STARTS(code->wasm, code->len, "#!"))
+	if (is_native(code->wasm, code->len))
 		errx(EXIT_RUNNER, "%s is a Linux program, not WebAssembly: run it with --native",
 		     code->path);
 	if (code->len < HEADER_SIZE && !memcmp(code->wasm, "\0asm", code->len < 4 ? code->len : 4))

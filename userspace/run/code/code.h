@@ -14,6 +14,9 @@ struct code {
 	struct cache_key tuned, portable; /* once it has all been read */
 };
 
+/* Whether the file is a Linux program. It is not if it cannot be read. */
+bool code_is_native(const char *path);
+
 void code_open(struct code *code, const struct vyoma_spec *spec);
 
 /* Without @may_compile, it returns NULL if the file has to be compiled, and can be called again. */

@@ -36,6 +36,19 @@ struct wasm_outcome {
 	const char *backtrace;
 };
 
+/* What an app was not allowed to do, each with the subject that app_refused() is given. */
+enum wasm_refusal {
+	WASM_REFUSED_TCP, /* to open such a socket */
+	WASM_REFUSED_UDP,
+	WASM_REFUSED_LOOKUP, /* a name */
+	WASM_REFUSED_CONNECT, /* an address */
+	WASM_REFUSED_HTTP, /* a name or an address */
+	WASM_REFUSED_PORT, /* its number */
+	WASM_REFUSED_ANY_PORT, /* to listen on one that the kernel picks */
+	WASM_REFUSED_LOOPBACK, /* the same, at this loopback address */
+	WASM_REFUSED_WRITE, /* a folder; Wasmtime refuses it, and C sees that coming */
+};
+
 struct wasm_app;
 
 /* Changes whenever compiled code may no longer fit the engine. */
@@ -60,10 +73,12 @@ void app_begin(void);
 /* It calls these from the app's own thread. They return a negative errno. */
 ssize_t app_read(void *buf, size_t len, bool wait);
 int app_write(int fd, const void *buf, size_t len);
-int app_open_folder(size_t index); /* of wasm_options.dirs; the binding closes it */
+int app_open_folder(size_t index, bool to_write); /* of wasm_options.dirs; the binding closes it */
+void app_listens(uint16_t port);
 
 /* And these, from any thread. @host is a name or an address, and port 0 is any. */
 bool app_may_reach(const char *host);
 bool app_may_bind(uint16_t port);
+void app_refused(enum wasm_refusal refusal, const char *subject);
 
 #endif

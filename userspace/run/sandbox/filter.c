@@ -125,7 +125,8 @@ static void limit_network(scmp_filter_ctx filter, const struct vyoma_spec *spec)
 	DENY(EACCES, SCMP_SYS(socketpair), 1, HAS(1, SOCK_DGRAM));
 	if (spec->ports.count && !spec->network)
 		deny_outbound(filter, spec);
-	if (spec->native ? may_have_family(spec, AF_INET) : !spec->ports.count)
+	/* The loader checks where a native app listens, and the binding where a WASI app does. */
+	if (spec->native ? may_have_family(spec, AF_INET) : !spec->network && !spec->ports.count)
 		DENY(EACCES, SCMP_SYS(listen), 0);
 }
 

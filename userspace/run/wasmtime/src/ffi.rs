@@ -40,6 +40,18 @@ pub struct Outcome {
     pub backtrace: *const c_char,
 }
 
+#[repr(C)]
+pub enum Refusal {
+    Tcp,
+    Udp,
+    Lookup,
+    Connect,
+    Http,
+    Port,
+    AnyPort,
+    Loopback,
+}
+
 /// A pointer and a count, side by side.
 #[repr(C)]
 pub struct List<T> {
@@ -61,9 +73,13 @@ pub unsafe fn text<'a>(pointer: *const c_char) -> wasmtime::Result<&'a str> {
     text.to_str().map_err(|_| wasmtime::format_err!("{text:?} is not UTF-8, as WASI requires"))
 }
 
+fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', "\\x00")).unwrap_or_default()
+}
+
 /// Makes a string for C to keep.
 pub fn leak(text: &str) -> *const c_char {
-    CString::new(text.replace('\0', "\\x00")).unwrap_or_default().into_raw()
+    c_string(text).into_raw()
 }
 
 unsafe extern "C" {
@@ -71,10 +87,22 @@ unsafe extern "C" {
     pub safe fn begin();
     fn app_read(buf: *mut u8, len: usize, wait: bool) -> isize;
     fn app_write(fd: c_int, buf: *const u8, len: usize) -> c_int;
-    safe fn app_open_folder(index: usize) -> c_int;
+    safe fn app_open_folder(index: usize, to_write: bool) -> c_int;
     fn app_may_reach(host: *const c_char) -> bool;
     #[link_name = "app_may_bind"]
     pub safe fn may_bind(port: u16) -> bool;
+    #[link_name = "app_listens"]
+    pub safe fn listens(port: u16);
+    fn app_refused(refusal: Refusal, subject: *const c_char);
+}
+
+/// Tells C what the app was not allowed. Returns false, to end a chain of checks.
+#[cold]
+pub fn refuse(refusal: Refusal, subject: impl ToString) -> bool {
+    let subject = c_string(&subject.to_string());
+    // SAFETY: the string outlives the call.
+    unsafe { app_refused(refusal, subject.as_ptr()) };
+    false
 }
 
 pub fn may_reach(host: &str) -> bool {
@@ -91,9 +119,10 @@ pub fn read(buf: &mut [u8], wait: bool) -> io::Result<usize> {
     checked(unsafe { app_read(buf.as_mut_ptr(), buf.len(), wait) })
 }
 
-pub fn open_folder(index: usize) -> io::Result<OwnedFd> {
+pub fn open_folder(index: usize, to_write: bool) -> io::Result<OwnedFd> {
+    let fd = checked(app_open_folder(index, to_write) as isize)?;
     // SAFETY: C hands over a descriptor that it has just opened.
-    checked(app_open_folder(index) as isize).map(|fd| unsafe { OwnedFd::from_raw_fd(fd as c_int) })
+    Ok(unsafe { OwnedFd::from_raw_fd(fd as c_int) })
 }
 
 pub fn write(fd: c_int, buf: &[u8]) -> io::Result<()> {

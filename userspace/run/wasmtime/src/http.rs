@@ -49,6 +49,7 @@ static TLS: LazyLock<TlsConnector> = LazyLock::new(|| {
 async fn connect(uri: &Uri) -> Result<Box<dyn Stream>, Error> {
     let host = uri.host().ok_or(Error::HttpRequestUriInvalid)?.trim_matches(['[', ']']);
     if !ffi::may_reach(host) {
+        ffi::refuse(ffi::Refusal::Http, host);
         return Err(Error::HttpRequestDenied);
     }
     let secure = uri.scheme() == Some(&Scheme::HTTPS);

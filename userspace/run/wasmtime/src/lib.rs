@@ -15,6 +15,7 @@ mod poll;
 mod preopens;
 mod preview1;
 mod preview2;
+mod sockets;
 mod stdio;
 
 use std::ffi::c_int;
@@ -142,6 +143,7 @@ fn link_component(component: &Component, composed: bool, has_folders: bool) -> R
     preview2::add_to_linker(&mut linker, composed)?;
     wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
     network::guard_lookups(&mut linker)?;
+    sockets::add_to_linker(&mut linker)?;
     if has_folders {
         preopens::add_to_component_linker(&mut linker)?;
     }

@@ -15,6 +15,7 @@ use wasmtime_wasi::p2::bindings::sockets::ip_name_lookup::{
 use wasmtime_wasi::p2::bindings::sockets::network::{self, ErrorCode, IpAddress};
 use wasmtime_wasi::sockets::{SocketAddrUse, WasiSocketsView};
 
+use crate::ffi::{Refusal, refuse};
 use crate::preview2::split_trap;
 use crate::{Host, ffi};
 
@@ -34,16 +35,27 @@ impl Network {
         network
     }
 
+    fn may_reach(&self, ip: IpAddr) -> bool {
+        ffi::may_reach(&ip.to_string())
+            || self.0.lock().is_ok_and(|resolved| resolved.contains(&ip))
+    }
+
     fn allows(&self, address: SocketAddr, purpose: SocketAddrUse) -> bool {
-        let ip = address.ip().to_canonical();
+        use SocketAddrUse::{TcpAccept, TcpBind, TcpListen, UdpBind, UdpReceive};
+
+        let (ip, port) = (address.ip().to_canonical(), address.port());
         match purpose {
-            SocketAddrUse::TcpBind | SocketAddrUse::UdpBind => ffi::may_bind(address.port()),
-            SocketAddrUse::TcpListen => address.port() != 0 && ffi::may_bind(address.port()),
-            SocketAddrUse::TcpAccept | SocketAddrUse::UdpReceive => true,
-            _ => {
-                ffi::may_reach(&ip.to_string())
-                    || self.0.lock().is_ok_and(|resolved| resolved.contains(&ip))
-            }
+            // This alone carries no data: the connect or the listen that follows is checked.
+            TcpBind if port == 0 => true,
+            UdpBind if port == 0 => ffi::may_bind(port) || refuse(Refusal::Udp, ""),
+            TcpBind | UdpBind => ffi::may_bind(port) || refuse(Refusal::Port, port),
+            TcpListen if port != 0 && ffi::may_bind(port) => true,
+            // The kernel has picked the port. That is how libraries make a pair of sockets,
+            // and only those whom the app could call anyway can call it there.
+            TcpListen if ip.is_loopback() => self.may_reach(ip) || refuse(Refusal::Loopback, ip),
+            TcpListen => refuse(Refusal::AnyPort, ""),
+            TcpAccept | UdpReceive => true,
+            _ => self.may_reach(ip) || refuse(Refusal::Connect, ip),
         }
     }
 
@@ -69,6 +81,7 @@ pub fn guard_lookups(linker: &mut Linker<Host>) -> Result<()> {
         "resolve-addresses",
         |mut store: Store, (network, name): (Resource<network::Network>, String)| {
             if !ffi::may_reach(&name) {
+                refuse(Refusal::Lookup, &name);
                 return split_trap(Err(SocketError::from(ErrorCode::AccessDenied)));
             }
             split_trap(store.data_mut().sockets().resolve_addresses(network, name))

@@ -13,9 +13,10 @@ use std::sync::Arc;
 use wasmtime::component::{self, Resource, ResourceTable};
 use wasmtime::{Caller, Linker, Result, StoreContextMut};
 use wasmtime_wasi::filesystem::{Descriptor, WasiFilesystemView};
+use wasmtime_wasi::p1::types::{Oflags, Rights};
 use wasmtime_wasi::p1::{WasiP1Ctx, wasi_snapshot_preview1 as stock};
 use wasmtime_wasi::p2::bindings::filesystem::preopens::Host as _;
-use wasmtime_wasi::p2::bindings::filesystem::types::HostDescriptor;
+use wasmtime_wasi::p2::bindings::filesystem::types::{DescriptorFlags, HostDescriptor, OpenFlags};
 
 use crate::preview1::{MODULE, call_stock, errno};
 use crate::{Host, ffi};
@@ -85,25 +86,26 @@ impl Preopens {
         }
     }
 
-    fn attach(&self, is_used: impl Fn(&Folder) -> bool) -> io::Result<Vec<Attached>> {
+    fn attach(&self, writes: bool, is_used: impl Fn(&Folder) -> bool) -> io::Result<Vec<Attached>> {
         let used = self.0.iter().enumerate().filter(|(_, folder)| is_used(folder));
         used.map(|(index, Folder { descriptor, placeholder, .. })| {
-            replace(descriptor, &ffi::open_folder(index)?)?;
+            replace(descriptor, &ffi::open_folder(index, writes)?)?;
             Ok(Attached { descriptor: descriptor.clone(), placeholder: placeholder.clone() })
         })
         .collect()
     }
 
-    fn attach_fds(&self, fds: &[i32]) -> io::Result<Vec<Attached>> {
-        self.attach(|folder| folder.fd.is_some_and(|fd| fds.contains(&fd)))
+    fn attach_fds(&self, fds: &[i32], writes: bool) -> io::Result<Vec<Attached>> {
+        self.attach(writes, |folder| folder.fd.is_some_and(|fd| fds.contains(&fd)))
     }
 
     fn attach_handles(
         &self,
         table: &ResourceTable,
         handles: &[&Resource<Descriptor>],
+        writes: bool,
     ) -> io::Result<Vec<Attached>> {
-        self.attach(|folder| {
+        self.attach(writes, |folder| {
             handles.iter().any(|handle| {
                 matches!(table.get(handle),
                     Ok(Descriptor::Dir(dir)) if Arc::ptr_eq(&dir.dir, &folder.descriptor))
@@ -112,12 +114,26 @@ impl Preopens {
     }
 }
 
+const READS: bool = false;
+const WRITES: bool = true;
+
+fn module_opens_to_write(open_flags: i32, rights: i64) -> bool {
+    open_flags & i32::from((Oflags::CREAT | Oflags::TRUNC).bits()) != 0
+        || rights as u64 & Rights::FD_WRITE.bits() != 0
+}
+
+fn component_opens_to_write(open_flags: OpenFlags, flags: DescriptorFlags) -> bool {
+    open_flags.intersects(OpenFlags::CREATE | OpenFlags::TRUNCATE)
+        || flags.contains(DescriptorFlags::WRITE)
+}
+
 /// Wraps each call of Preview 1 that can reach a folder, through the arguments in brackets.
+/// After those comes whether it writes there.
 pub fn add_to_module_linker(linker: &mut Linker<Host>) -> Result<()> {
     macro_rules! wrap {
-        ($($name:ident($($arg:ident),*) [$($fd:ident),*];)*) => {$(
+        ($($name:ident($($arg:ident),*) [$($fd:ident),*] $writes:expr;)*) => {$(
             linker.func_wrap(MODULE, stringify!($name), |mut caller: Caller<Host>, $($arg),*| {
-                match caller.data().preopens.attach_fds(&[$($fd),*]) {
+                match caller.data().preopens.attach_fds(&[$($fd),*], $writes) {
                     Ok(_attached) => call_stock(&mut caller, async |wasi, memory| {
                         stock::$name(wasi, memory, $($arg),*).await
                     }),
@@ -127,21 +143,22 @@ pub fn add_to_module_linker(linker: &mut Linker<Host>) -> Result<()> {
         )*};
     }
     wrap! {
-        fd_datasync(fd) [fd];
-        fd_filestat_get(fd, out) [fd];
-        fd_filestat_set_times(fd, accessed, modified, which) [fd];
-        fd_readdir(fd, buf, size, cookie, out) [fd];
-        fd_sync(fd) [fd];
-        path_create_directory(fd, path, len) [fd];
-        path_filestat_get(fd, flags, path, len, out) [fd];
-        path_filestat_set_times(fd, flags, path, len, accessed, modified, which) [fd];
-        path_link(fd, flags, path, len, to_fd, to_path, to_len) [fd, to_fd];
-        path_open(fd, flags, path, len, open_flags, rights, inherited, fd_flags, out) [fd];
-        path_readlink(fd, path, len, buf, size, out) [fd];
-        path_remove_directory(fd, path, len) [fd];
-        path_rename(fd, path, len, to_fd, to_path, to_len) [fd, to_fd];
-        path_symlink(target, target_len, fd, path, len) [fd];
-        path_unlink_file(fd, path, len) [fd];
+        fd_datasync(fd) [fd] READS;
+        fd_filestat_get(fd, out) [fd] READS;
+        fd_filestat_set_times(fd, accessed, modified, which) [fd] WRITES;
+        fd_readdir(fd, buf, size, cookie, out) [fd] READS;
+        fd_sync(fd) [fd] READS;
+        path_create_directory(fd, path, len) [fd] WRITES;
+        path_filestat_get(fd, flags, path, len, out) [fd] READS;
+        path_filestat_set_times(fd, flags, path, len, accessed, modified, which) [fd] WRITES;
+        path_link(fd, flags, path, len, to_fd, to_path, to_len) [fd, to_fd] WRITES;
+        path_open(fd, flags, path, len, open_flags, rights, inherited, fd_flags, out) [fd]
+            module_opens_to_write(open_flags, rights);
+        path_readlink(fd, path, len, buf, size, out) [fd] READS;
+        path_remove_directory(fd, path, len) [fd] WRITES;
+        path_rename(fd, path, len, to_fd, to_path, to_len) [fd, to_fd] WRITES;
+        path_symlink(target, target_len, fd, path, len) [fd] WRITES;
+        path_unlink_file(fd, path, len) [fd] WRITES;
     }
     Ok(())
 }
@@ -152,12 +169,13 @@ pub fn add_to_component_linker(linker: &mut component::Linker<Host>) -> Result<(
 
     let mut types = linker.allow_shadowing(true).instance("wasi:filesystem/types@0.2.12")?;
     macro_rules! wrap {
-        ($($name:ident($($arg:ident),*) [$($handle:ident),*];)*) => {$(
+        ($($name:ident($($arg:ident),*) [$($handle:ident),*] $writes:expr;)*) => {$(
             let name = format!("[method]descriptor.{}", stringify!($name).replace('_', "-"));
             types.func_wrap_async(&name, |mut store: Store, ($($arg,)*)| Box::new(async move {
                 let Host { wasi, preopens, .. } = store.data_mut();
                 let mut filesystem = wasi.filesystem();
-                let result = match preopens.attach_handles(filesystem.table, &[$(&$handle),*]) {
+                let attached = preopens.attach_handles(filesystem.table, &[$(&$handle),*], $writes);
+                let result = match attached {
                     Ok(_attached) => HostDescriptor::$name(&mut filesystem, $($arg),*).await,
                     Err(error) => Err(error.into()),
                 };
@@ -166,30 +184,31 @@ pub fn add_to_component_linker(linker: &mut component::Linker<Host>) -> Result<(
         )*};
     }
     wrap! {
-        create_directory_at(dir, path) [dir];
-        link_at(dir, flags, path, to_dir, to_path) [dir, to_dir];
-        metadata_hash(dir) [dir];
-        metadata_hash_at(dir, flags, path) [dir];
-        open_at(dir, flags, path, open_flags, descriptor_flags) [dir];
-        read_directory(dir) [dir];
-        readlink_at(dir, path) [dir];
-        remove_directory_at(dir, path) [dir];
-        rename_at(dir, path, to_dir, to_path) [dir, to_dir];
-        set_times(dir, accessed, modified) [dir];
-        set_times_at(dir, flags, path, accessed, modified) [dir];
-        stat(dir) [dir];
-        stat_at(dir, flags, path) [dir];
-        symlink_at(dir, target, path) [dir];
-        sync(dir) [dir];
-        sync_data(dir) [dir];
-        unlink_file_at(dir, path) [dir];
+        create_directory_at(dir, path) [dir] WRITES;
+        link_at(dir, flags, path, to_dir, to_path) [dir, to_dir] WRITES;
+        metadata_hash(dir) [dir] READS;
+        metadata_hash_at(dir, flags, path) [dir] READS;
+        open_at(dir, flags, path, open_flags, descriptor_flags) [dir]
+            component_opens_to_write(open_flags, descriptor_flags);
+        read_directory(dir) [dir] READS;
+        readlink_at(dir, path) [dir] READS;
+        remove_directory_at(dir, path) [dir] WRITES;
+        rename_at(dir, path, to_dir, to_path) [dir, to_dir] WRITES;
+        set_times(dir, accessed, modified) [dir] WRITES;
+        set_times_at(dir, flags, path, accessed, modified) [dir] WRITES;
+        stat(dir) [dir] READS;
+        stat_at(dir, flags, path) [dir] READS;
+        symlink_at(dir, target, path) [dir] WRITES;
+        sync(dir) [dir] READS;
+        sync_data(dir) [dir] READS;
+        unlink_file_at(dir, path) [dir] WRITES;
     }
     // It has no way to fail, and a folder that is gone is the same as no other.
     types.func_wrap_async("[method]descriptor.is-same-object", |mut store: Store, (one, other)| {
         Box::new(async move {
             let Host { wasi, preopens, .. } = store.data_mut();
             let mut filesystem = wasi.filesystem();
-            match preopens.attach_handles(filesystem.table, &[&one, &other]) {
+            match preopens.attach_handles(filesystem.table, &[&one, &other], READS) {
                 Ok(_attached) => Ok((filesystem.is_same_object(one, other).await?,)),
                 Err(_) => Ok((false,)),
             }
