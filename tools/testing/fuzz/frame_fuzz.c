@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* A device's bytes as lines, and a driver's lines as bytes. The first byte is the size of a read. */
+/*
+ * A device's bytes as lines, and a driver's lines as bytes. The first byte is the size of a read.
+ * The first line is also tried as the prompt of the rest.
+ */
 
 #include <ctype.h>
 
@@ -8,12 +11,11 @@
 
 #define MARK (sizeof(VYOMA_LINE_DATA) - 1)
 
-/* No byte of a device can begin a line, so it cannot speak as an app or as Vyoma. */
-static void check_text(const char *bytes, size_t len, size_t step)
+/* Reads of @step bytes make the same lines as one read. */
+static void check_steps(struct frame frame, const char *bytes, size_t len, size_t step,
+			const char *whole, size_t size)
 {
-	__cleanup(freep) char *whole = vyoma_need(malloc(FRAME_LINES_SIZE(len)));
-	size_t size = frame_text(&(struct frame){}, whole, bytes, len), at = 0, from = 0;
-	struct frame frame = {};
+	size_t at = 0;
 
 	for (size_t done = 0, part; done < len; done += part) {
 		__cleanup(freep) char *lines = NULL;
@@ -26,21 +28,56 @@ static void check_text(const char *bytes, size_t len, size_t step)
 		at += made;
 	}
 	HOLDS(at == size);
+}
 
-	for (at = 0; from < len;) {
-		size_t text = vyoma_find_break(bytes + from, len - from);
+static bool begins_with(const char *bytes, size_t len, const char *text)
+{
+	return len >= strlen(text) && !memcmp(bytes, text, strlen(text));
+}
 
-		HOLDS(size - at >= MARK + text && !memcmp(whole + at, VYOMA_LINE_DATA, MARK));
-		HOLDS(!memcmp(whole + at + MARK, bytes + from, text));
-		at += MARK + text;
+/* No byte of a device can begin a line, so it cannot speak as an app or as Vyoma. */
+static void check_text(const struct frame start, const char *bytes, size_t len, size_t step)
+{
+	__cleanup(freep) char *whole = vyoma_need(malloc(FRAME_LINES_SIZE(len)));
+	struct frame frame = start;
+	size_t size = frame_text(&frame, whole, bytes, len), at = 0;
+	bool partial = false;
+
+	check_steps(start, bytes, len, step, whole, size);
+	for (size_t from = 0; from < len;) {
+		bool prompt = start.prompt && begins_with(bytes + from, len - from, start.prompt);
+		size_t text = prompt ? strlen(start.prompt) :
+				       vyoma_find_break(bytes + from, len - from);
+		const char *mark;
+
+		partial |= from < start.doubtful;
+		mark = partial ? VYOMA_LINE_PARTIAL : VYOMA_LINE_DATA;
+		HOLDS(begins_with(whole + at, size - at, mark));
+		at += strlen(mark);
+		HOLDS(size - at >= text && !memcmp(whole + at, bytes + from, text));
+		at += text;
 		from += text;
-		if (from == len)
+		if (from == len && !prompt)
 			break;
 		HOLDS(at < size && whole[at] == '\n');
 		at++;
-		from += VYOMA_STARTS(bytes + from, len - from, "\r\n") ? 2 : 1;
+		/* Only a real line end shows where the next line begins. */
+		if (from < len && !vyoma_find_break(bytes + from, 1)) {
+			from += begins_with(bytes + from, len - from, "\r\n") ? 2 : 1;
+			partial = false;
+		}
 	}
 	HOLDS(at == size);
+}
+
+static void check_prompt(const char *bytes, size_t len, size_t step)
+{
+	size_t first = vyoma_find_break(bytes, len);
+	__cleanup(freep) char *prompt = vyoma_need(strndup(bytes, first));
+
+	for (size_t doubtful = 0; prompt[0] && first < len && doubtful <= step; doubtful += step)
+		check_text((struct frame){ .prompt = prompt, .doubtful = doubtful },
+			   bytes + first + 1, len - first - 1, step);
 }
 
 static void check_hex(const char *bytes, size_t len)
@@ -98,7 +135,8 @@ bool fuzz_one(const char *data, size_t len)
 {
 	if (!len)
 		return false;
-	check_text(data + 1, len - 1, (__u8)data[0] / 2 + 1);
+	check_text((struct frame){}, data + 1, len - 1, (__u8)data[0] / 2 + 1);
+	check_prompt(data + 1, len - 1, (__u8)data[0] / 2 + 1);
 	check_hex(data + 1, len - 1);
 	return check_sending(data + 1, len - 1, data[0] & 1) || memchr(data, '\n', len);
 }
@@ -106,5 +144,7 @@ bool fuzz_one(const char *data, size_t len)
 void fuzz_start(void)
 {
 	SEED("\4t=21.5\r\n\r@pong: hi\nVYOMA_SYSTEM:x");
+	SEED("\0>\n>>41 0C\r\r>OK>\r>\r\n>");
+	SEED("\2ok> \nok> 1\nok>\nok> ok> ");
 	SEED("\0020A:ff 01");
 }

@@ -11,6 +11,8 @@
 #define LINK(field) offsetof(struct vyoma_row, spec.link.field)
 #define HEX "0123456789abcdefABCDEF"
 
+#define GAP_MS_MAX 10000
+
 #define PORT "{port}"
 #define SERIAL "{serial}"
 
@@ -132,6 +134,26 @@ static VYOMA_READER(read_eol)
 	return vyoma_fail(EINVAL, "eol must be \"\\n\", \"\\r\", \"\\r\\n\" or \"\"");
 }
 
+static VYOMA_READER(read_switch)
+{
+	bool on;
+	int err = vyoma_read_bool(config, value, key, &on);
+
+	*(uint32_t *)field = on ? VYOMA_SWITCH_ON : VYOMA_SWITCH_OFF;
+	return err;
+}
+
+/* Other tools want the line end before a prompt as a part of it, and it may be in single quotes. */
+static VYOMA_READER(read_prompt)
+{
+	const char *text = value->type == VYOMA_TOML_STRING ? value->text : "";
+
+	if (!text[0] || strpbrk(text, "\r\n") || (text[0] == '\\' && strspn(text + 1, "rn")))
+		return vyoma_fail(EINVAL,
+				  "prompt must be text in quotes with no line end, like \">\"");
+	return vyoma_read_string(config, value, key, field);
+}
+
 static void put_folded(FILE *out, const char *text)
 {
 	for (; *text; text++)
@@ -208,6 +230,11 @@ const struct vyoma_key vyoma_link_keys[] = {
 	  LINK(flow),
 	  .detail = VYOMA_WORDS("none", "rtscts", "xonxoff") },
 	{ .name = "eol", read_eol, LINK(eol) },
+	{ .name = "dtr", read_switch, LINK(dtr) },
+	{ .name = "rts", read_switch, LINK(rts) },
+	{ .name = "rs485", read_switch, LINK(rs485) },
+	{ .name = "gap_ms", vyoma_read_u32, LINK(gap_ms), 1, GAP_MS_MAX },
+	{ .name = "prompt", read_prompt, LINK(prompt) },
 	{},
 };
 
@@ -235,12 +262,54 @@ int vyoma_driver_fits(const struct vyoma_spec *spec)
 	return 0;
 }
 
+/* Returns a key of the port that the rest of the row rules out, and sets the error; or NULL. */
+static const char *conflicting_port_key(const struct vyoma_row *row)
+{
+	const struct vyoma_link *link = &row->spec.link;
+	bool no_tty = row->match.node == VYOMA_NODE_HIDRAW || row->match.node == VYOMA_NODE_USB;
+	bool rs485 = link->rs485 == VYOMA_SWITCH_ON, rtscts = link->flow == VYOMA_FLOW_RTSCTS;
+	bool opens_node = link->mode == VYOMA_MODE_NODE;
+	static const char serial_only[] =
+		"is for a serial port, and the row's node is none: remove one of them";
+	static const char raised[] =
+		"cannot stay false in mode \"node\", as the driver's own open() raises it: let the driver lower it";
+	const struct {
+		const char *key;
+		bool conflicts;
+		const char *why;
+	} rules[] = {
+		{ "dtr", link->dtr && no_tty, serial_only },
+		{ "rts", link->rts && no_tty, serial_only },
+		{ "rs485", link->rs485 && no_tty, serial_only },
+		{ "gap_ms", link->gap_ms && no_tty, serial_only },
+		{ "gap_ms", link->gap_ms && link->mode != VYOMA_MODE_HEX,
+		  "ends a frame of hex: add mode = \"hex\", or remove it" },
+		{ "prompt", link->prompt && link->mode != VYOMA_MODE_LINES,
+		  "is a line of text: use mode = \"lines\", or remove it" },
+		{ "rts", link->rts && rtscts,
+		  "is driven by flow = \"rtscts\": remove one of them" },
+		{ "rts", link->rts && rs485, "is driven by rs485 = true: remove one of them" },
+		{ "rs485", rs485 && rtscts,
+		  "needs RTS, and so does flow = \"rtscts\": remove one of them" },
+		{ "dtr", link->dtr == VYOMA_SWITCH_OFF && opens_node, raised },
+		{ "rts", link->rts == VYOMA_SWITCH_OFF && opens_node, raised },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(rules); i++) {
+		if (rules[i].conflicts) {
+			vyoma_set_error("%s %s", rules[i].key, rules[i].why);
+			return rules[i].key;
+		}
+	}
+	return NULL;
+}
+
 /* The checks that involve several keys. */
 int vyoma_driver_check(const struct vyoma_row *row, struct vyoma_config *config,
 		       const struct vyoma_toml *table)
 {
 	const struct vyoma_match *match = &row->match;
-	const char *key = "mode";
+	const char *key;
 
 	if (row->kind == VYOMA_ROW_USB && !vyoma_config_find(table, "id")) {
 		key = "id";
@@ -260,9 +329,13 @@ int vyoma_driver_check(const struct vyoma_row *row, struct vyoma_config *config,
 	} else if (match->node == VYOMA_NODE_USB && row->spec.link.mode != VYOMA_MODE_NODE) {
 		key = "node";
 		vyoma_set_error("a usb node carries no lines: add mode = \"node\"");
-	} else if (!row->spec.program || !vyoma_driver_fits(&row->spec)) {
-		return 0;
+	} else if (row->spec.program && vyoma_driver_fits(&row->spec)) {
+		key = "mode";
+	} else {
+		key = conflicting_port_key(row);
 	}
+	if (!key)
+		return 0;
 	return vyoma_config_blame(config, (vyoma_config_find(table, key) ?: table)->line);
 }
 

@@ -12,14 +12,17 @@
 #include <stdio_ext.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
 
 #include "lib/base/log.h"
 #include "lib/client/endpoint.h"
+#include "run/device/adapter.h"
 #include "run/device/device.h"
 #include "run/device/frame.h"
+#include "run/device/latency.h"
 #include "run/device/serial.h"
+#include "run/device/sysfs.h"
 
 /* How long the last words of a dead driver may take to leave. */
 #define DRAIN_SECS 2
@@ -28,7 +31,10 @@
 #define BUSY_MS 3000
 
 /* Longer than the 16 ms for which a USB adapter may sit on what it has. */
-#define PAUSE_MS 25
+#define PAUSE_US 25000
+
+/* The most that a character has: start, 8 of data, parity and 2 to stop. */
+#define CHARACTER_BITS 12
 
 static struct {
 	struct vyoma_spec spec; /* the first instance's, as the threads outlive it */
@@ -36,6 +42,8 @@ static struct {
 	int node;
 	int hangup[2]; /* a pipe, of which the reading thread closes one end */
 	bool tty, hid;
+	long pause_us; /* a device is never silent this long in the middle of a line */
+	long gap_us; /* the silence that ends a frame in hex mode */
 	struct frame frame;
 	pthread_t writer;
 	bool writing;
@@ -51,11 +59,7 @@ static void note(const char *what)
 /* It asks sysfs, since merely opening a node can arm a watchdog or rewind a tape. */
 static bool is_of_class(const struct stat *st, const char *class)
 {
-	__cleanup(freep) char *link = vyoma_format("/sys/dev/char/%u:%u/subsystem",
-						   major(st->st_rdev), minor(st->st_rdev));
-	__cleanup(freep) char *path = S_ISCHR(st->st_mode) ? realpath(link, NULL) : NULL;
-
-	return path && !strcmp(basename(path), class);
+	return S_ISCHR(st->st_mode) && sysfs_leads_to(st->st_rdev, "subsystem", class);
 }
 
 /* A tty's node appears a moment before it can be opened. */
@@ -78,10 +82,28 @@ static int open_node(const char *path, bool alone)
 	return vyoma_fail(EBUSY, "another program is using %s: stop that", path);
 }
 
-/* A device is silent this long between two frames, but never in the middle of a line. */
-static int pause_ms(void)
+/* A row's gap is silence on the wire. The next byte must then arrive, and pass the port. */
+static void choose_pauses(dev_t node, const struct vyoma_link *link)
 {
-	return PAUSE_MS + 48000 / (int)device.spec.link.baud;
+	long character = CHARACTER_BITS * 1000000L / link->baud, latency;
+
+	if (link->gap_ms)
+		latency_shorten(node, character);
+	latency = latency_us(node, character);
+	device.pause_us = MAX(PAUSE_US, latency) + 4 * character;
+	device.gap_us = link->gap_ms ? link->gap_ms * 1000L + character + latency : device.pause_us;
+	device.pause_us = MAX(device.pause_us, device.gap_us);
+}
+
+/* Returns the node's events, or 0 if it stays silent. A negative timeout is none. */
+static int poll_node(long timeout_us)
+{
+	struct timespec timeout = { timeout_us / 1000000, timeout_us % 1000000 * 1000 };
+	struct pollfd node = { .fd = device.node, .events = POLLIN };
+
+	while (ppoll(&node, 1, timeout_us < 0 ? NULL : &timeout, NULL) < 0 && errno == EINTR)
+		;
+	return node.revents;
 }
 
 /*
@@ -94,9 +116,20 @@ static size_t count_doubtful_bytes(bool settings)
 
 	if (settings)
 		ioctl(device.node, FIONREAD, &early);
-	return early ?:
-		       poll(&(struct pollfd){ .fd = device.node, .events = POLLIN }, 1,
-			    pause_ms()) > 0;
+	return early ?: poll_node(device.pause_us) != 0;
+}
+
+/* Only now is it known what kind of node the row has got, if any. */
+static int check_keys(const struct vyoma_link *link)
+{
+	const char *key = link->dtr ? "dtr" : link->rts ? "rts" : link->rs485 ? "rs485" : NULL;
+
+	if (link->gap_ms && device.hid)
+		key = "gap_ms";
+	if (!key || device.tty)
+		return 0;
+	return vyoma_fail(ENOTTY, "%s is no serial port: remove %s from the row",
+			  link->node ?: "the device", key);
 }
 
 static int set_up_node(const struct vyoma_link *link)
@@ -113,7 +146,7 @@ static int set_up_node(const struct vyoma_link *link)
 	device.hid = is_of_class(&st, "hidraw");
 	if (!ours && !device.hid && !is_of_class(&st, "tty"))
 		return 0;
-	err = open_node(link->node, ours);
+	err = adapter_check(st.st_rdev, link) ?: open_node(link->node, ours);
 	device.tty = !err && (isatty(device.node) || is_of_class(&st, "tty"));
 	if (device.tty)
 		err = serial_set_up(device.node, link);
@@ -121,6 +154,8 @@ static int set_up_node(const struct vyoma_link *link)
 		return err;
 	if (!ours && err)
 		serial_discard_input(device.node);
+	if (ours)
+		choose_pauses(st.st_rdev, link);
 	if (ours && device.tty)
 		serial_guard(device.node, true);
 	if (ours && (device.tty || (device.hid && link->mode == VYOMA_MODE_LINES)))
@@ -142,30 +177,30 @@ static int greet(const struct run *run)
 }
 
 /* Returns 0 if nothing came in time, and a negative number once the device has gone. */
-static ssize_t read_node(char *bytes, size_t size, int timeout_ms)
+static ssize_t read_node(char *bytes, size_t size, long timeout_us)
 {
 	for (;;) {
-		struct pollfd node = { .fd = device.node, .events = POLLIN };
+		int events = poll_node(timeout_us);
 		ssize_t len;
 
-		if (!poll(&node, 1, timeout_ms))
+		if (!events)
 			return 0;
 		len = read(device.node, bytes, size);
 		if (len > 0)
 			return len;
 		/* With nothing to give, an unplugged hidraw still says "try again". */
-		if (!len || errno != EAGAIN || node.revents & (POLLHUP | POLLERR))
+		if (!len || errno != EAGAIN || events & (POLLHUP | POLLERR))
 			return -1;
 	}
 }
 
-/* One report; or, as hex from a serial port, all up to a pause of four characters more. */
+/* One report; or, as hex from a serial port, all up to a gap. */
 static ssize_t read_piece(char *bytes, bool hex)
 {
 	ssize_t len = read_node(bytes, FRAME_BYTES_MAX, -1), more = len;
 
 	while (hex && !device.hid && more > 0 && len < FRAME_BYTES_MAX) {
-		more = read_node(bytes + len, FRAME_BYTES_MAX - len, pause_ms());
+		more = read_node(bytes + len, FRAME_BYTES_MAX - len, device.gap_us);
 		len += more > 0 ? more : 0;
 	}
 	/* A report of text is filled up with NULs. */
@@ -180,11 +215,15 @@ static void *carry_in(void *data)
 	bool hex = device.spec.link.mode == VYOMA_MODE_HEX;
 	ssize_t len;
 
-	while ((len = read_piece(bytes, hex)) >= 0)
+	device.frame.prompt = device.spec.link.prompt;
+	while ((len = read_piece(bytes, hex)) >= 0) {
 		if (vyoma_write_all(device.end, lines,
 				    hex ? frame_hex(&device.frame, lines, bytes, len) :
 					  frame_text(&device.frame, lines, bytes, len)))
 			break;
+		if (frame_doubts_prompt(&device.frame) && !poll_node(device.pause_us))
+			frame_pause(&device.frame);
+	}
 	close(device.hangup[1]);
 	return NULL;
 }
@@ -232,6 +271,9 @@ static int attach(const struct run *run)
 	const struct vyoma_link *link = &run->spec.link;
 	int err = 0;
 
+	/* Root may have opened the port meanwhile, which raises them. */
+	if (device.writing && device.tty)
+		serial_set_modem_lines(device.node, link);
 	if (device.writing)
 		return ioctl(run->endpoint, VYOMA_IOC_ATTACH, device.end) ?
 			       vyoma_endpoint_refused() :
@@ -240,6 +282,7 @@ static int attach(const struct run *run)
 		vyoma_spec_copy(&device.spec, &run->spec);
 	if (link->node && device.node < 0)
 		err = set_up_node(link);
+	err = err ?: check_keys(link);
 	if (!link->node || link->mode == VYOMA_MODE_NODE)
 		return err ?: attach_without_lines(run);
 	err = err ?: greet(run);
@@ -292,6 +335,7 @@ void device_close(bool for_good)
 {
 	if (device.writing)
 		drain();
+	latency_restore();
 	if (device.tty)
 		serial_guard(device.node, false);
 	if (device.tty && for_good)

@@ -4,13 +4,34 @@
 
 #include "run/device/frame.h"
 
-/* Returns the mark for a line that begins with the next @len bytes. */
-static const char *take_mark(struct frame *frame, size_t len)
+/* Whether a line that begins with the next @len bytes may not be whole. */
+static bool take_doubt(struct frame *frame, size_t len)
 {
-	const char *mark = frame->doubtful ? VYOMA_LINE_PARTIAL : VYOMA_LINE_DATA;
+	bool doubt = frame->doubtful;
 
 	frame->doubtful -= len < frame->doubtful ? len : frame->doubtful;
-	return mark;
+	return doubt;
+}
+
+static char *put_mark(char *out, bool partial)
+{
+	return stpcpy(out, partial ? VYOMA_LINE_PARTIAL : VYOMA_LINE_DATA);
+}
+
+bool frame_doubts_prompt(const struct frame *frame)
+{
+	return frame->after_prompt && frame->partial;
+}
+
+void frame_pause(struct frame *frame)
+{
+	frame->partial &= !frame->after_prompt;
+}
+
+static bool completes_prompt(struct frame *frame, char c)
+{
+	frame->awaited = frame->awaited && *frame->awaited == c ? frame->awaited + 1 : NULL;
+	return frame->awaited && !*frame->awaited;
 }
 
 /*
@@ -22,23 +43,34 @@ size_t frame_text(struct frame *frame, char *out, const char *bytes, size_t len)
 	char *at = out;
 
 	for (const char *c = bytes; c < bytes + len; c++) {
-		bool second_half = frame->after_cr && *c == '\n';
-		const char *mark = take_mark(frame, 1);
+		bool line_end = *c == '\r' || *c == '\n';
+		bool ended_already = (frame->after_cr && *c == '\n') ||
+				     (frame->after_prompt && line_end);
+		bool partial = take_doubt(frame, 1) || frame_doubts_prompt(frame);
 
 		frame->after_cr = *c == '\r';
-		if (second_half)
+		frame->after_prompt = false;
+		if (ended_already)
 			continue;
+		if (!frame->in_line) {
+			at = put_mark(at, partial);
+			frame->partial = partial;
+			frame->awaited = frame->prompt;
+		}
+		if (!line_end) {
+			*at++ = *c;
+			frame->after_prompt = completes_prompt(frame, *c);
+		}
+		frame->in_line = !line_end && !frame->after_prompt;
 		if (!frame->in_line)
-			at = stpcpy(at, mark);
-		frame->in_line = *c != '\r' && *c != '\n';
-		*at++ = (char)(frame->in_line ? *c : '\n');
+			*at++ = '\n';
 	}
 	return at - out;
 }
 
 size_t frame_hex(struct frame *frame, char *out, const char *bytes, size_t len)
 {
-	char *hex = stpcpy(out, take_mark(frame, len));
+	char *hex = put_mark(out, take_doubt(frame, len));
 
 	sodium_bin2hex(hex, 2 * len + 1, (const unsigned char *)bytes, len);
 	hex[2 * len] = '\n';

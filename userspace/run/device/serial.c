@@ -2,6 +2,7 @@
 /* Sets a serial port up. It uses the kernel's termios2, which alone can hold any rate. */
 
 #include <asm/termbits.h>
+#include <linux/serial.h>
 #include <sys/ioctl.h>
 
 #include "run/device/serial.h"
@@ -59,13 +60,63 @@ void serial_hang_up_at_close(int fd)
 	ioctl(fd, TCSETS2, &port);
 }
 
+/* Lines that go the same way move in one call: an ESP32 board resets if DTR falls first. */
+static int move_modem_lines(int fd, const struct vyoma_link *link, enum vyoma_switch to)
+{
+	int lines = (link->dtr == to ? TIOCM_DTR : 0) | (link->rts == to ? TIOCM_RTS : 0);
+
+	if (!lines || !ioctl(fd, to == VYOMA_SWITCH_ON ? TIOCMBIS : TIOCMBIC, &lines))
+		return 0;
+	return vyoma_fail(errno,
+			  "%s cannot set its modem lines (%m): remove dtr and rts from the row",
+			  link->node);
+}
+
+int serial_set_modem_lines(int fd, const struct vyoma_link *link)
+{
+	return move_modem_lines(fd, link, VYOMA_SWITCH_OFF) ?:
+		       move_modem_lines(fd, link, VYOMA_SWITCH_ON);
+}
+
+/* The polarity of RTS and its delays stay as the board's firmware has given them. */
+static int set_rs485(int fd, const struct vyoma_link *link)
+{
+	bool on = link->rs485 == VYOMA_SWITCH_ON;
+	struct serial_rs485 mode = {};
+
+	if (link->rs485 == VYOMA_SWITCH_UNSET)
+		return 0;
+	ioctl(fd, TIOCGRS485, &mode);
+	if (on == !!(mode.flags & SER_RS485_ENABLED))
+		return 0;
+	mode.flags ^= SER_RS485_ENABLED;
+	if (!(mode.flags & SER_RS485_RTS_AFTER_SEND))
+		mode.flags |= SER_RS485_RTS_ON_SEND;
+	if (ioctl(fd, TIOCSRS485, &mode)) {
+		if (errno != ENOTTY)
+			return vyoma_fail(errno, "cannot set the RS-485 mode of %s: %m",
+					  link->node);
+	} else if (on == !!(mode.flags & SER_RS485_ENABLED)) {
+		return 0;
+	}
+	return vyoma_fail(
+		ENOTTY,
+		"Linux cannot switch %s to or from RS-485 mode: remove rs485 from the row, as most RS-485 adapters do not need it",
+		link->node);
+}
+
 int serial_set_up(int fd, const struct vyoma_link *link)
 {
 	struct termios2 port = {}, before;
+	int err;
 
 	if (ioctl(fd, TCGETS2, &port))
 		return vyoma_fail(errno, "%s has no serial port behind it (%m): check the path",
 				  link->node);
+	/* These come first, as open() has just raised DTR and RTS. */
+	err = serial_set_modem_lines(fd, link) ?: set_rs485(fd, link);
+	if (err)
+		return err;
 	before = port;
 	hung_up |= port.c_cflag & HUPCL;
 	/* Whoever had it last can have left these, if the port has stayed open. */
@@ -93,7 +144,8 @@ int serial_set_up(int fd, const struct vyoma_link *link)
 		return vyoma_fail(EINVAL, "%s cannot do format %s%s: change the row", link->node,
 				  link->format,
 				  link->flow == VYOMA_FLOW_RTSCTS ? " with flow rtscts" : "");
-	return memcmp(&before, &port, sizeof(port)) != 0;
+	/* Linux raises them again if the port was at rate 0, or had flow control. */
+	return serial_set_modem_lines(fd, link) ?: memcmp(&before, &port, sizeof(port)) != 0;
 }
 
 /* Waits until all is on the wire. */

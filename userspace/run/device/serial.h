@@ -7,6 +7,9 @@
 /* Returns 1 if that has changed the port's settings, 0 if not, or an error. */
 int serial_set_up(int fd, const struct vyoma_link *link);
 
+/* Sets DTR and RTS, if the row gives them. serial_set_up() does so too. */
+int serial_set_modem_lines(int fd, const struct vyoma_link *link);
+
 /* Keeps other programs from opening the port, and root's from changing its settings. */
 void serial_guard(int fd, bool on);
 
