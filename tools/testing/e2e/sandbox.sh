@@ -164,12 +164,14 @@ test_a_secret_is_for_its_app_alone_and_is_read_at_each_start() {
 	row native 'secrets = { mqtt = "/srv/password", "key.bin" = "key" }'
 	row wasi 'secrets = { mqtt = "/srv/password" }'
 	row other
+	echo hunter2 >/srv/of-a-wrong-row
+	row other 'name = "wrong"' 'restart = 1' 'secrets = { mqtt = "/srv/of-a-wrong-row" }'
 	boot
 	is 'hunter2 6b 00 79 ' "$(ask native 'cat /secrets/mqtt; od -An -tx1 /secrets/key.bin | cut -c 2-')"
 	has 'Read-only' "$(ask native 'chmod 777 /secrets')"
 	event 'death wasi how=exited status=0'
 	is hunter2 "$(<state/data/wasi/copy)"
-	lacks hunter2 "$(ask other 'cat /srv/password /secrets/* /run/vyoma/secrets/*/*')"
+	lacks hunter2 "$(ask other 'cat /srv/* /secrets/* /run/vyoma/secrets/*/*')"
 	lacks hunter2 "$(vyomactl status --json; cat logs/* state/state.json "/proc/$(pid_of native)/environ" | tr -d '\0')"
 
 	echo changed >/srv/password

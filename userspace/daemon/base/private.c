@@ -36,21 +36,21 @@ static void list_manifest(FILE *out, const char *given, uint32_t tag)
 static void list_secrets(FILE *out, const struct vyoma_strings *secrets)
 {
 	for (size_t i = 0; i < secrets->count; i++) {
-		__cleanup(freep) char *path = realpath(strchr(secrets->items[i], '=') + 1, NULL);
+		__cleanup(freep) char *path = realpath(secrets->items[i], NULL);
+		struct stat st;
 
-		if (path)
+		if (path && !stat(path, &st) && S_ISREG(st.st_mode))
 			fprintf(out, "file %s\n", path);
 	}
 }
 
-static void list_rows(FILE *out, const struct vyoma_boot *boot)
+static void list_manifests(FILE *out, const struct vyoma_boot *boot)
 {
 	for (size_t i = 0; i < boot->row_count; i++) {
 		const struct vyoma_row *row = boot->rows[i];
 
 		if (row->manifest)
 			list_manifest(out, row->manifest, vyoma_spec_tag(&row->spec));
-		list_secrets(out, &row->spec.secrets);
 	}
 	/* These rows were left out, so no app owns their manifests. */
 	for (size_t i = 0; i < boot->manifests.count; i++)
@@ -69,7 +69,8 @@ void private_publish(const struct vyoma_boot *boot)
 	list_config_part(out, "folder", "boot.d");
 	list_config_part(out, "folder", "keys");
 	list_config_part(out, "folder", "grants");
-	list_rows(out, boot);
+	list_manifests(out, boot);
+	list_secrets(out, &boot->secrets);
 	fclose(out);
 	if (vyoma_file_replace(VYOMA_RUN_DIR, VYOMA_PRIVATE_LIST, text))
 		warnx("%s", vyoma_error());

@@ -97,6 +97,19 @@ static int load_row(struct loader *loader, const struct vyoma_toml *table, struc
 	return err || row->match.pattern ? err : claim_name(loader, row);
 }
 
+/* Other apps must not see them, even if the row turns out to be wrong. */
+static void list_secrets(struct loader *loader, const struct vyoma_toml *secrets)
+{
+	for (size_t i = 0; secrets && i < secrets->count; i++) {
+		__cleanup(freep) char *path = NULL;
+
+		if (secrets->items[i].type != VYOMA_TOML_STRING)
+			continue;
+		path = vyoma_config_path(&loader->config, secrets->items[i].text);
+		vyoma_strings_add(&loader->boot->secrets, path);
+	}
+}
+
 static void add_row(struct loader *loader, const struct vyoma_toml *table, enum vyoma_row_kind kind)
 {
 	struct vyoma_boot *boot = loader->boot;
@@ -105,6 +118,7 @@ static void add_row(struct loader *loader, const struct vyoma_toml *table, enum 
 
 	if (manifest && manifest->text)
 		row->manifest = vyoma_config_path(&loader->config, manifest->text);
+	list_secrets(loader, vyoma_config_find(table, "secrets"));
 	row->file = vyoma_need(strdup(loader->config.path));
 	row->file_index = loader->file_index;
 	row->line = table->line;
@@ -362,6 +376,7 @@ void vyoma_boot_clear(struct vyoma_boot *boot)
 	json_decref(boot->texts);
 	vyoma_strings_clear(&boot->unusable);
 	vyoma_strings_clear(&boot->manifests);
+	vyoma_strings_clear(&boot->secrets);
 	for (size_t i = 0; i < boot->row_count; i++)
 		vyoma_row_put(boot->rows[i]);
 	free(boot->rows);

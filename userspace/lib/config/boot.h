@@ -68,6 +68,7 @@ struct vyoma_boot {
 	size_t row_count;
 	struct vyoma_strings problems; /* a sentence for each row or file that is left out */
 	struct vyoma_strings packages, manifests; /* that those rows name */
+	struct vyoma_strings secrets; /* the files that any row names, sound or not */
 	struct vyoma_strings notices;
 };
 
