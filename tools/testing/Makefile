@@ -13,7 +13,7 @@ SELFTESTS := $(patsubst %.c,build/%,$(wildcard tools/testing/selftests/vyoma/*_t
 
 test-programs: $(UNIT_TESTS) $(SELFTESTS) $(call wasm,tools/testing/apps) $(TESTING)/apps/probe1 \
 	$(TESTING)/apps/uploader.wasm $(TESTING)/e2e/library $(TESTING)/e2e/crowd $(TESTING)/host/store \
-	$(TESTING)/e2e/slow_file \
+	$(TESTING)/e2e/slow_file $(TESTING)/e2e/caller \
 	$(TESTING)/bench/plug $(TESTING)/bench/callers $(TESTING)/selftests/vyoma/abi32_test
 
 test-programs: $(TESTING)/tutorial/steps $(TESTING)/apps/crashing
@@ -55,6 +55,7 @@ $(TESTING)/unit/frame_test: build/userspace/run/device/frame.o
 $(TESTING)/unit/when_test: build/userspace/ctl/view/when.o
 $(TESTING)/unit/logfile_test: build/userspace/ctl/view/logfile.o
 $(UNIT_TESTS) $(TESTING)/e2e/library $(TESTING)/e2e/crowd $(TESTING)/host/store: build/libvyoma.a
+$(TESTING)/e2e/caller: build/libvyoma.a
 $(SELFTESTS): $(TESTING)/selftests/vyoma/helpers.o
 
 # The store runs the vyoma-pack that lies beside its caller.

@@ -11,6 +11,7 @@
 #include "daemon/unit/unit.h"
 #include "daemon/upgrade/upgrade.h"
 #include "lib/client/endpoint.h"
+#include "lib/client/relay.h"
 
 static void set_row(struct unit *unit, struct vyoma_row *row)
 {
@@ -48,6 +49,7 @@ static void forget(struct unit *unit)
 	for (int kind = 0; kind < VYOMA_PROBLEM_KINDS; kind++)
 		if (kind != VYOMA_PROBLEM_LOG && kind != VYOMA_PROBLEM_SYSLOG)
 			vyoma_problem_set(kind, unit->name, NULL);
+	vyoma_relay_sweep(unit->name, true);
 	unit_control(unit, 0, VYOMA_CONTROL_ABANDON, 0);
 	unit_list_remove(unit);
 	instance_put(unit->instance);

@@ -9,6 +9,13 @@
 
 int vyoma_channel_pair(int ends[2]);
 
+/*
+ * Each returns a socket that never waits. @path can be longer than a socket's address. Only its
+ * owner and @group can connect to it. The second fails with a negative errno, and no sentence.
+ */
+int vyoma_channel_listen(const char *path, gid_t group);
+int vyoma_channel_connect(int folder, const char *path);
+
 /* It never waits. Descriptors that are negative must come last, and are left out. */
 int vyoma_channel_send(int channel, const void *data, size_t len, const int *fds, size_t count);
 

@@ -10,10 +10,13 @@
 #include <sys/ioctl.h>
 
 #include "lib/base/text.h"
+#include "lib/client/client.h"
 #include "lib/client/endpoint.h"
+#include "lib/client/relay.h"
 
 struct exchange {
 	int fd;
+	int caller; /* the socket of the one whom we do this for, or -1 */
 	struct vyoma_name to;
 	int64_t deadline;
 	char *line; /* the last one read, without its newline */
@@ -44,9 +47,10 @@ static int exchange_begin(struct exchange *ex, const char *name, const char *tex
 
 static bool await(const struct exchange *ex, short events)
 {
-	struct pollfd poller = { .fd = ex->fd, .events = events };
+	struct pollfd fds[] = { { .fd = ex->fd, .events = events }, { .fd = ex->caller } };
 
-	return TEMP_FAILURE_RETRY(poll(&poller, 1, vyoma_ms_until(ex->deadline))) > 0;
+	TEMP_FAILURE_RETRY(poll(fds, ARRAY_SIZE(fds), vyoma_ms_until(ex->deadline)));
+	return fds[0].revents;
 }
 
 static int dropped(const char *name, enum vyoma_drop reason)
@@ -143,31 +147,36 @@ static int ask(struct exchange *ex, const char *text)
 		       receive_watching(ex, "died before it answered");
 }
 
-int vyoma_send(const char *name, const char *text, int timeout_ms)
+int vyoma_exchange(const char *name, const char *text, int timeout_ms, char **reply, int caller)
 {
-	__cleanup(exchange_end) struct exchange ex = { .fd = -1 };
+	__cleanup(exchange_end) struct exchange ex = { .fd = -1, .caller = caller };
 	int err = exchange_begin(&ex, name, text, timeout_ms);
 
+	/* We may not use the module, but may be among the app's callers. */
+	if ((err == -EACCES || err == -EPERM) && caller < 0 &&
+	    vyoma_name_target(&ex.to) == VYOMA_TO_NAME)
+		return vyoma_relay_ask(ex.to.text, text, ex.deadline, reply);
 	if (err)
 		return err;
 	if (vyoma_name_target(&ex.to) == VYOMA_TO_SUPERVISOR)
-		return command(&ex, text);
-	return post(&ex, ex.to.text, "", text);
+		err = command(&ex, text);
+	else
+		err = reply ? ask(&ex, text) : post(&ex, ex.to.text, "", text);
+	if (err || !reply)
+		return err;
+	*reply = ex.line;
+	ex.line = NULL;
+	return (int)ex.len;
+}
+
+int vyoma_send(const char *name, const char *text, int timeout_ms)
+{
+	return vyoma_exchange(name, text, timeout_ms, NULL, -1);
 }
 
 /* Returns the length of *@reply, which is NULL for a line command that has no answer. */
 int vyoma_call(const char *name, const char *text, int timeout_ms, char **reply)
 {
-	__cleanup(exchange_end) struct exchange ex = { .fd = -1 };
-	int err = exchange_begin(&ex, name, text, timeout_ms);
-
 	*reply = NULL;
-	if (!err)
-		err = vyoma_name_target(&ex.to) == VYOMA_TO_SUPERVISOR ? command(&ex, text) :
-									 ask(&ex, text);
-	if (err)
-		return err;
-	*reply = ex.line;
-	ex.line = NULL;
-	return (int)ex.len;
+	return vyoma_exchange(name, text, timeout_ms, reply, -1);
 }

@@ -15,6 +15,7 @@
 #include "lib/base/log.h"
 #include "lib/client/endpoint.h"
 #include "lib/client/runner.h"
+#include "run/app/callers.h"
 #include "run/app/instance.h"
 #include "run/app/loader.h"
 #include "run/app/managed.h"
@@ -98,6 +99,7 @@ static void start_instance(struct runner *runner)
 {
 	struct run *run = runner->run;
 
+	callers_update(run, runner->logger);
 	instance_open(&runner->instance, run, runner->logger);
 	if (!device_attach(run)) {
 		ask_loader(runner);
@@ -169,6 +171,7 @@ static bool finish(struct runner *runner, bool for_good)
 	struct stat socket;
 	bool written;
 
+	callers_close(spec, for_good);
 	loader_stop(&runner->loader, spec);
 	device_close(for_good);
 	logger_free(runner->logger);
@@ -336,6 +339,7 @@ static void wait_and_act(struct runner *runner)
 		LISTENER,
 		SIGNALS,
 		DEVICE,
+		RELAY,
 		INSTANCE
 	};
 	struct pollfd fds[INSTANCE + INSTANCE_FDS] = {
@@ -344,6 +348,7 @@ static void wait_and_act(struct runner *runner)
 		[LISTENER] = { .fd = runner->listener, .events = POLLIN },
 		[SIGNALS] = { .fd = runner->signals, .events = POLLIN },
 		[DEVICE] = { .fd = runner->stop_signal ? -1 : device_hangup_fd() },
+		[RELAY] = { .fd = callers_relay_fd() },
 	};
 
 	instance_poll_for(&runner->instance, fds + INSTANCE);
@@ -361,18 +366,8 @@ static void wait_and_act(struct runner *runner)
 		accept_daemon(runner);
 	else if (fds[SIGNALS].revents)
 		hear_signal(runner);
-}
-
-static int catch_signals(void)
-{
-	static const int forwarded[] = { FORWARDED_SIGNALS };
-	sigset_t set;
-
-	sigemptyset(&set);
-	for (size_t i = 0; i < ARRAY_SIZE(forwarded); i++)
-		sigaddset(&set, forwarded[i]);
-	sigprocmask(SIG_BLOCK, &set, NULL);
-	return signalfd(-1, &set, SFD_CLOEXEC);
+	else if (fds[RELAY].revents)
+		callers_update(runner->run, runner->logger);
 }
 
 int managed_run(struct run *run)
@@ -381,7 +376,7 @@ int managed_run(struct run *run)
 				 .path = vyoma_sibling("vyoma-run"),
 				 .daemon = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1),
 				 .listener = -1,
-				 .signals = catch_signals(),
+				 .signals = forwarded_signals_fd(),
 				 .loader = { .channel = -1 },
 				 .stop_at = VYOMA_NEVER };
 

@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 
 #include "lib/client/endpoint.h"
 #include "run/base/run.h"
@@ -25,6 +26,18 @@ pid_t parent_fork(void)
 	if (!child)
 		parent_bind();
 	return child;
+}
+
+int forwarded_signals_fd(void)
+{
+	static const int forwarded[] = { FORWARDED_SIGNALS };
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < ARRAY_SIZE(forwarded); i++)
+		sigaddset(&set, forwarded[i]);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	return signalfd(-1, &set, SFD_CLOEXEC);
 }
 
 void watchdog_feed(const struct run *run)

@@ -33,6 +33,9 @@ static inline int must(int result)
 	return result;
 }
 
+/* Blocks FORWARDED_SIGNALS, and returns a signalfd on which to read them. */
+int forwarded_signals_fd(void);
+
 /* Tells the watchdog, if there is one, that the app has written to stderr. */
 void watchdog_feed(const struct run *run);
 
