@@ -341,6 +341,23 @@ listen on a port that the kernel picks: add a port to network_port in the manife
 	logged http 'refused to send an HTTP request to localhost: to allow it, add network = true to'
 }
 
+test_a_package_is_told_of_its_grant_file() {
+	mkdir -p pack etc/keys
+	cp "$apps/probe2.wasm" pack
+	echo text >pack/asset
+	printf '%s\n' '[app]' 'name = "acme/job"' 'version = "1.0.0"' 'wasm = "probe2.wasm"' \
+		'args = ["try", "connect=localhost:7", "write=/package/a"]' \
+		'[capabilities]' 'network = true' >pack/vyoma.toml
+	vyomactl keygen acme --no-password
+	cp acme.pub etc/keys
+	vyomactl pack pack --key acme.key --out job.vpk
+	touch etc/boot.toml
+	boot
+	vyomactl install job.vpk
+	is 'look up localhost: add network = true to its manifest and its grant file
+write to /package: no grant allows that' "$(refusals acme+job 2)"
+}
+
 test_a_server_that_never_reads_is_ready_once_it_listens() {
 	manifest web "$apps/probe2.wasm" '"serve", "127.0.0.1:7000", "127.0.0.1:7001"' \
 		'network_port = [7001, 7000]'
