@@ -165,7 +165,8 @@ TEST_F(site, a_row_can_hold_the_grant)
 			 "capabilities = { shell = true }\nlimits = { memory = \"2G\" }\n");
 	ASSERT_EQ(0, vyoma_config_load(&config, "row.toml"));
 	ASSERT_EQ(0, vyoma_grants_read(&grants, &config, &config.root));
-	EXPECT_TRUE(vyoma_spec_has_port(&grants.allowed, 80) && grants.allowed.flags & VYOMA_APP_SHELL);
+	EXPECT_TRUE(vyoma_spec_has_port(&grants.allowed, 80) &&
+		    grants.allowed.flags & VYOMA_APP_SHELL);
 	EXPECT_EQ(UINT64_C(2) << 30, grants.allowed.memory);
 	EXPECT_TRUE(vyoma_grants_is_key("Network-Port") && vyoma_grants_is_key("capabilities"));
 	EXPECT_FALSE(vyoma_grants_is_key("hold") || vyoma_grants_is_key("limits"));
@@ -200,8 +201,8 @@ TEST_F(site, damage_never_gives_more_than_was_asked)
 		ASSERT_TRUE(strstr(said, GRANT ":") ? is_safe(said) :
 						      !*said || !strcmp(said, "peers: db"));
 		ASSERT_EQ(VYOMA_APP_STDIO | VYOMA_APP_PEERS, spec.flags);
-		ASSERT_FALSE(spec.network || spec.filesystem || spec.ports.count || spec.peers.count > 1 ||
-			     spec.memory > VYOMA_MEMORY_DEFAULT);
+		ASSERT_FALSE(spec.network || spec.filesystem || spec.ports.count ||
+			     spec.peers.count > 1 || spec.memory > VYOMA_MEMORY_DEFAULT);
 	}
 	EXPECT_TRUE(refused > 1000 && refused < 1990);
 }

@@ -62,7 +62,8 @@ static bool is_needed(size_t index)
 
 	for (size_t i = index + 1; i < units.count; i++)
 		if (units.items[i]->state != STOPPED &&
-		    (unit->spec.ports.count || vyoma_strings_has(&units.items[i]->row->after, unit->name)))
+		    (unit->spec.ports.count ||
+		     vyoma_strings_has(&units.items[i]->row->after, unit->name)))
 			return true;
 	return false;
 }

@@ -17,7 +17,8 @@ struct socket_list {
 static int check_count(const struct vyoma_toml *value, const struct vyoma_key *key)
 {
 	if (value->count > LIST_MAX)
-		return vyoma_fail(E2BIG, "%s can have %d entries: remove some", key->name, LIST_MAX);
+		return vyoma_fail(E2BIG, "%s can have %d entries: remove some", key->name,
+				  LIST_MAX);
 	return 0;
 }
 
@@ -29,8 +30,8 @@ static int add_socket(void *data, const char *text)
 	struct stat st;
 
 	if (*text == '@' || !*text)
-		return vyoma_fail(EINVAL, "'%s' is no path: give a socket's file, like \"/dev/log\"",
-				  text);
+		return vyoma_fail(EINVAL,
+				  "'%s' is no path: give a socket's file, like \"/dev/log\"", text);
 	if (!stat(path, &st) && !S_ISSOCK(st.st_mode))
 		return vyoma_fail(ENOTSOCK, "%s is %s, not a socket: give the socket's own path",
 				  path, S_ISDIR(st.st_mode) ? "a folder" : "a file");
@@ -46,8 +47,8 @@ VYOMA_READER(vyoma_read_sockets)
 		return vyoma_fail(EINVAL,
 				  "WASI has no Unix sockets: remove sockets, or use a native app");
 	return check_count(value, key) ?:
-		       vyoma_each_string(config, value, add_socket,
-					 &(struct socket_list){ config, &spec->sockets });
+					 vyoma_each_string(config, value, add_socket,
+							   &(struct socket_list){ config, &spec->sockets });
 }
 
 int vyoma_secret_load(struct vyoma_blob *bytes, const char *secret)
@@ -85,7 +86,8 @@ static int add_secret(const struct vyoma_config *config, const struct vyoma_toml
 
 VYOMA_READER(vyoma_read_secrets)
 {
-	int err = vyoma_expect(value, VYOMA_TOML_TABLE, "a table, like { mqtt = \"secrets/mqtt\" }");
+	int err =
+		vyoma_expect(value, VYOMA_TOML_TABLE, "a table, like { mqtt = \"secrets/mqtt\" }");
 
 	err = err ?: check_count(value, key);
 	for (size_t i = 0; !err && i < value->count; i++)
@@ -111,5 +113,5 @@ VYOMA_READER(vyoma_read_callers)
 	struct vyoma_spec *spec = field;
 
 	return check_count(value, key) ?:
-		       vyoma_each_string(config, value, add_group, &spec->callers);
+					 vyoma_each_string(config, value, add_group, &spec->callers);
 }
