@@ -203,7 +203,8 @@ long vyoma_control_ioctl(unsigned int cmd, void __user *arg)
 	case VYOMA_IOC_CONFINE:
 		return do_confine(arg);
 	case VYOMA_IOC_HAS_PORT:
-		return (unsigned long)arg <= INT_MAX ? vyoma_socket_has_port((long)arg) : -EBADF;
+		return (unsigned long)arg <= INT_MAX ? vyoma_socket_has_port((unsigned long)arg) :
+						       -EBADF;
 	default:
 		return arg ? -EINVAL : vyoma_supervisor_attach();
 	}

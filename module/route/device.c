@@ -49,8 +49,8 @@ static int give(struct vyoma_endpoint *end, struct vyoma_app *driver,
 		vyoma_drop(end->app, driver, message->flaw ?: VYOMA_DROP_FORGED, 1);
 		return 0;
 	}
-	/* Pairs with the acquire in vyoma_device_attach(). */
 	if (!end->greeting)
+		/* Pairs with the acquire in vyoma_device_attach(). */
 		smp_store_release(&end->greeting, kmemdup_nul(line.text, line.len, line.gfp));
 	return end->greeting ? greet(driver, line.text, line.len) : -ENOMEM;
 }

@@ -98,7 +98,7 @@ while_hashing() {
 }
 
 test_hashing_a_package_holds_no_restart_up() {
-	publisher
+	publisher 'trial_secs = 0'
 	mkdir v1 v2 && head -c 100K /dev/urandom | tee v1/large >v2/large
 	package 1 && package 2
 	keeper victim

@@ -169,10 +169,10 @@ test_a_restart_or_an_upgrade_keeps_the_port_open_and_loses_no_byte() {
 	printf 'before\n12' >&"$wire"
 	logged meter data:before
 	pid=$(pid_of meter)
-	lines=$(field meter .lines_in)
+	had=$(field meter .lines_in)
 	kill -STOP "$pid"
 	printf '34.6\nunread\n56' >&"$wire"
-	eventually says $((lines + 2)) field meter .lines_in
+	eventually says $((had + 2)) field meter .lines_in
 	kill -KILL "$pid"
 	printf '78.9\n' >&"$wire"
 	logged meter data:5678.9

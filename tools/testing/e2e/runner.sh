@@ -17,16 +17,20 @@ helpers_of() {
 	echo "$(runner_of "$1") $(loader_of "$1")"
 }
 
+count_files() {
+	find "/proc/$1/fd" "/proc/$2/fd" | wc -l
+}
+
 test_they_stay_until_the_app_is_stopped() {
 	echo_apps
 	for name in wasi native; do
 		read -r runner loader < <(helpers_of $name)
-		files=$(ls "/proc/$runner/fd" "/proc/$loader/fd" | wc -l)
+		files=$(count_files "$runner" "$loader")
 		bounce $name
 		vyomactl restart $name
 		is hello "$(tell $name hello)"
 		is "$runner $loader" "$(helpers_of $name)"
-		eventually says "$files" eval 'ls /proc/$runner/fd /proc/$loader/fd | wc -l'
+		eventually says "$files" count_files "$runner" "$loader"
 		has $'Seccomp:\t2' "$(<"/proc/$(pid_of $name)/status")"
 		logged $name 'ended: .*signal=9'
 
@@ -130,7 +134,7 @@ test_changed_code_runs_at_the_next_start() {
 }
 
 test_a_changed_or_revoked_package_does_not_start_again() {
-	publisher
+	publisher 'trial_secs = 0'
 	mkdir v1 && echo -n asset >v1/note
 	package 1
 	boot

@@ -31,10 +31,8 @@ static void forward(int sig, siginfo_t *info, void *context)
 
 static void handle_forwarded(const struct sigaction *action)
 {
-	static const int forwarded[] = { FORWARDED_SIGNALS };
-
-	for (size_t i = 0; i < ARRAY_SIZE(forwarded); i++)
-		sigaction(forwarded[i], action, NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(forwarded_signals); i++)
+		sigaction(forwarded_signals[i], action, NULL);
 }
 
 static void start(struct run *run, struct loader *loader)

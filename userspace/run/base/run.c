@@ -8,6 +8,8 @@
 #include "lib/client/endpoint.h"
 #include "run/base/run.h"
 
+const int forwarded_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2 };
+
 static pid_t parent;
 
 /* Without its runner, nobody would read the app's output. A change of user undoes this. */
@@ -30,12 +32,11 @@ pid_t parent_fork(void)
 
 int forwarded_signals_fd(void)
 {
-	static const int forwarded[] = { FORWARDED_SIGNALS };
 	sigset_t set;
 
 	sigemptyset(&set);
-	for (size_t i = 0; i < ARRAY_SIZE(forwarded); i++)
-		sigaddset(&set, forwarded[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(forwarded_signals); i++)
+		sigaddset(&set, forwarded_signals[i]);
 	sigprocmask(SIG_BLOCK, &set, NULL);
 	return signalfd(-1, &set, SFD_CLOEXEC);
 }

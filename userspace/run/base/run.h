@@ -12,7 +12,7 @@
 #define EXIT_TRAP 134
 
 /* Those that a runner passes on to its app. */
-#define FORWARDED_SIGNALS SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2
+extern const int forwarded_signals[6];
 
 struct run {
 	struct vyoma_spec spec;
@@ -33,7 +33,7 @@ static inline int must(int result)
 	return result;
 }
 
-/* Blocks FORWARDED_SIGNALS, and returns a signalfd on which to read them. */
+/* Blocks forwarded_signals, and returns a signalfd on which to read them. */
 int forwarded_signals_fd(void);
 
 /* Tells the watchdog, if there is one, that the app has written to stderr. */

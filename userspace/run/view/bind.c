@@ -99,9 +99,9 @@ static int clone_socket(const struct node *node)
 {
 	int tree = clone_tree(namespace_open_host(node->source), 0, SEALED | MOUNT_ATTR_NOSYMFOLLOW,
 			      MS_PRIVATE);
+	struct mount_attr unmarked = { .attr_clr = MOUNT_ATTR_NOSYMFOLLOW };
 
-	if (tree < 0 || node->reachable ||
-	    !set_flags(tree, 0, (struct mount_attr){ .attr_clr = MOUNT_ATTR_NOSYMFOLLOW }))
+	if (tree < 0 || node->reachable || !set_flags(tree, 0, unmarked))
 		return tree;
 	close(tree);
 	return -1;

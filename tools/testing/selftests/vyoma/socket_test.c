@@ -50,11 +50,11 @@ static struct sockaddr *at(const char *path)
 	return (struct sockaddr *)&address;
 }
 
-#define AT(path) at(path), sizeof(struct sockaddr_un)
+#define SIZE sizeof(struct sockaddr_un)
 
 static int serve(int fd, const char *path)
 {
-	must(!bind(fd, AT(path)) && (!listen(fd, 8) || errno == EOPNOTSUPP));
+	must(!bind(fd, at(path), SIZE) && (!listen(fd, 8) || errno == EOPNOTSUPP));
 	must(*path == '@' || !chmod(path, 0777));
 	return fd;
 }
@@ -80,18 +80,18 @@ TEST(a_confined_socket_reaches_only_its_users_and_those_granted)
 		own = serve(confined(type), "/tmp/own");
 		serve(confined(type), "@own");
 
-		EXPECT_EQ(0, connect(confined(type), AT("/tmp/own")));
-		EXPECT_EQ(0, connect(confined(type), AT("/tmp/granted")));
-		EXPECT_EQ(0, connect(confined(type), AT("@own")));
-		EXPECT_ERRNO(EACCES, connect(confined(type), AT("/tmp/link")));
-		EXPECT_ERRNO(ECONNREFUSED, connect(confined(type), AT("@foreign")));
-		EXPECT_ERRNO(ECONNREFUSED, connect(confined(type), AT("/tmp")));
+		EXPECT_EQ(0, connect(confined(type), at("/tmp/own"), SIZE));
+		EXPECT_EQ(0, connect(confined(type), at("/tmp/granted"), SIZE));
+		EXPECT_EQ(0, connect(confined(type), at("@own"), SIZE));
+		EXPECT_ERRNO(EACCES, connect(confined(type), at("/tmp/link"), SIZE));
+		EXPECT_ERRNO(ECONNREFUSED, connect(confined(type), at("@foreign"), SIZE));
+		EXPECT_ERRNO(ECONNREFUSED, connect(confined(type), at("/tmp"), SIZE));
 		EXPECT_EQ(sizeof(unreached), read(reports[0], &unreached, sizeof(unreached)));
 		EXPECT_TRUE(unreached.refused && !strcmp(unreached.path, "/tmp/link"));
 		if (type == SOCK_DGRAM) {
-			EXPECT_EQ(1, sendto(own, "x", 1, 0, AT("/tmp/own")));
-			EXPECT_ERRNO(EACCES, sendto(own, "x", 1, 0, AT("/tmp/foreign")));
-			EXPECT_ERRNO(ECONNREFUSED, sendto(own, "x", 1, 0, AT("@foreign")));
+			EXPECT_EQ(1, sendto(own, "x", 1, 0, at("/tmp/own"), SIZE));
+			EXPECT_ERRNO(EACCES, sendto(own, "x", 1, 0, at("/tmp/foreign"), SIZE));
+			EXPECT_ERRNO(ECONNREFUSED, sendto(own, "x", 1, 0, at("@foreign"), SIZE));
 		} else {
 			EXPECT_EQ(0, close(accept(own, NULL, NULL)));
 			EXPECT_ERRNO(EINVAL, accept(confined(type), NULL, NULL));
