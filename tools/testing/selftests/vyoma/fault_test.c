@@ -11,8 +11,10 @@
 #include <linux/vyoma_supcmd.h>
 #include <sys/klog.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/un.h>
 
 #include <kselftest_harness.h>
 
@@ -132,9 +134,41 @@ static void faulty_say(int fd, const char *text)
 		say(fd, "%s", text + (taken < 0 ? 0 : taken));
 }
 
+/* A name's counts outlive the rounds that came before this one. */
+static struct vyoma_status earlier[32];
+
+static void note_earlier_counts(void)
+{
+	int fd = open_device();
+
+	memset(earlier, 0, sizeof(earlier));
+	for (size_t i = 0; !ioctl(fd, VYOMA_IOC_STATUS, &earlier[i]); i++) {
+		CHECK(i + 1 < ARRAY_SIZE(earlier));
+		earlier[i + 1].id = earlier[i].id;
+	}
+	close(fd);
+}
+
+static struct vyoma_status status_in_round(const char *name)
+{
+	struct vyoma_status now = status_of(name);
+
+	for (const struct vyoma_status *then = earlier; then->name[0]; then++) {
+		if (strcmp(then->name, name) != 0)
+			continue;
+		now.lines_in -= then->lines_in;
+		now.lines_out -= then->lines_out;
+		for (int reason = 0; reason < VYOMA_DROP_COUNT; reason++) {
+			now.dropped_in[reason] -= then->dropped_in[reason];
+			now.dropped_out[reason] -= then->dropped_out[reason];
+		}
+	}
+	return now;
+}
+
 static bool lost_one(const char *name)
 {
-	return felt(status_of(name).dropped_in[VYOMA_DROP_NO_MEMORY] == 1);
+	return felt(status_in_round(name).dropped_in[VYOMA_DROP_NO_MEMORY] == 1);
 }
 
 static void hears(int fd, const char *text)
@@ -149,8 +183,10 @@ static void play(void (*round)(void))
 	pid_t pid = fork();
 
 	if (!pid) {
-		if (supervisor >= 0)
+		if (supervisor >= 0) {
+			note_earlier_counts();
 			app_flags("witness", 0);
+		}
 		round();
 		say(open("/proc/thread-self/make-it-fail", O_WRONLY), "1");
 		_exit(0);
@@ -316,9 +352,9 @@ static void sending(void)
 	faulty_say(a, text);
 
 	got = heard(b);
-	drops = (int)status_of("b").dropped_in[VYOMA_DROP_NO_MEMORY];
+	drops = (int)status_in_round("b").dropped_in[VYOMA_DROP_NO_MEMORY];
 	CHECK(felt(drops) ? count_of(got, "\n") + drops == 2 : !strcmp(got, expected));
-	CHECK(status_of("a").lines_out == 2);
+	CHECK(status_in_round("a").lines_out == 2);
 }
 
 static void sending_by_ioctl(void)
@@ -485,7 +521,7 @@ static void handing_over_state(void)
 	sprintf(text, VYOMA_LINE_STATE "1\n" VYOMA_LINE_STATE "%0*d\n" VYOMA_LINE_DONE "\n",
 		LONG_LINE, 2);
 	hears(heir,
-	      felt(status_of("a").handover == VYOMA_HANDOVER_LOST) ? VYOMA_LINE_DONE "\n" : text);
+	      felt(status_in_round("a").handover == VYOMA_HANDOVER_LOST) ? VYOMA_LINE_DONE "\n" : text);
 }
 
 TEST(line_commands)
@@ -530,13 +566,25 @@ static void asking_for_the_version(void)
 	CHECK(version.abi == VYOMA_ABI);
 }
 
+static void confining(void)
+{
+	struct vyoma_confine confine = { socket(AF_UNIX, SOCK_DGRAM, 0) };
+	struct sockaddr_un nobody = { AF_UNIX, "/nobody" };
+	int reports[2];
+
+	CHECK(!pipe2(reports, O_NONBLOCK));
+	confine.reports = reports[1];
+	faulty_ioctl(open_device(), VYOMA_IOC_CONFINE, &confine);
+	CHECK(FAULTY(connect(confine.socket, (struct sockaddr *)&nobody, sizeof(nobody))) < 0);
+}
+
 static void ending(void)
 {
 	int a = driver();
 
 	say(a, "@undecided");
 	faulty_ioctl(a, VYOMA_IOC_END, &(struct vyoma_end){ VYOMA_END_OUTPUT });
-	hears(runner, felt(status_of("a").dropped_out[VYOMA_DROP_NO_MEMORY]) ? "" : "@undecided");
+	hears(runner, felt(status_in_round("a").dropped_out[VYOMA_DROP_NO_MEMORY]) ? "" : "@undecided");
 }
 
 static struct vyoma_control *control, controls[] = {
@@ -561,7 +609,7 @@ static void controlling(void)
 	heir_of_a(0);
 	faulty_ioctl(open_device(), VYOMA_IOC_CONTROL, control);
 	if (control->op == VYOMA_CONTROL_RESERVE)
-		CHECK(status_of("b").marks & VYOMA_MARK_HELD);
+		CHECK(status_in_round("b").marks & VYOMA_MARK_HELD);
 	if (control->op == VYOMA_CONTROL_KEY)
 		hears(a, lost_one("a") ? "" : VYOMA_LINE_KEY "x\n");
 	if (control->op == VYOMA_CONTROL_HAND_OVER)
@@ -576,6 +624,7 @@ TEST(the_other_ioctls)
 	EXPECT_LT(0, each_fault(asking_for_the_version));
 	EXPECT_LT(0, each_fault(waiting));
 	EXPECT_LT(0, each_fault(ending));
+	EXPECT_LT(0, each_fault(confining));
 	for (control = controls; control < controls + ARRAY_SIZE(controls); control++)
 		EXPECT_LT(0, each_fault(controlling));
 	for (size_t i = 0; i < ARRAY_SIZE(questions); i++) {
@@ -628,11 +677,11 @@ static void dying_while_watched(void)
 		_exit(0);
 	}
 	reap(pid);
-	fault->hit = status_of("watcher").dropped_in[VYOMA_DROP_NO_MEMORY];
+	fault->hit = status_in_round("watcher").dropped_in[VYOMA_DROP_NO_MEMORY];
 	hears(watcher, lost_one("watcher") ? VYOMA_LINE_SYSTEM "up:a\n" :
 					     VYOMA_LINE_SYSTEM "up:a\n" VYOMA_LINE_SYSTEM
 							       "down:a how=exited status=0\n");
-	CHECK(status_of("a").state == VYOMA_STATE_GONE);
+	CHECK(status_in_round("a").state == VYOMA_STATE_GONE);
 }
 
 TEST(the_supervisor_and_watchers)
@@ -659,7 +708,7 @@ static void loading(void)
 		return;
 	}
 	kill_app(idle_app((struct vyoma_register){ "a" }, &fd));
-	CHECK(status_of("a").deaths == 1);
+	CHECK(status_in_round("a").deaths == 1);
 }
 
 TEST(loading_the_module)
