@@ -58,7 +58,7 @@ def race(own, foreign):
 
 for line in sys.stdin:
     try:
-        exec(line)
+        exec(line)  # noqa: S102
         print("@reply: ok", flush=True)
     except OSError as error:
         print("@reply:", errno.errorcode.get(error.errno, error), flush=True)

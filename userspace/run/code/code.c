@@ -140,7 +140,8 @@ static struct wasm_app *find_or_compile(const struct code *code, const struct ca
 					bool may_compile)
 {
 	/* Runners of the same file take turns, so that all but the first find its image. */
-	__cleanup(closep) int turn = lock_take("loading", lock_range_of(key->hash), 1);
+	__cleanup(closep) __attribute__((unused)) int turn =
+		lock_take("loading", lock_range_of(key->hash), 1);
 	int shared = image_find(key), image = shared < 0 ? image_new(key) : shared;
 	bool cached = cache_read(key, shared < 0 ? image : -1);
 	struct wasm_app *app = cached || shared >= 0 ? load(code, image) : NULL;

@@ -54,7 +54,7 @@ TEST(a_driver_that_drops_its_oldest_keeps_its_greeting)
 	for (int i = 0; i < 1000; i++)
 		say(device, "VYOMA_DEVICE:data:%d\n", i);
 	EXPECT_STREQ("VYOMA_DEVICE:attached id=\n", heard(meter));
-	for (int i = status_of("meter").dropped_in[VYOMA_DROP_OLDEST]; i < 1000; i++)
+	for (int i = (int)status_of("meter").dropped_in[VYOMA_DROP_OLDEST]; i < 1000; i++)
 		ASSERT_EQ(i, strtol(heard(meter) + strlen(VYOMA_LINE_DATA), NULL, 10));
 	EXPECT_LT(700, status_of("meter").dropped_in[VYOMA_DROP_OLDEST]);
 }

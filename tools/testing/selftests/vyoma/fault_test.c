@@ -520,8 +520,9 @@ static void handing_over_state(void)
 	faulty_say(old, text);
 	sprintf(text, VYOMA_LINE_STATE "1\n" VYOMA_LINE_STATE "%0*d\n" VYOMA_LINE_DONE "\n",
 		LONG_LINE, 2);
-	hears(heir,
-	      felt(status_in_round("a").handover == VYOMA_HANDOVER_LOST) ? VYOMA_LINE_DONE "\n" : text);
+	hears(heir, felt(status_in_round("a").handover == VYOMA_HANDOVER_LOST) ? VYOMA_LINE_DONE
+			    "\n" :
+										 text);
 }
 
 TEST(line_commands)
@@ -584,7 +585,8 @@ static void ending(void)
 
 	say(a, "@undecided");
 	faulty_ioctl(a, VYOMA_IOC_END, &(struct vyoma_end){ VYOMA_END_OUTPUT });
-	hears(runner, felt(status_in_round("a").dropped_out[VYOMA_DROP_NO_MEMORY]) ? "" : "@undecided");
+	hears(runner,
+	      felt(status_in_round("a").dropped_out[VYOMA_DROP_NO_MEMORY]) ? "" : "@undecided");
 }
 
 static struct vyoma_control *control, controls[] = {
