@@ -184,7 +184,8 @@ TEST(an_app_holds_bounded_memory_on_its_own_account)
 	held = kernel_bytes(stat) - before;
 	TH_LOG("%ld bytes", held);
 	EXPECT_GT(held, 512 << 10);
-	EXPECT_LT(held, 2 << 20);
+	/* KASAN pads each allocation. */
+	EXPECT_LT(held, (slowdown() > 1 ? 6 : 2) << 20);
 }
 
 TEST(what_an_heir_said_early_is_charged_to_it)
