@@ -229,7 +229,7 @@ test_another_program_cannot_disturb_the_port() {
 	boot
 	ready meter
 	chmod 666 /dev/ttyUSB0
-	refuses 1 busy setpriv --reuid 65534 cat /dev/ttyUSB0
+	refuses 1 busy setpriv --reuid 65534 stty -F /dev/ttyUSB0
 	exits 1 flock -n /dev/ttyUSB0 true
 
 	# Root can open it all the same.
