@@ -215,6 +215,8 @@ test_a_10_mb_line_is_dropped_and_the_next_arrives() {
 }
 
 test_50_clients_each_get_their_own_answers() {
+	local before=0
+
 	for server in "${previews[@]}"; do
 		start server "$server" prefix '@reply: '
 		kill -STOP $!
@@ -223,12 +225,13 @@ test_50_clients_each_get_their_own_answers() {
 			vyoma-run --name "c$i" "${previews[i % 2]}" client "c$i" 100 &
 			clients+=($!)
 		done
-		eventually says 50 field server .lines_in
+		eventually says $((before + 50)) field server .lines_in
 		kill -CONT "$(pid_of server)"
 		for pid in "${clients[@]}"; do
 			wait "$pid"
 		done
-		is 5000 "$(field server .lines_out)"
+		before=$((before + 5000))
+		is $before "$(field server .lines_out)"
 		vyomactl kill server
 	done
 	lacks drop "$(events)"
