@@ -73,9 +73,13 @@ test_redis_saves_and_socat_reaches_it_through_a_granted_socket() {
 	nothing_was_refused
 }
 
-test_jq_sends_plain_messages() {
-	manifest double /usr/bin/jq '"-Mr", "--unbuffered", "\"@reply: \\({value: (.value * 2)})\""'
-	row double
+test_jq_colours_a_message_unless_it_is_told_not_to() {
+	local filter='"--unbuffered", "\"@reply: \", {value: (.value * 2)}, \"\\n\""'
+
+	manifest plain /usr/bin/jq "\"-Mcj\", $filter"
+	manifest gaudy /usr/bin/jq "\"-cj\", $filter"
+	row plain && row gaudy
 	boot
-	prints '{"value":42}' vyomactl call double '{"value": 21}' --timeout "$patience"
+	is '{"value":42}' "$(tell plain '{"value": 21}')"
+	has '[1;39m' "$(tell gaudy '{"value": 21}')"
 }
