@@ -22,13 +22,8 @@ test-programs: $(patsubst %.go,build/%.wasm,$(wildcard tools/testing/apps/*.go))
 test-programs: $(TESTING)/servers
 
 $(TESTING)/servers:
-	servers=$$(scripts/fetch-servers) && mkdir -p $(@D) && cp -r "$$servers" $@
-
-test-programs: $(TESTING)/prometheus
-
-$(TESTING)/prometheus:
 	@mkdir -p $(@D)
-	folder=$$(scripts/fetch-prometheus) && ln -sfn "$$folder" $@
+	folder=$$(scripts/fetch-servers) && ln -sfn "$$folder" $@
 
 $(TESTING)/tutorial/steps: tools/testing/read-tutorial Documentation/tutorial.rst
 	rm -rf $(@D) && mkdir -p $(@D)

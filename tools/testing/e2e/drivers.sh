@@ -191,12 +191,17 @@ test_a_restart_or_an_upgrade_keeps_the_port_open_and_loses_no_byte() {
 	is 4 "$(output meter | grep -c attached)"
 }
 
-test_a_line_that_began_before_the_port_was_open_is_marked() {
+# The port is open on $early, so that the device can be heard before its driver starts.
+open_before_the_driver() {
 	set_up
 	driver_row meter
 	plug a usb-serial 1
 	eventually test -c /dev/ttyUSB0
 	exec {early}</dev/ttyUSB0
+}
+
+test_a_line_that_began_before_the_port_was_open_is_marked() {
+	open_before_the_driver
 	stty -F /dev/ttyUSB0 raw -echo
 	printf 12 >&"$wire"
 	read -rN 2 -t "$patience" -u "$early"
@@ -210,11 +215,7 @@ test_a_line_that_began_before_the_port_was_open_is_marked() {
 }
 
 test_a_device_that_speaks_once_is_heard() {
-	set_up
-	driver_row meter
-	plug a usb-serial 1
-	eventually test -c /dev/ttyUSB0
-	exec {early}</dev/ttyUSB0
+	open_before_the_driver
 	stty -F /dev/ttyUSB0 -echo
 	echo 'version 1.2' >&"$wire"
 	eventually read -t 0 -u "$early"

@@ -56,7 +56,7 @@ test_promtool_accepts_a_whole_box() {
 	start hand --native cat
 	printf 'x\n' >/run/vyoma/problems/config/$'b\n"\xff'
 	scrape
-	prints '' "$top/build/tools/testing/prometheus/promtool" check metrics <now
+	prints '' "$top/build/tools/testing/servers/promtool" check metrics <now
 	is '' "$err"
 	shows 'daemon_up 1' 'app_up{app="a"} 1' 'app_ready{app="a"} 1' 'app_wanted{app="a"} 1' \
 		'app_state{app="idle",state="stopped"} 1' 'app_wanted{app="idle"} 0' 'app_up{app="hand"} 1' \

@@ -21,8 +21,7 @@ struct run {
 	bool moves_to_cgroup; /* each instance does, as it cannot be born there */
 	int endpoint; /* the app's */
 	int runner; /* our end of it: plain output out, input in; -1 where a parent has it */
-	sigset_t
-		mask; /* the signals that were blocked when we began, as they are to be for the app */
+	sigset_t mask; /* the signals that were blocked when we began, which the app inherits */
 };
 
 /* Any failure of the library is the end of the runner. */
