@@ -24,6 +24,15 @@
 #define VYOMA_APPS_MAX 16384
 #define VYOMA_PEERS_MAX 256
 #define VYOMA_WATCHES_MAX 1024
+#define VYOMA_TOPIC_MAX 128
+#define VYOMA_TOPIC_LEVELS 16
+#define VYOMA_PATTERNS_MAX 1024 /* to which an app subscribes, and in each list of a manifest */
+#define VYOMA_GRANTS_MAX (4 * VYOMA_PATTERNS_MAX)
+#define VYOMA_KEPT_MAX 4096 /* topics of one app */
+#define VYOMA_TAG_MAX 32
+#define VYOMA_CALLS_MAX 1024 /* of one app, whose outcomes it has yet to read */
+#define VYOMA_DEADLINE_MS 5000 /* of a call, unless its caller has set another */
+#define VYOMA_TIMERS_MAX 256
 #define VYOMA_SOCKETS_MAX 16384 /* confined ones that report to one pipe */
 #define VYOMA_RATE_MAX 1000000000
 #define VYOMA_WATCHDOG_MAX 86400
@@ -53,6 +62,9 @@ enum vyoma_drop {
 	VYOMA_DROP_NO_MEMORY,
 	VYOMA_DROP_REFUSED,
 	VYOMA_DROP_BUFFERED,
+	VYOMA_DROP_TIMEOUT,
+	VYOMA_DROP_LATE,
+	VYOMA_DROP_TOO_MANY,
 	VYOMA_DROP_COUNT,
 };
 
@@ -122,6 +134,25 @@ struct vyoma_register {
 	__u32 rate; /* messages a second; 0 for any */
 	__u32 watchdog_secs; /* 0 for none */
 	__u32 tag; /* any number, for STATUS to give back */
+};
+
+#define VYOMA_GRANT_PUBLISH (1 << 0)
+#define VYOMA_GRANT_SUBSCRIBE (1 << 1) /* it may, by a line command */
+#define VYOMA_GRANT_SUBSCRIBED (1 << 2) /* it may, and is from its start */
+#define VYOMA_GRANT_RETAIN (1 << 3) /* what it may publish there is kept */
+#define VYOMA_GRANT_USES ((1 << 4) - 1)
+
+struct vyoma_grant {
+	char pattern[VYOMA_NAME_SIZE];
+	__u32 uses; /* VYOMA_GRANT_* */
+	__u32 pad;
+};
+
+/* The topics of the app that the endpoint registers or reserves next. */
+struct vyoma_grant_list {
+	__aligned_u64 grants; /* points to struct vyoma_grant[count] */
+	__u32 count;
+	__u32 pad;
 };
 
 /* The argument of VYOMA_IOC_RUNNER: which end of the app to make. */
@@ -206,6 +237,33 @@ struct vyoma_status {
 	__u32 other; /* the id of the instance in it that runs without the name, or 0 */
 	char waits_for[VYOMA_NAME_SIZE];
 	struct vyoma_death death; /* the name's latest */
+};
+
+/* What an app does with topics, calls and timers. In: the first three. All the rest is out. */
+struct vyoma_usage {
+	char name[VYOMA_NAME_SIZE];
+	__aligned_u64 patterns; /* a buffer for its subscriptions, each with a newline */
+	__u32 patterns_size; /* of that, or 0 for none. Those that do not fit are left out. */
+	__u32 patterns_len;
+	__aligned_u64 published; /* these five are of all that held this name */
+	__aligned_u64 unheard; /* of those, the lines that had no subscriber */
+	__aligned_u64 calls_made;
+	__aligned_u64 calls_failed;
+	__aligned_u64 calls_answered; /* of those that were made to it */
+	__u32 subscriptions; /* these four are what it has now */
+	__u32 kept;
+	__u32 calls;
+	__u32 timers;
+};
+
+/* In: the topic to continue after, or none, and the buffer. All the rest is out. */
+struct vyoma_kept {
+	char topic[VYOMA_NAME_SIZE];
+	__aligned_u64 text; /* a buffer for the line's text */
+	__u32 text_size; /* of that, or 0 for none */
+	__u32 text_len; /* of the whole text, even if less of it fits */
+	__aligned_u64 uptime_ns; /* when it was published */
+	char publisher[VYOMA_NAME_SIZE];
 };
 
 #define VYOMA_WAIT_FOREVER 0xffffffffU
@@ -307,5 +365,8 @@ struct vyoma_unreached {
 #define VYOMA_IOC_ATTACH _IO(VYOMA_IOC_TYPE, 12)
 #define VYOMA_IOC_CONFINE _IOW(VYOMA_IOC_TYPE, 13, struct vyoma_confine)
 #define VYOMA_IOC_HAS_PORT _IO(VYOMA_IOC_TYPE, 14)
+#define VYOMA_IOC_GRANT _IOW(VYOMA_IOC_TYPE, 15, struct vyoma_grant_list)
+#define VYOMA_IOC_USAGE _IOWR(VYOMA_IOC_TYPE, 16, struct vyoma_usage)
+#define VYOMA_IOC_KEPT _IOWR(VYOMA_IOC_TYPE, 17, struct vyoma_kept)
 
 #endif

@@ -19,6 +19,10 @@
 #define VYOMA_LINE_SYSTEM "VYOMA_SYSTEM:"
 #define VYOMA_LINE_DEVICE "VYOMA_DEVICE:"
 #define VYOMA_LINE_HANDOVER "VYOMA_HANDOVER:"
+#define VYOMA_LINE_TOPIC "VYOMA_TOPIC:"
+#define VYOMA_LINE_ANSWER "VYOMA_ANSWER:"
+#define VYOMA_LINE_FAILED "VYOMA_FAILED:"
+#define VYOMA_LINE_TIMER "VYOMA_TIMER:"
 #define VYOMA_LINE_KEY VYOMA_LINE_INPUT "key:"
 #define VYOMA_LINE_ATTACHED VYOMA_LINE_DEVICE "attached "
 #define VYOMA_LINE_DATA VYOMA_LINE_DEVICE "data:"
@@ -34,6 +38,9 @@
 #define VYOMA_BY_WATCHDOG "watchdog"
 
 #define VYOMA_TOOL_PUBLISHER "vyomactl/"
+
+/* Why a call failed, if that is not the reason for a drop. */
+#define VYOMA_FAILED_DIED "died"
 
 /* "@", a name, ": " */
 #define VYOMA_HEAD_MAX (VYOMA_NAME_MAX + 3)
@@ -56,11 +63,8 @@ enum vyoma_target {
 	((len) >= sizeof(word) - 1 && !__builtin_memcmp(text, word, sizeof(word) - 1))
 #define VYOMA_IS(text, len, word) ((len) == sizeof(word) - 1 && VYOMA_STARTS(text, len, word))
 
-/*
- * Folds as much of @text as can begin a name into @name.
- * Returns whether that much is a name already.
- */
-static inline bool vyoma_name_scan(struct vyoma_name *name, const char *text, size_t len)
+/* Returns what @c is in a name, or 0 if no name has it. */
+static inline char vyoma_fold(char c)
 {
 	/* By ASCII code, sixteen to a line. */
 	static const char folded[256] = "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"
@@ -71,12 +75,22 @@ static inline bool vyoma_name_scan(struct vyoma_name *name, const char *text, si
 					"pqrstuvwxyz\0\0\0\0-"
 					"\0abcdefghijklmno"
 					"pqrstuvwxyz";
+
+	return folded[(unsigned char)c];
+}
+
+/*
+ * Folds as much of @text as can begin a name into @name.
+ * Returns whether that much is a name already.
+ */
+static inline bool vyoma_name_scan(struct vyoma_name *name, const char *text, size_t len)
+{
 	size_t i, part = 0;
 
 	if (len > VYOMA_NAME_MAX)
 		len = VYOMA_NAME_MAX;
 	for (i = 0; i < len; i++) {
-		char c = folded[(unsigned char)text[i]];
+		char c = vyoma_fold(text[i]);
 
 		if (__builtin_expect(!c, 0)) {
 			if (text[i] != '/' || !i || part)

@@ -18,10 +18,18 @@ enum vyoma_nl_cmd {
 
 enum vyoma_nl_attr {
 	VYOMA_NL_A_NAME = 1, /* string: the event's NAME, or the sender */
-	VYOMA_NL_A_TO, /* string: the target, if there is one */
+	VYOMA_NL_A_TO, /* string: the target, if there is one; a topic has its "/" */
 	VYOMA_NL_A_TEXT, /* bytes, repeated: the line of the events file, or the message */
 	VYOMA_NL_A_LOST, /* flag: the kernel had no memory for one or more before this */
+	VYOMA_NL_A_STEP, /* u8: enum vyoma_nl_step, if the message is part of a call */
+	VYOMA_NL_A_TAG, /* string: that call's tag */
 	VYOMA_NL_A_COUNT,
+};
+
+enum vyoma_nl_step {
+	VYOMA_NL_STEP_CALL = 1,
+	VYOMA_NL_STEP_ANSWER,
+	VYOMA_NL_STEP_FAILURE, /* from "supervisor" to the caller, and the text is the reason */
 };
 
 #endif

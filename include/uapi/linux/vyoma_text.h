@@ -23,6 +23,8 @@ static inline const char *vyoma_drop_word(unsigned int reason)
 		[VYOMA_DROP_FULL] = "full",	      [VYOMA_DROP_UNREAD] = "unread",
 		[VYOMA_DROP_CLOSED] = "closed",	      [VYOMA_DROP_NO_MEMORY] = "no-memory",
 		[VYOMA_DROP_REFUSED] = "refused",     [VYOMA_DROP_BUFFERED] = "buffered",
+		[VYOMA_DROP_TIMEOUT] = "timeout",     [VYOMA_DROP_LATE] = "late",
+		[VYOMA_DROP_TOO_MANY] = "too-many",
 	};
 
 	return reason < VYOMA_DROP_COUNT ? words[reason] : "other";

@@ -64,6 +64,8 @@ struct vyoma_spec {
 	size_t dir_count;
 
 	struct vyoma_strings peers; /* folded */
+	struct vyoma_strings publish, subscribe, retain; /* patterns, folded */
+	bool any_topic; /* it may publish and subscribe beyond those */
 	char *reply_prefix;
 	bool filesystem;
 	bool network;

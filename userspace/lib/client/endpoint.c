@@ -52,6 +52,35 @@ int vyoma_endpoint_reopen(int endpoint)
 	return fd < 0 ? vyoma_endpoint_refused() : fd;
 }
 
+static void add_grants(struct vyoma_grant *grants, uint32_t *count,
+		       const struct vyoma_strings *patterns, uint32_t uses)
+{
+	for (size_t i = 0; i < patterns->count; i++) {
+		struct vyoma_grant *grant = &grants[(*count)++];
+
+		snprintf(grant->pattern, sizeof(grant->pattern), "%s", patterns->items[i]);
+		grant->uses = uses;
+	}
+}
+
+/* Gives the topics of @spec to the app that @endpoint registers or reserves next. */
+int vyoma_endpoint_grant(int endpoint, const struct vyoma_spec *spec)
+{
+	size_t most = spec->publish.count + spec->subscribe.count + spec->retain.count + 1;
+	__cleanup(freep) struct vyoma_grant *grants = calloc(most, sizeof(*grants));
+	struct vyoma_grant_list list = { .grants = (uintptr_t)grants };
+
+	if (!grants)
+		return vyoma_fail(ENOMEM, "out of memory");
+	add_grants(grants, &list.count, &spec->publish, VYOMA_GRANT_PUBLISH);
+	add_grants(grants, &list.count, &spec->subscribe, VYOMA_GRANT_SUBSCRIBED);
+	add_grants(grants, &list.count, &spec->retain, VYOMA_GRANT_RETAIN);
+	if (spec->any_topic)
+		grants[list.count++] =
+			(struct vyoma_grant){ "#", VYOMA_GRANT_PUBLISH | VYOMA_GRANT_SUBSCRIBE };
+	return list.count && ioctl(endpoint, VYOMA_IOC_GRANT, &list) ? vyoma_endpoint_refused() : 0;
+}
+
 /* Seals @endpoint with the name and grants of @spec, for the calling process. */
 int vyoma_endpoint_register(int endpoint, const struct vyoma_spec *spec)
 {
@@ -65,7 +94,10 @@ int vyoma_endpoint_register(int endpoint, const struct vyoma_spec *spec)
 		.tag = spec->tag,
 		.watchdog_secs = spec->watchdog_secs,
 	};
+	int err = vyoma_endpoint_grant(endpoint, spec);
 
+	if (err)
+		return err;
 	if (!peers)
 		return vyoma_fail(ENOMEM, "out of memory");
 	for (size_t i = 0; i < spec->peers.count; i++)

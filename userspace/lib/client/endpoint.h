@@ -13,6 +13,7 @@ int vyoma_endpoint_open(void);
 int vyoma_endpoint_open_tool(void);
 int vyoma_endpoint_runner(int endpoint);
 int vyoma_endpoint_reopen(int endpoint);
+int vyoma_endpoint_grant(int endpoint, const struct vyoma_spec *spec);
 int vyoma_endpoint_register(int endpoint, const struct vyoma_spec *spec);
 int vyoma_endpoint_end(int endpoint, uint32_t flags);
 
