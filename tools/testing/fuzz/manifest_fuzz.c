@@ -6,6 +6,7 @@
 #include "lib/config/boot.h"
 #include "lib/config/manifest.h"
 #include "lib/config/package.h"
+#include "lib/config/patterns.h"
 #include "target.h"
 
 #define PACKAGE "acme/app"
@@ -36,6 +37,29 @@ static void check_name(const char *text)
 	HOLDS(vyoma_name_parse(&name, text, strlen(text)) && !strcmp(name.text, text));
 }
 
+static void check_patterns(const struct vyoma_strings *list)
+{
+	struct vyoma_pattern pattern;
+
+	HOLDS(list->count <= VYOMA_PATTERNS_MAX);
+	for (size_t i = 0; i < list->count; i++) {
+		const char *text = list->items[i];
+
+		HOLDS(!vyoma_pattern_parse(&pattern, text, strlen(text)));
+		HOLDS(!strcmp(pattern.text, text));
+		HOLDS(!vyoma_strings_has(&(struct vyoma_strings){ list->items, i }, text));
+	}
+}
+
+static void check_topics(const struct vyoma_spec *spec)
+{
+	check_patterns(&spec->publish);
+	check_patterns(&spec->subscribe);
+	check_patterns(&spec->retain);
+	HOLDS(!spec->any_topic);
+	HOLDS(spec->flags & VYOMA_APP_STDIO || !(spec->publish.count + spec->subscribe.count));
+}
+
 /* The kernel must take it, and a runner must get just what the daemon has. */
 static void check_spec(const struct vyoma_spec *spec)
 {
@@ -48,6 +72,7 @@ static void check_spec(const struct vyoma_spec *spec)
 	HOLDS(spec->peers.count <= (spec->flags & VYOMA_APP_PEERS ? VYOMA_PEERS_MAX : 0));
 	for (size_t i = 0; i < spec->peers.count; i++)
 		check_name(spec->peers.items[i]);
+	check_topics(spec);
 	for (size_t i = 0; i < spec->env.count; i++)
 		HOLDS(strchr(spec->env.items[i], '=') && spec->env.items[i][0] != '=');
 	HOLDS(within(spec->inbox, VYOMA_INBOX_MIN, VYOMA_INBOX_MAX));
@@ -80,6 +105,19 @@ static bool is_subset(const struct vyoma_strings *part, const struct vyoma_strin
 	return found == part->count;
 }
 
+static bool is_covered(const struct vyoma_strings *part, const struct vyoma_strings *all)
+{
+	for (size_t i = 0; i < part->count; i++) {
+		size_t j = 0;
+
+		while (j < all->count && !vyoma_pattern_covers(all->items[j], part->items[i]))
+			j++;
+		if (j == all->count)
+			return false;
+	}
+	return true;
+}
+
 static void check_no_more(const struct vyoma_spec *got, const struct vyoma_spec *limit)
 {
 	HOLDS(!(got->flags & ~limit->flags & (VYOMA_APP_STDIO | VYOMA_APP_SHELL)));
@@ -87,6 +125,8 @@ static void check_no_more(const struct vyoma_spec *got, const struct vyoma_spec 
 	HOLDS(got->handover <= limit->handover && is_subset(&got->ports, &limit->ports));
 	if (limit->flags & VYOMA_APP_PEERS)
 		HOLDS(got->flags & VYOMA_APP_PEERS && is_subset(&got->peers, &limit->peers));
+	HOLDS(is_covered(&got->publish, &limit->publish));
+	HOLDS(is_covered(&got->subscribe, &limit->subscribe));
 	if (got->network && limit->only_hosts)
 		HOLDS(got->only_hosts && is_subset(&got->hosts, &limit->hosts));
 	HOLDS((got->memory ?: VYOMA_MEMORY_DEFAULT) <= (limit->memory ?: VYOMA_MEMORY_DEFAULT));
@@ -107,6 +147,9 @@ static void check_narrowing(const struct vyoma_spec *asked, const struct vyoma_g
 	allowed.flags |= VYOMA_APP_PEERS;
 	check_no_more(&got, &allowed);
 	check_no_more(&got, asked);
+	check_topics(&got);
+	HOLDS(is_covered(&got.retain, &asked->retain));
+	HOLDS(!grants->limits_retain || is_covered(&got.retain, &allowed.retain));
 	for (size_t i = 0; i < denied.count; i++)
 		HOLDS(is_printable(denied.items[i]));
 	vyoma_grants_apply(grants, &got, &again);
@@ -208,6 +251,9 @@ void fuzz_start(void)
 		   "memory='1.5G'\ncpu='50%'\nrate=10\ninbox='1M'\non_full='drop-oldest'\n\f"
 		   "peers=['b']\nnetwork=true\nhosts=['A.b']\ncapabilities.shell=false\n"
 		   "limits={memory='64M',cpu=0.25,rate=5}\n");
+	SEED(SMALL "publish=['M_1/+/p','#']\nsubscribe=['a/+/#','+/b',7]\nretain=['m-1/#']\n\f"
+		   "publish=['m-1/2/#']\nsubscribe=['+/b/c','a/+']\nretain=['+/+/p']\n\f"
+		   "[[apps]]\npackage='" PACKAGE "'\nsubscribe=['a/#']\n");
 	SEED(SMALL "\f\faudit=true\nlog_size='1M'\nkeyboard=false\nkeymap='de'\n"
 		   "[[apps]]\nmanifest='.'\nname='a'\nafter=['b']\nrestart='never'\nhold=true\n"
 		   "dirs=['x::/y',{host='z',guest='/z',read_only=true}]\nenv=['A=b']\nwhy=''\n"

@@ -64,9 +64,9 @@ struct vyoma_spec {
 	size_t dir_count;
 
 	struct vyoma_strings peers; /* folded */
+	char *reply_prefix;
 	struct vyoma_strings publish, subscribe, retain; /* patterns, folded */
 	bool any_topic; /* it may publish and subscribe beyond those */
-	char *reply_prefix;
 	bool filesystem;
 	bool network;
 	bool only_hosts;

@@ -70,7 +70,8 @@ static struct manifest *manifest_new(const char *identity, const char *path,
 	if (notice)
 		vyoma_strings_add(notices, notice);
 	manifest->size = size_of(&spec->args) + size_of(&spec->env) + size_of(&spec->hosts) +
-			 strlen(spec->version ?: "");
+			 size_of(&spec->publish) + size_of(&spec->subscribe) +
+			 size_of(&spec->retain) + strlen(spec->version ?: "");
 	return manifest;
 }
 
@@ -99,7 +100,7 @@ int vyoma_manifests_load(struct vyoma_manifests *manifests, struct vyoma_spec *s
 	if (known && manifests->copied + manifest->size > COPIED_MAX)
 		return vyoma_fail(
 			E2BIG,
-			"rows that share a manifest have over %d MiB of its args, env and hosts in all: shorten those in %s",
+			"rows that share a manifest have over %d MiB of its args, env, hosts and patterns in all: shorten those in %s",
 			COPIED_MAX >> 20, path);
 	manifests->copied += known ? manifest->size : 0;
 	vyoma_spec_copy(spec, &manifest->spec);

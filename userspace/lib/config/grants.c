@@ -5,6 +5,10 @@
 #include "lib/base/text.h"
 #include "lib/config/grants.h"
 #include "lib/config/manifest.h"
+#include "lib/config/patterns.h"
+
+/* How many of the patterns that it was given in place of one are named to the operator. */
+#define PARTS_SHOWN 3
 
 static const struct vyoma_key table_keys[] = {
 	{ .name = "capabilities", vyoma_read_table, .detail = vyoma_capability_keys },
@@ -33,6 +37,7 @@ static int read_all(struct vyoma_grants *grants, struct vyoma_config *config,
 	__cleanup(freep) struct vyoma_key *keys = NULL;
 	struct vyoma_spec *allowed = &grants->allowed;
 	size_t count = 0;
+	const char *key;
 	int err;
 
 	while (vyoma_capability_keys[count].name)
@@ -47,6 +52,7 @@ static int read_all(struct vyoma_grants *grants, struct vyoma_config *config,
 		return err;
 	grants->no_stdio = !(allowed->flags & VYOMA_APP_STDIO);
 	grants->no_handover = !allowed->handover;
+	grants->limits_retain = find_capability(table, "retain");
 
 	for (size_t i = 0; i < count; i++) {
 		const struct vyoma_toml *bare = vyoma_config_find(table, keys[i].name);
@@ -60,6 +66,8 @@ static int read_all(struct vyoma_grants *grants, struct vyoma_config *config,
 		vyoma_set_error("hosts only narrows the network: add network = true");
 		return vyoma_config_blame(config, find_capability(table, "hosts")->line);
 	}
+	if (vyoma_patterns_check(allowed, &key))
+		return vyoma_config_blame(config, find_capability(table, key)->line);
 	return 0;
 }
 
@@ -158,6 +166,89 @@ static void narrow_list(struct vyoma_strings *asked, bool listed,
 	*asked = given;
 }
 
+static bool is_covered(const char *pattern, const struct vyoma_strings *allowed)
+{
+	for (size_t i = 0; i < allowed->count; i++)
+		if (vyoma_pattern_covers(allowed->items[i], pattern))
+			return true;
+	return false;
+}
+
+/* Counted before they are listed, since two long lists can have a million parts. */
+static size_t count_parts(const char *pattern, const struct vyoma_strings *allowed)
+{
+	struct vyoma_pattern part;
+	size_t count = 0;
+
+	for (size_t i = 0; i < allowed->count; i++)
+		count += vyoma_pattern_intersect(&part, pattern, allowed->items[i]);
+	return count;
+}
+
+static char *describe_parts(const char *key, const char *pattern, const struct vyoma_strings *parts)
+{
+	char *text;
+	size_t len;
+	FILE *out = vyoma_need(open_memstream(&text, &len));
+
+	fprintf(out, "%s: %s", key, pattern);
+	for (size_t i = 0; i < parts->count && i < PARTS_SHOWN; i++)
+		fprintf(out, i ? ", %s" : ", given %s", parts->items[i]);
+	if (parts->count > PARTS_SHOWN)
+		fprintf(out, " and %zu more", parts->count - PARTS_SHOWN);
+	return vyoma_need(fclose(out) ? NULL : text);
+}
+
+/* Adds to @given what @allowed leaves of @pattern. Returns that in words, to be freed. */
+static char *give_parts(struct vyoma_strings *given, const char *pattern,
+			const struct vyoma_strings *allowed, const char *key)
+{
+	__cleanup(vyoma_strings_clear) struct vyoma_strings parts = {};
+	struct vyoma_pattern part;
+
+	for (size_t i = 0; i < allowed->count; i++) {
+		if (vyoma_pattern_intersect(&part, pattern, allowed->items[i])) {
+			vyoma_patterns_add(&parts, part.text);
+			vyoma_patterns_add(given, part.text);
+		}
+	}
+	return describe_parts(key, pattern, &parts);
+}
+
+/* Leaves in @asked the patterns of just those topics that both lists match. */
+static void narrow_patterns(struct vyoma_strings *asked, const struct vyoma_strings *allowed,
+			    const char *key, struct vyoma_strings *denied)
+{
+	struct vyoma_strings given = {};
+
+	for (size_t i = 0; i < asked->count; i++) {
+		/* One pattern can turn into many, and must leave a place for each that follows. */
+		size_t room = VYOMA_PATTERNS_MAX - given.count - (asked->count - i - 1);
+		const char *pattern = asked->items[i];
+
+		if (is_covered(pattern, allowed))
+			vyoma_patterns_add(&given, pattern);
+		else if (count_parts(pattern, allowed) <= room)
+			deny(denied, give_parts(&given, pattern, allowed, key));
+		else
+			deny(denied,
+			     vyoma_format("%s: %s, whose granted parts make over %d patterns", key,
+					  pattern, VYOMA_PATTERNS_MAX));
+	}
+	vyoma_strings_clear(asked);
+	*asked = given;
+}
+
+static void narrow_topics(const struct vyoma_grants *grants, struct vyoma_spec *spec,
+			  struct vyoma_strings *denied)
+{
+	narrow_patterns(&spec->publish, &grants->allowed.publish, "publish", denied);
+	narrow_patterns(&spec->subscribe, &grants->allowed.subscribe, "subscribe", denied);
+	/* Only what it may publish is kept, and at its own cost, so that needs no second grant. */
+	if (grants->limits_retain)
+		narrow_patterns(&spec->retain, &grants->allowed.retain, "retain", denied);
+}
+
 /* For @asked, 0 is @usual; and with no @ceiling, @usual is the ceiling. */
 static uint64_t narrow_size(uint64_t asked, uint64_t ceiling, uint64_t usual, const char *key,
 			    struct vyoma_strings *denied)
@@ -210,6 +301,7 @@ void vyoma_grants_apply(const struct vyoma_grants *grants, struct vyoma_spec *sp
 	narrow_list(&spec->peers, spec->flags & VYOMA_APP_PEERS || !(spec->flags & VYOMA_APP_STDIO),
 		    &allowed->peers, "peers", denied);
 	spec->flags |= VYOMA_APP_PEERS;
+	narrow_topics(grants, spec, denied);
 	spec->filesystem =
 		narrow_switch(spec->filesystem, allowed->filesystem, "filesystem", denied);
 	narrow_network(allowed, spec, denied);

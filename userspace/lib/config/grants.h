@@ -13,6 +13,7 @@
 struct vyoma_grants {
 	struct vyoma_spec allowed; /* only its capabilities and limits */
 	bool no_stdio, no_handover; /* these need no grant, but can be set to false */
+	bool limits_retain; /* it has that key; otherwise publish is the only bound */
 };
 
 /*

@@ -8,6 +8,7 @@
 #include "lib/base/text.h"
 #include "lib/config/manifest.h"
 #include "lib/config/package.h"
+#include "lib/config/patterns.h"
 
 #define AT(field) offsetof(struct vyoma_spec, field)
 
@@ -216,6 +217,9 @@ const struct vyoma_key vyoma_capability_keys[] = {
 	{ .name = "stdio", vyoma_read_flag, AT(flags), .max = VYOMA_APP_STDIO },
 	{ .name = "shell", vyoma_read_flag, AT(flags), .max = VYOMA_APP_SHELL },
 	{ .name = "peers", read_peers },
+	{ .name = "publish", vyoma_read_patterns, AT(publish) },
+	{ .name = "subscribe", vyoma_read_patterns, AT(subscribe) },
+	{ .name = "retain", vyoma_read_patterns, AT(retain) },
 	{ .name = "filesystem", vyoma_read_bool, AT(filesystem) },
 	{ .name = "network", vyoma_read_bool, AT(network) },
 	{ .name = "hosts", read_hosts },
@@ -263,7 +267,9 @@ static const struct vyoma_key manifest_keys[] = {
 /* The checks that involve several keys. */
 static int check_whole(const struct vyoma_config *config, const struct vyoma_spec *spec)
 {
+	const struct vyoma_toml *capabilities = vyoma_config_find(&config->root, "capabilities");
 	const struct vyoma_toml *where = vyoma_config_find(&config->root, "app");
+	const char *key;
 
 	if (!spec->name.len) {
 		vyoma_set_error("the app has no name: add name = \"my-app\" under [app]");
@@ -273,14 +279,15 @@ static int check_whole(const struct vyoma_config *config, const struct vyoma_spe
 		where = vyoma_config_find(where, "wasm_sha256");
 		vyoma_set_error("wasm_sha256 is only checked for wasm, not exec: remove it");
 	} else if (spec->only_hosts && (spec->native || !spec->network)) {
-		where = vyoma_config_find(vyoma_config_find(&config->root, "capabilities"),
-					  "hosts");
+		where = vyoma_config_find(capabilities, "hosts");
 		vyoma_set_error(spec->native ?
 					"hosts cannot be enforced on a native app: remove it" :
 					"hosts only narrows the network: add network = true");
 	} else if (spec->can && !spec->native) {
-		where = vyoma_config_find(vyoma_config_find(&config->root, "capabilities"), "can");
+		where = vyoma_config_find(capabilities, "can");
 		vyoma_set_error("WASI has no CAN sockets: remove can, or use a native app");
+	} else if (vyoma_patterns_check(spec, &key)) {
+		where = vyoma_config_find(capabilities, key);
 	} else if (!vyoma_spec_check_exec(spec)) {
 		return 0;
 	}
