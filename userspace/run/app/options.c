@@ -12,6 +12,7 @@
 #include "lib/base/users.h"
 #include "lib/config/boot.h"
 #include "lib/config/manifest.h"
+#include "lib/config/patterns.h"
 #include "run/app/options.h"
 #include "run/app/standalone.h"
 #include "run/base/run.h"
@@ -26,7 +27,12 @@ static const char help[] =
 	"of this machine unless its manifest or an option grants it.\n"
 	"\n"
 	"  --name NAME          its name (default: that of the file)\n"
-	"  --peer NAME          let it reach only the apps named so (repeats)\n"
+	"  --peer NAME          let it reach only the apps named so (repeats), and only\n"
+	"                       the topics of the next two options\n"
+	"  --publish PATTERN    let it publish there, as it may anyway if it has neither\n"
+	"                       a manifest nor --peer (repeats)\n"
+	"  --subscribe PATTERN  give it the lines of those topics, as in meter/# (repeats)\n"
+	"  --retain PATTERN     keep its newest line on each of those topics (repeats)\n"
 	"  --shell              let it kill other apps\n"
 	"  --dir HOST[::GUEST]  let it read and write a folder (repeats)\n"
 	"  --env KEY=VALUE      set a variable (repeats)\n"
@@ -45,11 +51,15 @@ static const char help[] =
 	"  echo hello | vyoma-run --standalone pong.wasm\n"
 	"  vyoma-run pong.wasm &\n"
 	"  vyoma-run --peer pong --dir ./data::/data ping.wasm\n"
+	"  vyoma-run --subscribe 'meter/+/power' alarm.wasm\n"
 	"  vyoma-run --native --name greeter sh -c 'echo \"@pong: hello\"; head -n 1'\n";
 
 static const struct option options[] = {
 	{ "name", required_argument, NULL, 'n' },
 	{ "peer", required_argument, NULL, 'p' },
+	{ "publish", required_argument, NULL, 'w' },
+	{ "subscribe", required_argument, NULL, 'r' },
+	{ "retain", required_argument, NULL, 'k' },
 	{ "shell", no_argument, NULL, 's' },
 	{ "dir", required_argument, NULL, 'd' },
 	{ "env", required_argument, NULL, 'e' },
@@ -77,6 +87,12 @@ static int apply(struct run *run, int option, const char *value)
 		return vyoma_parse_app_name(&spec->name, value);
 	case 'p':
 		return vyoma_spec_add_peer(spec, value);
+	case 'w':
+		return vyoma_patterns_add(&spec->publish, value);
+	case 'r':
+		return vyoma_patterns_add(&spec->subscribe, value);
+	case 'k':
+		return vyoma_patterns_add(&spec->retain, value);
 	case 'd':
 		return vyoma_spec_add_dir(spec, value);
 	case 'e':
@@ -202,6 +218,7 @@ bool options_parse(struct run *run, int argc, char **argv)
 {
 	struct vyoma_spec *spec = &run->spec;
 	int option, index;
+	const char *key;
 
 	if (check_options(argc, argv))
 		return true;
@@ -217,6 +234,9 @@ bool options_parse(struct run *run, int argc, char **argv)
 	while ((option = getopt_long(argc, argv, "+", options, &index)) != -1)
 		if (apply(run, option, optarg))
 			errx(EXIT_RUNNER, "--%s: %s", options[index].name, vyoma_error());
+	spec->any_topic = !spec->folder && !(spec->flags & VYOMA_APP_PEERS);
+	if (vyoma_patterns_check(spec, &key))
+		errx(EXIT_RUNNER, "--%s", vyoma_error());
 	while (++optind < argc)
 		vyoma_strings_add(&spec->args, argv[optind]);
 	if (run->standalone)
