@@ -339,25 +339,39 @@ int packages_list(struct vyoma_bytes *out, uint32_t from)
 }
 
 /* Returns NULL if it is not installed. */
+/* The whole answer must fit in one reply, where JSON's escapes can double a text. */
+static json_t *list_not_granted(struct vyoma_strings *denied)
+{
+	json_t *list = json_array();
+	size_t size = 0, more = 0;
+
+	vyoma_strings_sort(denied);
+	for (size_t i = 0; i < denied->count; i++) {
+		if (i && !strcmp(denied->items[i - 1], denied->items[i]))
+			continue;
+		size += strlen(denied->items[i]) + 2;
+		if (size > VYOMA_REPLY_MAX / 4)
+			more++;
+		else
+			json_array_append_new(list, json_string(denied->items[i]));
+	}
+	if (more)
+		json_array_append_new(list, json_sprintf("%zu more", more));
+	return list;
+}
+
 json_t *packages_describe(const struct vyoma_name *name)
 {
 	__cleanup(vyoma_strings_clear) struct vyoma_strings denied = {};
-	json_t *not_granted = json_array();
 	struct vyoma_installed record;
 	int err = vyoma_store_read(vyomad.state, name, &record);
 
-	if (!err && !record.current[0]) {
-		json_decref(not_granted);
+	if (!err && !record.current[0])
 		return NULL;
-	}
 	err = err ?: check_version(name, record.current, &denied);
-	vyoma_strings_sort(&denied);
-	for (size_t i = 0; i < denied.count; i++)
-		if (!i || strcmp(denied.items[i - 1], denied.items[i]) != 0)
-			json_array_append_new(not_granted, json_string(denied.items[i]));
 	return json_pack("{s:s,s:s,s:s?,s:s?,s:b,s:o,s:s?}", "name", name->text, "version",
 			 record.current, "previous", record.previous[0] ? record.previous : NULL,
 			 "trial", record.trial[0] ? record.trial : NULL, "running",
-			 runs(name->text), "not_granted", not_granted, "problem",
+			 runs(name->text), "not_granted", list_not_granted(&denied), "problem",
 			 err ? vyoma_error() : NULL);
 }
