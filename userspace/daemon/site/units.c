@@ -155,7 +155,12 @@ static void update(struct unit *unit, struct vyoma_row *row)
 	if (anew)
 		unit->wanted = row->autostart && state_order(unit->name) != ORDER_STOPPED &&
 			       !launch_check(unit);
-	if ((anew || tag != vyoma_spec_tag(&unit->spec)) && unit->wanted && unit->state != WAITING)
+	if (!unit->wanted || (!anew && tag == vyoma_spec_tag(&unit->spec)))
+		return;
+	/* One that waits for its turn has its name reserved again, with its new subscriptions. */
+	if (unit->state == WAITING)
+		unit_event(unit, ON_BOOT);
+	else
 		unit_restart(unit);
 }
 

@@ -13,6 +13,7 @@ const struct life_step life_table[STATE_COUNT][EVENT_COUNT] = {
 		[ON_DIED]	= { DO_BURY, CLEARING },
 	},
 	[WAITING] = {
+		[ON_BOOT]	= { DO_RESERVE, WAITING },
 		[ON_START]	= { DO_LAUNCH, LAUNCHING },
 		[ON_STOP]	= { DO_CLEAR, CLEARING },
 		[ON_NAMED]	= { DO_RUN, STARTING },

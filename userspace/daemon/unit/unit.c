@@ -47,14 +47,22 @@ static void wait_ms(struct unit *unit, int64_t ms)
 	unit->deadline = vyoma_now_ms() + ms;
 }
 
+/*
+ * Grants wait on their endpoint for the next name that it reserves. So a subscriber's get an
+ * endpoint of their own: if this fails, they go with that, and not to another app.
+ */
 static void do_reserve(struct unit *unit)
 {
 	const struct vyoma_spec *spec = &unit->spec;
 	struct vyoma_control reserve = { .op = VYOMA_CONTROL_RESERVE,
 					 .inbox = spec->inbox,
 					 .flags = spec->flags };
+	__cleanup(closep) int own = spec->subscribe.count ? vyoma_endpoint_open() : -1;
+	bool granted = own >= 0 && !vyoma_endpoint_grant(own, spec);
 
-	vyoma_endpoint_control(vyomad.endpoint, unit->name, reserve);
+	if (spec->subscribe.count && !granted)
+		note_in_log(unit->name, "it hears no topic until it starts: %s", vyoma_error());
+	vyoma_endpoint_control(granted ? own : vyomad.endpoint, unit->name, reserve);
 }
 
 static void release_inbox(const struct unit *unit)
