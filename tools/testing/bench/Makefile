@@ -7,8 +7,8 @@ BENCH := $(TESTING)/bench
 bench-programs: $(addprefix $(BENCH)/,bench bus forks plug callers talker riser large.wasm dbus-broker \
 	$(foreach app,talker talker2 riser,$(app).wasm $(app).cwasm)) $(TESTING)/apps/versions.wasm
 
-$(BENCH)/bench: $(patsubst %,$(BENCH)/%.o,bench broker crowd daemon pair process relay threads) \
-		build/libvyoma.a
+$(BENCH)/bench: $(patsubst %,$(BENCH)/%.o,bench broker contention cpus crowd daemon pair process \
+		pubsub_vyoma relay tally threads topics) build/libvyoma.a
 	$(LINK)
 
 $(BENCH)/bus: $(BENCH)/bus.o

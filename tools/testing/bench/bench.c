@@ -15,13 +15,15 @@
 #include <sys/ioctl.h>
 
 #include "bench.h"
+#include "pubsub.h"
 
 #define RUNS_MAX 99
-#define CONTENDERS_MAX 12
+#define CONTENDERS_MAX 16
 
-bool time_each;
+enum timing clock_timing;
 
 static const struct contender all[] = {
+	{ "spin-pipes", PIPES, "./talker", "spin" },
 	{ "dbus", DBUS, "./bus" },
 	{ "stock-p1", THREAD_RELAY, "talker.cwasm" },
 	{ "stock-p2", THREAD_RELAY, "talker2.cwasm" },
@@ -36,8 +38,51 @@ static const struct contender all[] = {
 };
 
 /* Stock Wasmtime and D-Bus have shown what they cost by then. */
-static const struct contender *const streamers = all + 3;
-static const struct contender *const native_and_pipes = all + 8;
+static const struct contender *const streamers = all + 4;
+static const struct contender *const native_and_pipes = all + 9;
+
+static const struct contender callers[] = {
+	{ "p1", VYOMA, "talker.wasm", "call" },
+	{ "native", VYOMA, "./talker", "call" },
+	{},
+};
+
+static const struct contender printers[] = {
+	{ "p1", VYOMA, "talker.wasm", "stdio" },
+	{ "p1-pipes", PIPES, "talker.wasm", "stdio" },
+	{ "native", VYOMA, "./talker", "stdio" },
+	{ "pipes", PIPES, "./talker", "stdio" },
+	{},
+};
+
+static const struct contender pollers[] = {
+	{ "native", VYOMA, "./talker", "poll" },
+	{ "pipes", PIPES, "./talker", "poll" },
+	{},
+};
+
+static const struct contender epollers[] = {
+	{ "native", VYOMA, "./talker", "epoll" },
+	{ "pipes", PIPES, "./talker", "epoll" },
+	{},
+};
+
+static const struct contender cpu_users[] = {
+	{ "spin-pipes", PIPES, "./talker", "spin" },
+	{ "p1", VYOMA, "talker.wasm" },
+	{ "native", VYOMA, "./talker" },
+	{ "pipes", PIPES, "./talker" },
+	{},
+};
+
+static const struct contender burst_publishers[] = {
+	{ "batched", VYOMA, .pubsub = &pubsub_batched },
+	{ "native", VYOMA, .pubsub = &pubsub_vyoma },
+	{},
+};
+
+/* A batch of one line is no batch. */
+static const struct contender *const publishers = burst_publishers + 1;
 
 static const struct contender broadcasters[] = { { "poll", POLL_RELAY }, { "native", VYOMA }, {} };
 static const struct contender native[] = { { "native", VYOMA }, {} };
@@ -54,18 +99,35 @@ static const struct contender supervisors[] = {
 
 static const struct work works[] = {
 	{ "trip", round_trip, all, 2000, SHORT_LINE },
+	{ "call", round_trip, callers, 2000, SHORT_LINE },
+	{ "stdio", round_trip, printers, 2000, SHORT_LINE },
+	{ "poll", round_trip, pollers, 2000, SHORT_LINE },
+	{ "epoll", round_trip, epollers, 2000, SHORT_LINE },
 	{ "stream", stream, streamers, 30000, SHORT_LINE },
 	{ "long", stream, streamers, 200, LONG_LINE },
 	{ "broadcast", broadcast, broadcasters, 30, 1 },
 	{ "bursts", broadcast, broadcasters, 300, 100 },
+	{ "topic-1", fan_out, publishers, 500, 1, .subscribers = 1 },
+	{ "topic-10", fan_out, publishers, 100, 1, .subscribers = 10 },
+	{ "topic-bursts-10", fan_out, burst_publishers, 1000, 100, .subscribers = 10 },
+	{ "topic-bursts-100", fan_out, burst_publishers, 200, 100, .subscribers = 100 },
+	{ "patterns-1", fan_out, publishers, 10000, 100, .subscribers = 1, .patterns = 1 },
+	{ "patterns-1000", fan_out, publishers, 10000, 100, .subscribers = 1, .patterns = 1000 },
 	{ "among-10", among, native, 2000, 10 },
 	{ "among-1000", among, native, 2000, 1000 },
 	{ "among-10000", among, native, 2000, 10000 },
 	{ "one-pair", pinned_pairs, native_and_pipes, 40000, 1 },
 	{ "two-pairs", pinned_pairs, native_and_pipes, 40000, 2 },
+	{ "cpu-flat-out", cpu_per_trip, cpu_users, 5000, SHORT_LINE },
+	{ "cpu-1000", cpu_per_trip, native_and_pipes, 500, SHORT_LINE, .rate = 1000 },
+	{ "cpu-10", cpu_per_trip, native_and_pipes, 20, SHORT_LINE, .rate = 10 },
+	{ "busy-pairs", busy_pairs, native_and_pipes },
+	{ "neighbour", busy_neighbour, native_and_pipes },
 	{ "restart", restart, supervisors, 1 },
 	{ "idle-app", idle_memory, wasi, .size = 10 },
 	{ "idle-daemon", daemon_memory, wasi, .size = 100 },
+	/* Last, since a monitor may leave the module slower for as long as it is loaded. */
+	{ "monitored", monitored_stream, native_and_pipes, 30000, SHORT_LINE },
 };
 
 static bool wanted(const regex_t *pattern, const struct work *work, const struct contender *who)
@@ -122,7 +184,7 @@ int main(int argc, char **argv)
 	if (runs < 1 || runs > RUNS_MAX ||
 	    regcomp(&pattern, argc > 3 ? argv[3] : "", REG_EXTENDED | REG_NOSUB))
 		errx(2, "usage: bench mean|each RUNS [PATTERN]");
-	time_each = !strcmp(argv[1], "each");
+	clock_timing = strcmp(argv[1], "each") ? TIME_MEAN : TIME_EACH;
 	need_an_idle_box();
 	if (chdir(dirname(argv[0])))
 		err(1, "%s", argv[0]);

@@ -31,9 +31,7 @@ static void check(sd_bus_message *message, unsigned int n)
 	size_t size;
 
 	must(sd_bus_message_read_array(message, 'y', &text, &size));
-	if (size != lines.size)
-		fail("a line has the wrong length");
-	line_check(text, size, n);
+	message_check(&lines, text, size, n);
 }
 
 static void fill(sd_bus_message *message, unsigned int n)
@@ -91,7 +89,7 @@ int main(int argc, char **argv)
 {
 	unsigned int count;
 
-	if (argc != 6)
+	if (argc < 6)
 		fail("usage: bus client|server COUNT SIZE ADDRESS mean|each");
 	count = strtoul(argv[2], NULL, 10);
 	lines = lines_new(-1, -1, "", strtoul(argv[3], NULL, 10));
@@ -101,7 +99,7 @@ int main(int argc, char **argv)
 	must(sd_bus_negotiate_fds(bus, 0));
 	must(sd_bus_start(bus));
 	if (!strcmp(argv[1], "client"))
-		time_trips(ask, count, !strcmp(argv[5], "each"));
+		time_trips(ask, count, timing_named(argv[5]));
 	else
 		serve(WARM_UP + count);
 	return 0;

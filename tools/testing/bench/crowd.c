@@ -2,70 +2,36 @@
 /* Many apps. Each is a process that is forked here, and takes its endpoint with no runner. */
 
 #include <fcntl.h>
-#include <semaphore.h>
-#include <stdatomic.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "bench.h"
 
 #define LISTENERS 100
 #define SERVERS_MAX 1000
-#define NAME "bench-%05u"
 
-/* Tells the sender that all have a burst, by a way that costs every contender the same. */
-struct tally {
-	atomic_uint count;
-	sem_t all;
-};
-
-static struct tally *tally;
 static struct lines lines;
 static char (*heads)[16];
 static unsigned int servers;
-
-static int join_as(unsigned int number)
-{
-	__cleanup(freep) char *name = vyoma_format(NAME, number);
-
-	return join(name);
-}
-
-static void check_in(unsigned int all)
-{
-	if (atomic_fetch_add(&tally->count, 1) % all == all - 1)
-		sem_post(&tally->all);
-}
-
-static void new_tally(void)
-{
-	if (!tally)
-		tally = mmap(NULL, sizeof(*tally), PROT_READ | PROT_WRITE,
-			     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	if (tally == MAP_FAILED || sem_init(&tally->all, 1, 0))
-		err(1, "cannot share memory");
-	tally->count = 0;
-}
 
 /* App 0 sends, and gets its own lines like the others. The first burst is a warm-up. */
 static void take_part(const struct work *work, bool sends, int report)
 {
 	long long start = 0;
 
-	check_in(LISTENERS);
+	tally_check_in();
 	for (unsigned int n = 0; n < work->count + work->size; n += work->size) {
 		if (sends)
-			sem_wait(&tally->all);
+			tally_wait();
 		if (sends && n == work->size)
 			start = now();
 		for (unsigned int i = 0; sends && i < work->size; i++)
 			line_send(&lines, n + i);
 		for (unsigned int i = 0; i < work->size; i++)
 			line_receive(&lines, n + i);
-		check_in(LISTENERS);
+		tally_check_in();
 	}
 	if (sends) {
-		sem_wait(&tally->all);
+		tally_wait();
 		dprintf(report, "%.0f 0\n", (double)(now() - start) / work->count);
 		close(report);
 	}
@@ -79,14 +45,14 @@ struct cost broadcast(const struct work *work, const struct contender *who)
 	int report[2], down[2], up[2];
 	struct cost cost;
 
-	new_tally();
+	tally_reset(LISTENERS);
 	make_pipe(report, 0);
 	for (unsigned int i = 0; i < LISTENERS; i++) {
 		make_pipe(down, VYOMA_INBOX_DEFAULT);
 		make_pipe(up, VYOMA_INBOX_DEFAULT);
 		if (!child()) {
 			if (who->carrier == VYOMA)
-				down[0] = up[1] = join_as(i);
+				down[0] = up[1] = join_as(i, NULL);
 			lines = lines_new(down[0], up[1], "@broadcast: ", SHORT_LINE);
 			take_part(work, !i, report[1]);
 			_exit(0);
@@ -128,10 +94,10 @@ static void ask_next(unsigned int n)
 
 static void serve(unsigned int number, unsigned int count)
 {
-	int fd = join_as(number);
+	int fd = join_as(number, NULL);
 
 	lines = lines_new(fd, fd, "@reply: ", SHORT_LINE);
-	check_in(servers);
+	tally_check_in();
 	line_receive(&lines, number);
 	line_send(&lines, number);
 	for (unsigned int n = number; n < count; n += servers) {
@@ -150,17 +116,17 @@ static void ask_all(const struct work *work)
 	if (setrlimit(RLIMIT_NOFILE, &files))
 		err(1, "cannot have %u files", work->size);
 	for (unsigned int i = servers; i < work->size - 1; i++)
-		join_as(i);
+		join_as(i, NULL);
 	heads = vyoma_need(calloc(servers, sizeof(*heads)));
 	for (unsigned int i = 0; i < servers; i++)
-		snprintf(heads[i], sizeof(heads[i]), "@" NAME ": ", i % SERVERS_MAX);
+		snprintf(heads[i], sizeof(heads[i]), "@" NUMBERED_NAME ": ", i % SERVERS_MAX);
 	lines = lines_new(fd, fd, heads[0], SHORT_LINE);
-	sem_wait(&tally->all);
+	tally_wait();
 
 	/* The first line to an app, and from it, has memory to touch and allocate. */
 	for (unsigned int n = 0; n < servers; n++)
 		ask(n, n);
-	time_trips(ask_next, work->count, time_each);
+	time_trips(ask_next, work->count, clock_timing);
 	for (unsigned int i = 0; i < servers; i++) {
 		memcpy(lines.sent, heads[i], lines.text - lines.sent);
 		line_send(&lines, WARM_UP + work->count);
@@ -174,7 +140,7 @@ struct cost among(const struct work *work, const struct contender *who)
 	int report[2];
 
 	servers = (work->size < SERVERS_MAX ? work->size : SERVERS_MAX) - 1;
-	new_tally();
+	tally_reset(servers);
 	for (unsigned int i = 0; i < servers; i++) {
 		if (!child()) {
 			serve(i, WARM_UP + work->count);

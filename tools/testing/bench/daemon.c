@@ -207,11 +207,11 @@ static struct cost time_restarts(const struct work *work, const struct contender
 	await_up(ear);
 	for (unsigned int i = 0; i < work->count; i++) {
 		pid_t app = settled_app(who, ear);
-		double start = time_each ? (double)now() : busy_time();
+		double start = clock_timing == TIME_EACH ? (double)now() : busy_time();
 
 		kill(app, SIGKILL);
 		await_up(ear);
-		costs[i] = (time_each ? (double)now() : busy_time()) - start;
+		costs[i] = (clock_timing == TIME_EACH ? (double)now() : busy_time()) - start;
 	}
 	stop(who);
 	return (struct cost){ percentile(costs, work->count, 50) };

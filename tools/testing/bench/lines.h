@@ -12,6 +12,7 @@
 #define SHORT_LINE 66
 #define LONG_LINE 65536
 #define WARM_UP 100
+#define CALL_TAG "7"
 
 struct lines {
 	int in, out;
@@ -70,6 +71,15 @@ static inline void line_check(const char *text, size_t size, unsigned int n)
 		fail("a line is wrong or out of order");
 }
 
+/* For a message of @size bytes, from a carrier that keeps its length. */
+static inline void message_check(const struct lines *lines, const void *text, size_t size,
+				 unsigned int n)
+{
+	if (size != lines->size)
+		fail("a line has the wrong length");
+	line_check(text, size, n);
+}
+
 static inline void line_send(struct lines *lines, unsigned int n)
 {
 	line_number(lines->text, n);
@@ -77,23 +87,40 @@ static inline void line_send(struct lines *lines, unsigned int n)
 		fail("a write fell short");
 }
 
-static inline void line_receive(struct lines *lines, unsigned int n)
+/* Returns the next @size bytes of the input. */
+static inline const char *line_take(struct lines *lines, size_t size)
 {
-	if (lines->len - lines->at < lines->size) {
+	if (lines->len - lines->at < size) {
 		lines->len -= lines->at;
 		if (lines->len)
 			memmove(lines->got, lines->got + lines->at, lines->len);
 		lines->at = 0;
 	}
-	while (lines->len < lines->size) {
+	while (lines->len < size) {
 		ssize_t got = read(lines->in, lines->got + lines->len, LONG_LINE - lines->len);
 
 		if (got <= 0)
 			fail("the input ended early");
 		lines->len += got;
 	}
-	line_check(lines->got + lines->at, lines->size, n);
-	lines->at += lines->size;
+	lines->at += size;
+	return lines->got + lines->at - size;
+}
+
+static inline void line_receive(struct lines *lines, unsigned int n)
+{
+	line_check(line_take(lines, lines->size), lines->size, n);
+}
+
+/* For a line that comes behind the @len bytes of @head. */
+static inline void line_receive_behind(struct lines *lines, const char *head, size_t len,
+				       unsigned int n)
+{
+	const char *line = line_take(lines, len + lines->size);
+
+	if (memcmp(line, head, len) != 0)
+		fail("a line has the wrong head");
+	line_check(line + len, lines->size, n);
 }
 
 static inline int compare_costs(const void *a, const void *b)
@@ -109,34 +136,74 @@ static inline double percentile(double *costs, unsigned int count, unsigned int 
 	return costs[count * percent / 100];
 }
 
-/*
- * Makes @count round trips after the warm-up, and prints their cost on stderr: the mean, or
- * with @each, which adds a look at the clock to every one, the median and the 99th percentile.
- */
-static inline void time_trips(void (*trip)(unsigned int n), unsigned int count, int each)
+enum timing {
+	TIME_MEAN,
+	TIME_EACH, /* adds a look at the clock to every trip */
+	TIME_MARKS, /* leaves the measuring to whoever reads stderr */
+};
+
+static char *const timings[] = { "mean", "each", "marks" };
+
+static inline enum timing timing_named(const char *name)
+{
+	for (enum timing timing = TIME_MEAN; timing <= TIME_MARKS; timing++)
+		if (!strcmp(name, timings[timing]))
+			return timing;
+	fail("unknown timing: give mean, each or marks");
+}
+
+/* Prints an empty line before the first trip and before the last, so that no exit lies between. */
+static inline void mark_trips(void (*trip)(unsigned int n), unsigned int count)
+{
+	for (unsigned int n = 0; n < count; n++) {
+		if (n == 0 || n == count - 1)
+			fputc('\n', stderr);
+		trip(WARM_UP + n);
+	}
+}
+
+static inline void time_each_trip(void (*trip)(unsigned int n), unsigned int count)
 {
 	double *costs = calloc(count, sizeof(*costs));
-	long long start, end;
+	long long start = now();
 
 	if (!costs)
 		fail("out of memory");
+	for (unsigned int n = 0; n < count; n++) {
+		long long end;
+
+		trip(WARM_UP + n);
+		end = now();
+		costs[n] = (double)(end - start);
+		start = end;
+	}
+	fprintf(stderr, "%.0f %.0f\n", percentile(costs, count, 50), percentile(costs, count, 99));
+	free(costs);
+}
+
+static inline void time_all_trips(void (*trip)(unsigned int n), unsigned int count)
+{
+	long long start = now();
+
+	for (unsigned int n = 0; n < count; n++)
+		trip(WARM_UP + n);
+	fprintf(stderr, "%.0f 0\n", (double)(now() - start) / count);
+}
+
+/*
+ * Makes @count round trips after the warm-up, and prints on stderr their mean cost, or their
+ * median and 99th percentile, or two marks.
+ */
+static inline void time_trips(void (*trip)(unsigned int n), unsigned int count, enum timing timing)
+{
 	for (unsigned int n = 0; n < WARM_UP; n++)
 		trip(n);
-	start = now();
-	for (unsigned int n = 0; n < count; n++) {
-		trip(WARM_UP + n);
-		if (each) {
-			end = now();
-			costs[n] = (double)(end - start);
-			start = end;
-		}
-	}
-	if (each)
-		fprintf(stderr, "%.0f %.0f\n", percentile(costs, count, 50),
-			percentile(costs, count, 99));
+	if (timing == TIME_MARKS)
+		mark_trips(trip, count);
+	else if (timing == TIME_EACH)
+		time_each_trip(trip, count);
 	else
-		fprintf(stderr, "%.0f 0\n", (double)(now() - start) / count);
-	free(costs);
+		time_all_trips(trip, count);
 }
 
 #endif

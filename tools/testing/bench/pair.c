@@ -10,38 +10,80 @@
 struct pair {
 	const struct contender *who;
 	char *roles[2];
-	unsigned int count, size;
+	const struct work *work;
+	enum timing timing;
 	unsigned int number; /* among those that run at once */
 	int report[2];
 	unsigned int processes;
 	struct port ports[2];
 };
 
+static bool has_style(const struct contender *who, const char *style)
+{
+	return who->style && !strcmp(who->style, style);
+}
+
+/* Busy-polling on one CPU would measure only the scheduler's time slice. */
+static bool can_run(const struct contender *who)
+{
+	return !has_style(who, "spin") || cpu_count() > 1;
+}
+
+/* What goes before each line that @side sends, or for a peer's own talker its server's address. */
+static char *head_of(const struct pair *pair, int side)
+{
+	const struct contender *who = pair->who;
+
+	if (who->carrier == DBUS)
+		return vyoma_format("%s", BUS_ADDRESS);
+	if (who->carrier == PIPES || who->carrier == SOCKETS)
+		return vyoma_format("%s", "");
+	if (side)
+		return vyoma_format("@reply: ");
+	return vyoma_format(has_style(who, "call") ? "@%s?" CALL_TAG ": " : "@%s: ",
+			    pair->ports[1].name);
+}
+
+/* Puts the command that runs the talker, if it needs one, at @argv. Returns its end. */
+static char **add_runner(char **argv, const struct contender *who, char *name)
+{
+	bool wasi = strstr(who->app, ".wasm");
+
+	if (strstr(who->app, ".cwasm")) {
+		*argv++ = "./stock";
+	} else if (who->carrier == VYOMA) {
+		*argv++ = "vyoma-run";
+		*argv++ = "--name";
+		*argv++ = name;
+		*argv++ = wasi ? "--" : "--native";
+	} else if (wasi) {
+		*argv++ = "vyoma-run";
+		*argv++ = "--standalone";
+		*argv++ = "--";
+	}
+	return argv;
+}
+
 static void start_talker(struct pair *pair, int side, int in, int out)
 {
 	const struct contender *who = pair->who;
-	__cleanup(freep) char *count = vyoma_format("%u", pair->count);
-	__cleanup(freep) char *size = vyoma_format("%u", pair->size);
-	__cleanup(freep) char *head = vyoma_format("@%s: ", side ? "reply" : pair->ports[1].name);
-	bool bare = who->carrier == PIPES || who->carrier == SOCKETS;
-	char *argv[] = { "vyoma-run",
-			 "--name",
-			 pair->ports[side].name,
-			 strstr(who->app, ".wasm") ? "--" : "--native",
-			 who->app,
-			 pair->roles[side],
-			 count,
-			 size,
-			 bare ? "" : head,
-			 time_each ? "each" : "mean",
-			 NULL };
-	char **command = who->carrier == VYOMA ? argv : argv + 4;
+	__cleanup(freep) char *count = vyoma_format("%u", pair->work->count);
+	__cleanup(freep) char *size = vyoma_format("%u", pair->work->size);
+	__cleanup(freep) char *rate = vyoma_format("%u", pair->work->rate);
+	__cleanup(freep) char *head = head_of(pair, side);
+	char *talker[] = { who->app,
+			   pair->roles[side],
+			   count,
+			   size,
+			   head,
+			   timings[pair->timing],
+			   who->style ?: "plain",
+			   rate,
+			   NULL };
+	char *argv[4 + ARRAY_SIZE(talker)];
 
-	if (who->carrier == DBUS)
-		argv[8] = BUS_ADDRESS;
-	if (strstr(who->app, ".cwasm"))
-		*--command = "./stock";
-	spawn(command, in, out, pair->report[1]);
+	memcpy(add_runner(argv, who, pair->ports[side].name), talker, sizeof(talker));
+	spawn(argv, in, out, pair->report[1]);
 	pair->processes++;
 }
 
@@ -115,52 +157,82 @@ static void start(struct pair *pair)
 	close(pair->report[1]);
 }
 
-static struct cost run(struct pair *pair)
+/* Returns the CPU time that the whole box spends between the client's two marks, for each trip. */
+static struct cost read_marks(const struct pair *pair)
 {
-	struct cost cost;
+	long long busy[2];
 
-	start(pair);
-	cost = read_cost(pair->report[0]);
-	reap(pair->processes);
-	return cost;
+	/* Or a busy talker would keep us from reading the time at the mark. */
+	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }))
+		err(1, "cannot get a real-time priority");
+	for (int i = 0; i < 2; i++) {
+		char text[512] = "";
+
+		if (read(pair->report[0], text, sizeof(text) - 1) != 1)
+			errx(1, "a contender failed: %s", text);
+		busy[i] = non_idle_time();
+	}
+	sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){});
+	close(pair->report[0]);
+	return (struct cost){ (double)(busy[1] - busy[0]) / (pair->work->count - 1) };
 }
 
-struct cost round_trip(const struct work *work, const struct contender *who)
+static struct cost run(struct pair *pair)
 {
-	pid_t broker = who->carrier == DBUS ? broker_start() : 0;
-	struct cost cost =
-		run(&(struct pair){ who, { "client", "server" }, work->count, work->size });
+	struct cost cost = {};
+	pid_t broker;
 
+	if (!can_run(pair->who))
+		return cost;
+	broker = pair->who->carrier == DBUS ? broker_start() : 0;
+	start(pair);
+	cost = pair->timing == TIME_MARKS ? read_marks(pair) : read_cost(pair->report[0]);
+	reap(pair->processes);
 	if (broker)
 		end(broker);
 	return cost;
 }
 
+struct cost round_trip(const struct work *work, const struct contender *who)
+{
+	return run(&(struct pair){ who, { "client", "server" }, work, clock_timing });
+}
+
+struct cost cpu_per_trip(const struct work *work, const struct contender *who)
+{
+	return run(&(struct pair){ who, { "client", "server" }, work, TIME_MARKS });
+}
+
 struct cost stream(const struct work *work, const struct contender *who)
 {
-	return run(&(struct pair){ who, { "source", "sink" }, work->count, work->size });
+	return run(&(struct pair){ who, { "source", "sink" }, work });
+}
+
+/* A stream after a monitor has come and gone. */
+struct cost monitored_stream(const struct work *work, const struct contender *who)
+{
+	struct vyoma_watch *watch;
+
+	must(vyoma_watch_new(&watch, VYOMA_WATCH_MESSAGES));
+	vyoma_watch_free(watch);
+	return stream(work, who);
 }
 
 /* As many pairs as the work's size, each on a CPU of its own. The cost is that of the slower. */
 struct cost pinned_pairs(const struct work *work, const struct contender *who)
 {
+	struct work trips = { .count = work->count, .size = SHORT_LINE };
 	struct cost slowest = {};
 	struct pair pairs[2];
-	cpu_set_t ours, one;
-	int cpu = 0;
 
-	if (sched_getaffinity(0, sizeof(ours), &ours) || CPU_COUNT(&ours) < 2)
+	if (cpu_count() < 2)
 		return slowest;
 	for (unsigned int i = 0; i < work->size; i++) {
-		while (!CPU_ISSET(cpu, &ours))
-			cpu++;
-		CPU_ZERO(&one);
-		CPU_SET(cpu++, &one);
-		sched_setaffinity(0, sizeof(one), &one);
-		pairs[i] = (struct pair){ who, { "client", "server" }, work->count, SHORT_LINE, i };
+		move_to_cpu(i);
+		pairs[i] = (struct pair){ who, { "client", "server" }, &trips, clock_timing, i };
 		start(&pairs[i]);
 	}
-	sched_setaffinity(0, sizeof(ours), &ours);
+	move_to_any_cpu();
 	for (unsigned int i = 0; i < work->size; i++) {
 		struct cost cost = read_cost(pairs[i].report[0]);
 

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -54,15 +55,39 @@ void make_pipe(int fds[2], int size)
 		err(1, "pipe");
 }
 
-/* Returns an endpoint for the calling process, as vyoma-run would give it. */
-int join(const char *name)
+/* Returns zeroed memory that later children share. */
+void *share(size_t size)
 {
-	struct vyoma_spec spec = { .flags = VYOMA_APP_STDIO };
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED)
+		err(1, "cannot share memory");
+	return memory;
+}
+
+static int join_with(const char *name, const struct vyoma_spec *grants)
+{
+	struct vyoma_spec spec = grants ? *grants : (struct vyoma_spec){};
 	int fd = must(vyoma_endpoint_open());
 
+	spec.flags |= VYOMA_APP_STDIO;
 	vyoma_name_parse(&spec.name, name, strlen(name));
 	must(vyoma_endpoint_register(fd, &spec));
 	return fd;
+}
+
+/* Returns an endpoint for the calling process, as vyoma-run would give it. */
+int join(const char *name)
+{
+	return join_with(name, NULL);
+}
+
+/* The same for one of many apps, which also gets @grants unless that is NULL. */
+int join_as(unsigned int number, const struct vyoma_spec *grants)
+{
+	__cleanup(freep) char *name = vyoma_format(NUMBERED_NAME, number);
+
+	return join_with(name, grants);
 }
 
 /* Reads what a talker printed, which is its complaint if it is no cost. Closes @fd. */
