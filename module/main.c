@@ -2,18 +2,20 @@
 /*
  * Vyoma: a broker of lines between apps, and the witness of their deaths.
  *
- * The folders are layers: core, record, inbox, names, route and file. A file calls only its
- * own folder and those before it, and never in a circle.
+ * The folders are layers: core, record, inbox, topics, names, route and file. A file calls only
+ * its own folder and those before it, and never in a circle.
  *
  * Lock order, outermost first. Each says what it guards where it is declared.
  *
  *   endpoint write_lock
  *     proxy_lock (kill.c)
  *       a task's siglock, under which the signal probe takes no lock
- *     endpoint read_lock, or deferral lock (defer.c) > vyoma_broadcast_lock
+ *     endpoint read_lock, or deferral lock (defer.c)
  *       vyoma_names_lock
- *         inbox lock; two only in transfer.c, the old holder's first
- *           events_lock > the lock of one drop's event (events.c)
+ *         vyoma_topics_lock
+ *           inbox lock; two only in transfer.c, the old holder's first
+ *             an audience's lock
+ *             events_lock > the lock of one drop's event (events.c)
  *         queue_lock (supervisor.c), or the lock of by_id (table.c)
  *     exit_watches_lock (death.c)
  *
@@ -23,15 +25,16 @@
  *   pool lock (sysfs.c), journal_lock (journal.c) > events_lock
  *   confine_lock (socket.c), alone
  *
- * None is taken in an interrupt: the timer of wakeup.c takes only a wait queue's.
+ * None is taken in an interrupt: the timer of wakeup.c takes only a wait queue's, and those of
+ * calls and of apps only queue work.
  *
- * An endpoint lives as long as its files, and owns its deferral. A name's entry and an app are
- * counted, and freed after an RCU grace period. A chunk of text is counted. A handover belongs
- * to its entry.
+ * An endpoint lives as long as its files, and owns its deferral, its audiences and its app's
+ * timers. A name's entry and an app are counted, and freed after an RCU grace period. A chunk of
+ * text and a call are counted. A handover and kept lines belong to their entry.
  *
  * References form three cycles, and each is broken in one place: an entry and its holder or
  * handover in lifecycle.c, a device's end and its driver when that end is closed, and apps that
- * have each other's lines when their inboxes are purged.
+ * have each other's lines or calls when their inboxes are closed and purged.
  */
 
 #include <linux/miscdevice.h>

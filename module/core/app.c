@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 
 #include "core/app.h"
+#include "core/call.h"
 
 struct workqueue_struct *vyoma_workqueue;
 unsigned int vyoma_live_apps;
@@ -15,6 +16,12 @@ void vyoma_app_free(struct vyoma_app *app)
 	vyoma_app_put(app->runner);
 	vyoma_app_put(app->device);
 	vyoma_entry_put(app->entry);
+	if (app->topics)
+		vyoma_tree_free(app->topics->grants);
+	kfree(app->topics);
+	if (app->spare_call)
+		kfree(app->spare_call->failure);
+	kfree(app->spare_call);
 	put_pid(app->pid);
 	kfree_rcu(app, rcu);
 }

@@ -8,6 +8,7 @@
 
 #include "core/entry.h"
 #include "core/inbox.h"
+#include "core/topics.h"
 
 enum vyoma_role {
 	VYOMA_ROLE_NONE, /* not sealed yet */
@@ -41,6 +42,7 @@ struct vyoma_app {
 	struct vyoma_entry *entry;
 	struct vyoma_app *runner;
 	struct vyoma_app *device;
+	struct vyoma_topics *topics; /* its own, or NULL */
 	char reply_prefix[VYOMA_PREFIX_SIZE];
 	struct vyoma_name name;
 	u8 role; /* enum vyoma_role */
@@ -65,6 +67,9 @@ struct vyoma_app {
 	struct vyoma_inbox inbox;
 	struct vyoma_outbox outbox;
 	unsigned long lines_out; /* written under the endpoint's write lock */
+
+	atomic_t calls; /* that it has made, and whose outcomes are yet to be read */
+	struct vyoma_call *spare_call; /* the last that ended, for the next */
 
 	struct vyoma_post post;
 	struct rcu_head rcu;
@@ -122,7 +127,6 @@ static inline size_t vyoma_line_size(const struct vyoma_line *line, bool show_se
 	       (line->kind != VYOMA_KIND_PLAIN);
 }
 
-/* If the chunk is a view of shared text, the line is there already and only the length grows. */
 static __always_inline void vyoma_chunk_append(struct vyoma_chunk *chunk,
 					       const struct vyoma_line *line, bool show_sender)
 {
@@ -132,13 +136,22 @@ static __always_inline void vyoma_chunk_append(struct vyoma_chunk *chunk,
 	chunk->len += size;
 	chunk->room -= size;
 	chunk->lines++;
-	if (line->shared)
-		return;
 	if (show_sender)
 		out = vyoma_head_put(out, &line->sender->name);
 	if (line->kind != VYOMA_KIND_PLAIN)
 		out[line->len] = '\n';
 	memcpy(out, line->text, line->len);
+}
+
+/* Makes a chunk that is being reused that of @sender. */
+static __always_inline void vyoma_chunk_assign(struct vyoma_chunk *chunk, struct vyoma_app *sender,
+					       enum vyoma_kind kind)
+{
+	if (chunk->sender != sender) {
+		vyoma_app_put(chunk->sender);
+		chunk->sender = vyoma_app_get(sender);
+	}
+	chunk->kind = kind;
 }
 
 /* Takes a reference to whatever an RCU pointer leads to. */

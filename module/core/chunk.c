@@ -4,7 +4,9 @@
  * them shares one allocation, and reaches the reader in one copy.
  */
 
+#include <linux/mm.h>
 #include <linux/slab.h>
+#include <linux/vmalloc.h>
 
 #include "core/app.h"
 #include "core/chunk.h"
@@ -24,34 +26,40 @@ static struct vyoma_chunk *take_storage(const struct vyoma_line *line)
 	return chunk;
 }
 
+/* Makes an empty chunk with room for @capacity bytes. */
+struct vyoma_chunk *vyoma_chunk_alloc(struct vyoma_app *sender, enum vyoma_kind kind,
+				      size_t capacity, gfp_t gfp)
+{
+	size_t bytes = sizeof(struct vyoma_chunk) + capacity;
+	struct vyoma_chunk *chunk;
+
+	chunk = likely(bytes <= PAGE_SIZE) ? kmalloc(bytes, gfp) : kvmalloc(bytes, gfp);
+	if (!chunk)
+		return NULL;
+	*chunk = (struct vyoma_chunk){
+		.node = LIST_HEAD_INIT(chunk->node),
+		.sender = vyoma_app_get(sender),
+		.next = chunk->data,
+		.room = capacity,
+		.refs = REFCOUNT_INIT(1),
+		.kind = kind,
+		.capacity = capacity <= VYOMA_CHUNK_SMALL ? capacity : VYOMA_CHUNK_LARGE,
+	};
+	return chunk;
+}
+
 /* Makes a chunk of @line, with room to grow to @capacity bytes. */
 struct vyoma_chunk *vyoma_chunk_new(const struct vyoma_line *line, bool show_sender,
 				    size_t capacity)
 {
-	size_t size = vyoma_line_size(line, show_sender), bytes;
 	struct vyoma_chunk *chunk;
 
 	if (line->storage && !line->storage->sender && !show_sender)
 		return take_storage(line);
-	capacity = max(capacity, size);
-	bytes = sizeof(*chunk) + (line->shared ? 0 : capacity);
-	chunk = likely(bytes <= PAGE_SIZE) ? kmalloc(bytes, line->gfp) : kvmalloc(bytes, line->gfp);
-	if (!chunk)
-		return NULL;
-
-	*chunk = (struct vyoma_chunk){
-		.sender = vyoma_app_get(line->sender),
-		.shared = line->shared,
-		.next = chunk->data,
-		.room = capacity,
-		.refs = REFCOUNT_INIT(1),
-		.kind = line->kind,
-	};
-	if (line->shared) {
-		refcount_inc(&line->shared->refs);
-		chunk->next = line->shared->data + line->shared->len - size;
-	}
-	vyoma_chunk_append(chunk, line, show_sender);
+	chunk = vyoma_chunk_alloc(line->sender, line->kind,
+				  max(capacity, vyoma_line_size(line, show_sender)), line->gfp);
+	if (chunk)
+		vyoma_chunk_append(chunk, line, show_sender);
 	return chunk;
 }
 
@@ -66,43 +74,40 @@ struct vyoma_chunk *vyoma_chunk_grow(struct vyoma_chunk *chunk, size_t room)
 
 	if (chunk && chunk->room >= room)
 		return chunk;
-	room = max(room, len);
-	grown = kvmalloc(sizeof(*grown) + len + room, GFP_KERNEL_ACCOUNT);
-	if (grown) {
-		*grown = (struct vyoma_chunk){
-			.next = grown->data,
-			.len = len,
-			.room = room,
-			.lines = chunk ? chunk->lines : 0,
-			.refs = REFCOUNT_INIT(1),
-			.kind = VYOMA_KIND_SYSTEM,
-		};
-		if (chunk)
-			memcpy(grown->data, chunk->next, len);
+	grown = vyoma_chunk_alloc(NULL, VYOMA_KIND_SYSTEM, len + max(room, len),
+				  GFP_KERNEL_ACCOUNT);
+	if (grown && chunk) {
+		vyoma_chunk_add(grown, chunk->next, len);
+		grown->lines = chunk->lines;
 	}
 	vyoma_chunk_put(chunk);
 	return grown;
 }
 
-/* Makes @empty show all the lines of @text. */
-void vyoma_chunk_share(struct vyoma_chunk *empty, struct vyoma_chunk *text)
+/* vfree() may sleep, so the few chunks that need it are left to a work item. */
+static LLIST_HEAD(to_free);
+
+static void free_vmalloced(struct work_struct *work)
 {
-	refcount_inc(&text->refs);
-	empty->shared = text;
-	empty->next = text->next;
-	empty->len = text->len;
-	empty->lines = text->lines;
-	empty->room = 0;
+	struct vyoma_chunk *chunk, *next;
+
+	llist_for_each_entry_safe(chunk, next, llist_del_all(&to_free), to_free)
+		vfree(chunk);
 }
 
-/* May sleep, unless the chunk is no larger than a page. */
+static DECLARE_WORK(free_work, free_vmalloced);
+
+/* Safe in atomic context. */
 void vyoma_chunk_put(struct vyoma_chunk *chunk)
 {
 	while (chunk && refcount_dec_and_test(&chunk->refs)) {
 		struct vyoma_chunk *shared = chunk->shared;
 
 		vyoma_app_put(chunk->sender);
-		kvfree(chunk);
+		if (chunk->capacity != VYOMA_CHUNK_LARGE || !is_vmalloc_addr(chunk))
+			kfree(chunk);
+		else if (llist_add(&chunk->to_free, &to_free))
+			queue_work(vyoma_workqueue, &free_work);
 		chunk = shared;
 	}
 }

@@ -8,6 +8,7 @@
 #include <linux/mutex.h>
 
 #include "core/app.h"
+#include "core/audience.h"
 
 /* What the writer does with bytes up to the next newline. */
 enum vyoma_split_mode {
@@ -17,7 +18,7 @@ enum vyoma_split_mode {
 };
 
 struct vyoma_message {
-	struct vyoma_name target;
+	struct vyoma_head head;
 	const char *text;
 	size_t len;
 	struct vyoma_chunk *storage; /* holds the text and its newline, and may go with them */
@@ -58,6 +59,7 @@ struct vyoma_endpoint {
 	u32 peer_count;
 	u32 interval_ns; /* between messages, from the rate */
 
+	struct vyoma_topics *granted; /* for the app that it registers or reserves next */
 	char *greeting; /* a device's, for each later driver; set once, under write_lock */
 
 	struct vyoma_watchdog watchdog;
@@ -70,7 +72,8 @@ struct vyoma_endpoint {
 	struct vyoma_deferral *deferral; /* an heir's, until its messages may go */
 	struct vyoma_chunk *state; /* for its heir, so far */
 	struct vyoma_app *named; /* the last that it sent to by name; holds a reference */
-	struct vyoma_chunk *run; /* the text of its latest broadcasts */
+	struct vyoma_audience *audiences; /* VYOMA_AUDIENCES of them, once it has needed one */
+	u32 deadline_ms; /* of its calls */
 	u64 next_send_ns;
 	struct delayed_work pace; /* wakes writers at next_send_ns */
 	enum vyoma_split_mode mode;
@@ -82,7 +85,7 @@ struct vyoma_endpoint {
 	u32 capacity;
 	u32 held; /* bytes of an unfinished line at the start of buf */
 	u32 held_crs;
-	char small[360]; /* what is left of 1 KiB */
+	char small[296]; /* what is left of 1 KiB */
 };
 
 static inline bool vyoma_endpoint_sealed(const struct vyoma_endpoint *ep)

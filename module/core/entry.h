@@ -26,6 +26,11 @@ struct vyoma_entry {
 	u32 deaths;
 	u64 lines_in, lines_out; /* of past instances; the present ones count their own */
 
+	struct list_head kept; /* its topics' lines; under vyoma_topics_lock */
+	u32 kept_count;
+
+	atomic_long_t published, unheard, calls_made, calls_failed, calls_answered;
+
 	/* By reason, less one: none is dropped for VYOMA_DROP_NONE. */
 	atomic_long_t dropped_in[VYOMA_DROP_COUNT - 1];
 	atomic_long_t dropped_out[VYOMA_DROP_COUNT - 1];

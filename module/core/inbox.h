@@ -4,6 +4,7 @@
 
 #include <linux/llist.h>
 #include <linux/poll.h>
+#include <linux/rbtree.h>
 #include <linux/spinlock.h>
 #include <linux/vyoma.h>
 #include <linux/wait.h>
@@ -20,8 +21,8 @@
 /* Which lines an inbox no longer takes, because its name has a newer holder. */
 enum vyoma_moved {
 	VYOMA_MOVED_NOTHING,
-	VYOMA_MOVED_NAME, /* lines sent by name */
-	VYOMA_MOVED_ALL, /* replies too */
+	VYOMA_MOVED_NAME, /* VYOMA_FOR_NAME */
+	VYOMA_MOVED_ALL, /* VYOMA_FOR_ASKER too */
 };
 
 /* How near an app is to the end of its input. It only ever moves on. */
@@ -45,22 +46,27 @@ struct vyoma_inbox {
 	struct list_head queue; /* chunks to be read */
 	struct list_head parked; /* chunks that wait for room, a line each, in turn */
 	struct vyoma_chunk *spare; /* the last one read, for the next line */
+	struct vyoma_member *following; /* if set, the last chunk is a view that may have grown */
 	u32 used;
-	u32 state_bytes; /* of that, a predecessor's state, which takes no room from others */
+	u32 exempt; /* of that, a predecessor's state and kept lines, which take no room from others */
 	unsigned long lines;
 	struct vyoma_app __rcu *reply_to; /* holds a reference */
+	u64 reply_call; /* the id of the call that made it that, or 0 if a plain message did */
+	struct rb_root calls; /* that it has read, and not answered */
+	struct hlist_head timers;
 
 	/*
 	 * The lines of the last read, all but the first, which a C library keeps in a buffer that
 	 * a crash takes with it. The next read or poll clears the count, with no lock.
 	 */
+	struct vyoma_app *buffered_from; /* holds a reference */
 	u32 buffered;
-	bool buffered_messages; /* so they came from reply_to, and not from the runner */
 
 	bool held; /* though closed, it keeps lines for the name's next holder */
 	bool driving; /* a device's lines come here; if it is closed, they wait for the next driver */
 	u8 moved; /* enum vyoma_moved */
 	bool gated; /* an heir's: it fills, but is not read before its predecessor is done */
+	bool kept_due; /* the gate has opened, and its reader has yet to fetch the kept lines */
 
 	/* Reading clears these. */
 	bool full; /* a line has had to wait */
@@ -71,7 +77,8 @@ struct vyoma_inbox {
 	bool end_seen; /* it is stopping, and has read the end of its input */
 	bool idle; /* since its input began to end, a reader has found it empty */
 
-	unsigned long full_since, idle_since;
+	unsigned long full_since;
+	unsigned long idle_since; /* or since when it is stopping */
 };
 
 static inline bool vyoma_inbox_keeps_for_driver(const struct vyoma_inbox *inbox,
@@ -87,7 +94,7 @@ static inline bool vyoma_inbox_stopping(const struct vyoma_inbox *inbox)
 
 /*
  * A sender's view of its parked lines. It sends nothing while any is parked,
- * so there is one, or one for each target of a broadcast.
+ * so there is one, or one for each target of a broadcast or a topic line.
  */
 struct vyoma_outbox {
 	wait_queue_head_t writers;

@@ -7,6 +7,7 @@
 #include "file/args.h"
 #include "file/control.h"
 #include "file/socket.h"
+#include "file/topics.h"
 #include "inbox/log.h"
 #include "inbox/take.h"
 #include "names/focus.h"
@@ -143,7 +144,7 @@ static bool is_valid(const struct vyoma_control *control)
 	}
 }
 
-static long do_control(void __user *arg)
+static long do_control(struct vyoma_endpoint *ep, void __user *arg)
 {
 	struct vyoma_control control;
 	struct vyoma_name name;
@@ -160,7 +161,8 @@ static long do_control(void __user *arg)
 		return -EINVAL;
 	if (control.op == VYOMA_CONTROL_RESERVE)
 		return vyoma_names_reserve(&name, control.flags,
-					   control.inbox ?: VYOMA_INBOX_DEFAULT);
+					   control.inbox ?: VYOMA_INBOX_DEFAULT,
+					   xchg(&ep->granted, NULL));
 	if (control.op == VYOMA_CONTROL_FORGET)
 		return vyoma_handover_forget(&name);
 	if (control.op == VYOMA_CONTROL_RECORD) {
@@ -189,7 +191,7 @@ static long do_confine(void __user *arg)
 	return vyoma_socket_confine(&confine);
 }
 
-long vyoma_control_ioctl(unsigned int cmd, void __user *arg)
+long vyoma_control_ioctl(struct vyoma_endpoint *ep, unsigned int cmd, void __user *arg)
 {
 	switch (cmd) {
 	case VYOMA_IOC_STATUS:
@@ -199,7 +201,11 @@ long vyoma_control_ioctl(unsigned int cmd, void __user *arg)
 	case VYOMA_IOC_COMMAND:
 		return do_command(arg);
 	case VYOMA_IOC_CONTROL:
-		return do_control(arg);
+		return do_control(ep, arg);
+	case VYOMA_IOC_USAGE:
+		return vyoma_ioctl_usage(arg);
+	case VYOMA_IOC_KEPT:
+		return vyoma_ioctl_kept(arg);
 	case VYOMA_IOC_CONFINE:
 		return do_confine(arg);
 	case VYOMA_IOC_HAS_PORT:

@@ -2,8 +2,8 @@
 #ifndef VYOMA_FILE_CONTROL_H
 #define VYOMA_FILE_CONTROL_H
 
-#include <linux/types.h>
+#include "core/endpoint.h"
 
-long vyoma_control_ioctl(unsigned int cmd, void __user *arg);
+long vyoma_control_ioctl(struct vyoma_endpoint *ep, unsigned int cmd, void __user *arg);
 
 #endif

@@ -8,13 +8,16 @@
 #include "file/endpoint.h"
 #include "file/pace.h"
 #include "file/write.h"
-#include "inbox/inbox.h"
+#include "inbox/audience.h"
+#include "inbox/close.h"
+#include "inbox/timer.h"
 #include "inbox/wakeup.h"
 #include "names/handover.h"
 #include "names/lifecycle.h"
 #include "names/watch.h"
 #include "names/watchdog.h"
 #include "route/defer.h"
+#include "topics/subscriptions.h"
 
 /*
  * Past these sizes, each object would come from a slab twice as large. Some kernels have larger
@@ -42,6 +45,7 @@ struct vyoma_endpoint *vyoma_endpoint_new(void)
 	INIT_DELAYED_WORK(&ep->pace, vyoma_pace_wake);
 	INIT_DELAYED_WORK(&ep->watchdog.tick, vyoma_watchdog_tick);
 	vyoma_stream_init(&ep->stream);
+	ep->deadline_ms = VYOMA_DEADLINE_MS;
 	ep->buf = ep->small;
 	ep->capacity = sizeof(ep->small);
 	return ep;
@@ -62,7 +66,9 @@ void vyoma_endpoint_free(struct vyoma_endpoint *ep)
 		vyoma_deferral_free(ep->deferral);
 	}
 	vyoma_chunk_put(ep->state);
-	vyoma_chunk_put(ep->run);
+	vyoma_audiences_free(ep->audiences);
+	vyoma_timers_cancel(app);
+	vyoma_topics_discard(ep->granted);
 
 	if (rcu_access_pointer(app->driver))
 		vyoma_names_close_device(app);

@@ -17,6 +17,7 @@
 #include "file/pace.h"
 #include "file/read.h"
 #include "file/terminal.h"
+#include "file/topics.h"
 #include "file/write.h"
 #include "inbox/take.h"
 #include "inbox/transfer.h"
@@ -27,6 +28,7 @@
 #include "route/defer.h"
 #include "route/device.h"
 #include "route/route.h"
+#include "topics/replay.h"
 
 #define PLAIN_RING SZ_64K
 
@@ -101,6 +103,20 @@ static long do_attach(struct file *file, void __user *arg)
 		ret = ep->app->device ? -EBUSY : vyoma_device_attach(end, ep->app);
 	fput(other);
 	return ret;
+}
+
+/* Returns how many of @peers are left once each is there only once, as a broadcast needs them. */
+static u32 distinct(struct vyoma_name *peers, u32 count)
+{
+	u32 kept = 0, i, j;
+
+	for (i = 0; i < count; i++) {
+		for (j = 0; j < kept && !vyoma_name_equal(&peers[j], &peers[i]);)
+			j++;
+		if (j == kept)
+			peers[kept++] = peers[i];
+	}
+	return kept;
 }
 
 static struct vyoma_name *get_peers(const struct vyoma_register *reg)
@@ -191,6 +207,7 @@ static long do_register(struct file *file, void __user *arg)
 	strscpy(app->reply_prefix, reg.reply_prefix);
 	app->inbox.size = reg.inbox ?: VYOMA_INBOX_DEFAULT;
 	app->holds = reg.flags & VYOMA_APP_HOLD;
+	app->topics = xchg(&ep->granted, NULL);
 	if (reg.flags & VYOMA_APP_TOOL)
 		err = vyoma_names_claim(app, VYOMA_ROLE_TOOL, NULL);
 	else if (reg.flags & VYOMA_APP_HEIR)
@@ -198,11 +215,14 @@ static long do_register(struct file *file, void __user *arg)
 	else
 		err = vyoma_death_register(app, NULL);
 	if (err) {
+		WRITE_ONCE(ep->granted, app->topics);
+		app->topics = NULL;
 		kvfree(peers);
 		return err;
 	}
+	vyoma_replay_start(app);
 	ep->peers = peers;
-	ep->peer_count = reg.peer_count;
+	ep->peer_count = distinct(peers, reg.peer_count);
 	ep->interval_ns = reg.rate ? NSEC_PER_SEC / reg.rate : 0;
 	vyoma_endpoint_seal(ep);
 	if (reg.watchdog_secs)
@@ -327,6 +347,8 @@ long vyoma_ioctl(struct file *file, unsigned int cmd, unsigned long value)
 		return shape(file, arg, do_runner);
 	case VYOMA_IOC_ATTACH:
 		return shape(file, arg, do_attach);
+	case VYOMA_IOC_GRANT:
+		return shape(file, arg, vyoma_ioctl_grant);
 	case VYOMA_IOC_REGISTER:
 		return shape(file, arg, do_register);
 	case VYOMA_IOC_REOPEN:
@@ -336,13 +358,15 @@ long vyoma_ioctl(struct file *file, unsigned int cmd, unsigned long value)
 	case VYOMA_IOC_END:
 		return do_end(ep, arg);
 	case VYOMA_IOC_STATUS:
+	case VYOMA_IOC_USAGE:
+	case VYOMA_IOC_KEPT:
 	case VYOMA_IOC_WAIT:
 	case VYOMA_IOC_COMMAND:
 	case VYOMA_IOC_CONTROL:
 	case VYOMA_IOC_CONFINE:
 	case VYOMA_IOC_HAS_PORT:
 	case VYOMA_IOC_SUPERVISE:
-		return privileged(ep) ? vyoma_control_ioctl(cmd, arg) : -EPERM;
+		return privileged(ep) ? vyoma_control_ioctl(ep, cmd, arg) : -EPERM;
 	default:
 		return vyoma_terminal_ioctl(ep, cmd, arg);
 	}

@@ -8,11 +8,13 @@
 #include "inbox/wakeup.h"
 #include "names/lifecycle.h"
 #include "names/watchdog.h"
+#include "topics/replay.h"
 
 __poll_t vyoma_read_poll(struct vyoma_app *app)
 {
 	vyoma_names_active(app);
 	vyoma_inbox_clear_buffered(app);
+	vyoma_replay_if_due(app);
 	return vyoma_inbox_poll(app);
 }
 
@@ -57,6 +59,7 @@ ssize_t vyoma_read(struct vyoma_endpoint *ep, struct iov_iter *to, bool nowait, 
 	for (;;) {
 		vyoma_watchdog_feed_by_reading(ep);
 		if (!quiet(&app->inbox)) {
+			vyoma_replay_if_due(app);
 			if (mutex_lock_interruptible(&ep->read_lock))
 				return -ERESTARTSYS;
 			ret = vyoma_inbox_take(app, to, plain);

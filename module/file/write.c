@@ -40,8 +40,7 @@ static __always_inline int wait_turn(struct vyoma_endpoint *ep, struct vyoma_wri
 /* A handover has a deadline, so its state lines are exempt from the rate limit. */
 static bool is_state(const struct vyoma_app *app, const struct vyoma_message *message)
 {
-	return vyoma_app_hands_over(app) &&
-	       vyoma_name_target(&message->target) == VYOMA_TO_SUPERVISOR;
+	return vyoma_app_hands_over(app) && message->head.to == VYOMA_TO_SUPERVISOR;
 }
 
 /* Sends or drops @message, whose turn has come. On failure it has done neither. */
@@ -83,11 +82,11 @@ static __always_inline int parse_head(struct vyoma_endpoint *ep, const char *tex
 	int head;
 
 	if (unlikely(ep->app->role == VYOMA_ROLE_RUNNER)) {
-		message->target = ep->partner->name;
+		message->head.target = ep->partner->name;
 		message->text = text;
 		return 1;
 	}
-	head = vyoma_head_parse(&message->target, text, len);
+	head = vyoma_head_parse(&message->head, text, len);
 	if (head > 0)
 		message->text = text + head;
 	return head;
@@ -145,7 +144,7 @@ static __always_inline ssize_t take_line(struct vyoma_endpoint *ep, struct vyoma
 		message->len--;
 		crs--;
 	}
-	if (message->len > VYOMA_TEXT_MAX)
+	if (message->len > VYOMA_TEXT_MAX || message->head.too_long)
 		message->flaw = VYOMA_DROP_TOO_LONG;
 	else
 		message->flaw = crs ? VYOMA_DROP_STRAY_CR : VYOMA_DROP_NONE;
@@ -210,7 +209,7 @@ static int take_window(struct vyoma_endpoint *ep, struct iov_iter *from, struct 
 		 * are cheap, so a kill does not cut a short write of them in two.
 		 */
 		if (at < len && unlikely(fatal_signal_pending(current)) &&
-		    vyoma_name_target(&ep->message.target) != VYOMA_TO_NAME)
+		    ep->message.head.to != VYOMA_TO_NAME)
 			ret = -EPIPE;
 	} while (ret > 0 && at < len);
 
@@ -288,7 +287,7 @@ ssize_t vyoma_write(struct vyoma_endpoint *ep, struct iov_iter *from, struct vyo
 void vyoma_write_finish(struct vyoma_endpoint *ep)
 {
 	if (ep->held && parse_head(ep, ep->buf, ep->held) > 0)
-		vyoma_drop_unrouted(ep->app, ep->message.target.text, VYOMA_DROP_UNTERMINATED);
+		vyoma_drop_unrouted(ep->app, ep->message.head.target.text, VYOMA_DROP_UNTERMINATED);
 	else if (ep->held && vyoma_route_plain(ep, ep->buf, ep->held))
 		vyoma_drop_unrouted(ep->app, VYOMA_RUNNER_NAME, VYOMA_DROP_NO_MEMORY);
 	ep->held = 0;

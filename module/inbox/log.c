@@ -6,6 +6,7 @@
 
 #include <linux/slab.h>
 
+#include "inbox/audience.h"
 #include "inbox/inbox.h"
 #include "inbox/log.h"
 #include "record/drop.h"
@@ -17,6 +18,8 @@ void vyoma_log_level(struct vyoma_app *app, enum vyoma_level level)
 	if (!app->runner || !(app->flags & VYOMA_APP_MANAGED))
 		return;
 	WRITE_ONCE(app->debug, level == VYOMA_LEVEL_DEBUG);
+	/* Lines that come by following a log make no notes. */
+	vyoma_inbox_sync(app);
 	vyoma_inbox_tell(app->runner, note, sizeof(note), GFP_KERNEL_ACCOUNT);
 }
 

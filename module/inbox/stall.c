@@ -4,7 +4,8 @@
  * An inbox ticks only while something waits, so an idle one costs no wake-up.
  */
 
-#include "inbox/inbox.h"
+#include "inbox/close.h"
+#include "inbox/queue.h"
 #include "inbox/stall.h"
 #include "inbox/take.h"
 #include "inbox/tick.h"
@@ -22,11 +23,11 @@ static enum vyoma_drop judge(struct vyoma_app *app, struct vyoma_chunk *chunk, s
 		return VYOMA_DROP_NONE;
 	if (app->inbox.held) {
 		app->inbox.stuck = vyoma_older(app->inbox.full_since, VYOMA_PATIENCE);
-		return app->inbox.stuck || chunk->kind != VYOMA_KIND_NAMED ?
+		return app->inbox.stuck || !vyoma_kind_in(chunk->kind, VYOMA_HELD) ?
 			       VYOMA_DROP_NOT_RUNNING :
 			       VYOMA_DROP_NONE;
 	}
-	if (chunk->kind == VYOMA_KIND_BEST_EFFORT &&
+	if (vyoma_kind_in(chunk->kind, VYOMA_BEST_EFFORT) &&
 	    vyoma_older(app->inbox.full_since, VYOMA_PATIENCE)) {
 		app->inbox.stuck = true;
 		return VYOMA_DROP_STUCK;
@@ -37,7 +38,8 @@ static enum vyoma_drop judge(struct vyoma_app *app, struct vyoma_chunk *chunk, s
 		*orphans += VYOMA_CHUNK_COST + chunk->len;
 		return VYOMA_DROP_NONE;
 	}
-	if (chunk->kind != VYOMA_KIND_NAMED || !vyoma_older(outbox->since, VYOMA_PATIENCE))
+	if (!vyoma_kind_in(chunk->kind, VYOMA_BY_NAME) ||
+	    !vyoma_older(outbox->since, VYOMA_PATIENCE))
 		return VYOMA_DROP_NONE;
 
 	/* A sender can be part of a cycle only if a line is waiting at its own inbox. */
@@ -71,7 +73,6 @@ static void tick(struct work_struct *work)
 	struct vyoma_inbox *inbox = &app->inbox;
 	struct vyoma_chunk *chunk, *next;
 	size_t orphans = 0;
-	LIST_HEAD(trash);
 	bool finished;
 
 	spin_lock(&inbox->lock);
@@ -83,7 +84,7 @@ static void tick(struct work_struct *work)
 			enum vyoma_drop reason = judge(app, chunk, &orphans);
 
 			if (reason)
-				vyoma_inbox_reject(app, chunk, reason, &trash);
+				vyoma_inbox_remove(app, chunk, reason);
 		}
 		vyoma_inbox_admit(app);
 		if (!list_empty(&inbox->parked))
@@ -92,7 +93,6 @@ static void tick(struct work_struct *work)
 	}
 	spin_unlock(&inbox->lock);
 
-	vyoma_inbox_empty_trash(&trash);
 	if (finished)
 		vyoma_inbox_purge(app);
 	vyoma_app_put(app);

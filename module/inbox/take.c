@@ -3,16 +3,32 @@
 
 #include <linux/poll.h>
 
-#include "inbox/inbox.h"
+#include "inbox/call.h"
+#include "inbox/queue.h"
 #include "inbox/take.h"
 #include "inbox/tick.h"
+#include "inbox/timer.h"
+#include "inbox/view.h"
 #include "record/supervisor.h"
+
+/* What follows the cut is left for a successor, except for the outcomes of the app's own calls. */
+static noinline struct vyoma_chunk *first_after_cut(struct vyoma_inbox *inbox)
+{
+	struct vyoma_chunk *chunk;
+
+	list_for_each_entry(chunk, &inbox->queue, node)
+		if (vyoma_kind_in(chunk->kind, VYOMA_OUTCOMES))
+			return chunk;
+	return NULL;
+}
 
 static __always_inline struct vyoma_chunk *first(struct vyoma_inbox *inbox)
 {
 	lockdep_assert_held(&inbox->lock);
-	if (inbox->closed || inbox->input == VYOMA_INPUT_CUT || inbox->gated)
+	if (inbox->closed || inbox->gated)
 		return NULL;
+	if (unlikely(inbox->input == VYOMA_INPUT_CUT))
+		return first_after_cut(inbox);
 	return list_first_entry_or_null(&inbox->queue, struct vyoma_chunk, node);
 }
 
@@ -29,10 +45,14 @@ static bool at_end(struct vyoma_app *app)
 		return true;
 	if (likely(inbox->input == VYOMA_INPUT_OPEN) || inbox->gated)
 		return false;
-	if (vyoma_inbox_stopping(inbox) || !READ_ONCE(app->lines_out) ||
-	    app->role == VYOMA_ROLE_RUNNER)
+	if (vyoma_inbox_stopping(inbox)) {
+		if (!atomic_read(&app->calls) || inbox->moved == VYOMA_MOVED_ALL)
+			return true;
+	} else if (!READ_ONCE(app->lines_out) || app->role == VYOMA_ROLE_RUNNER) {
 		return true;
-	if (!inbox->idle || READ_ONCE(app->outbox.spoke)) {
+	} else if (atomic_read(&app->calls) || !hlist_empty(&inbox->timers)) {
+		return false;
+	} else if (!inbox->idle || READ_ONCE(app->outbox.spoke)) {
 		WRITE_ONCE(app->outbox.spoke, false);
 		inbox->idle = true;
 		inbox->idle_since = jiffies;
@@ -45,7 +65,7 @@ static bool at_end(struct vyoma_app *app)
 
 void vyoma_inbox_wake_at_end(struct vyoma_app *app)
 {
-	if (app->inbox.idle && at_end(app))
+	if ((app->inbox.idle || vyoma_inbox_stopping(&app->inbox)) && at_end(app))
 		wake_up_interruptible_all(&app->inbox.readers);
 }
 
@@ -61,19 +81,17 @@ void vyoma_inbox_end(struct vyoma_app *app)
 void vyoma_inbox_stop(struct vyoma_app *app)
 {
 	struct vyoma_inbox *inbox = &app->inbox;
-	struct vyoma_chunk *last;
 
-	scoped_guard(spinlock, &inbox->lock) {
+	scoped_guard(inbox, app) {
 		bool holds = READ_ONCE(app->holds);
 		bool empty = list_empty(&inbox->queue);
 
 		if (vyoma_inbox_stopping(inbox))
 			return;
-		if (holds && !empty) {
-			last = list_last_entry(&inbox->queue, struct vyoma_chunk, node);
-			last->final = last->begun = true;
-			last->room = 0;
-		}
+		if (holds && !empty)
+			vyoma_chunk_mark_final(
+				list_last_entry(&inbox->queue, struct vyoma_chunk, node));
+		inbox->idle_since = jiffies;
 		WRITE_ONCE(inbox->input, holds && empty ? VYOMA_INPUT_CUT : VYOMA_INPUT_STOPPING);
 	}
 	wake_up_interruptible_all(&inbox->readers);
@@ -100,28 +118,38 @@ static struct vyoma_chunk *consume(struct vyoma_app *app, struct vyoma_chunk *ch
 	struct vyoma_inbox *inbox = &app->inbox;
 	struct vyoma_app *asker = chunk->sender;
 
-	if (vyoma_kind_is_message(chunk->kind) && rcu_access_pointer(inbox->reply_to) != asker)
-		vyoma_app_put(rcu_replace_pointer(inbox->reply_to, vyoma_app_get(asker),
-						  lockdep_is_held(&inbox->lock)));
+	if (vyoma_kind_in(chunk->kind, VYOMA_MESSAGES)) {
+		WRITE_ONCE(inbox->reply_call, 0);
+		if (rcu_access_pointer(inbox->reply_to) != asker)
+			vyoma_app_put(rcu_replace_pointer(inbox->reply_to, vyoma_app_get(asker),
+							  lockdep_is_held(&inbox->lock)));
+	}
 	chunk->next += len;
 	chunk->len -= len;
 	chunk->lines -= lines;
 	inbox->used -= len;
-	chunk->torn = chunk->len && chunk->next[-1] != '\n';
+	chunk->torn = false;
+	if (unlikely(inbox->following) && list_is_last(&chunk->node, &inbox->queue) && !chunk->len)
+		vyoma_inbox_unfollow(inbox);
+	if (chunk->len) {
+		chunk->torn = chunk->next[-1] != '\n';
+		if (unlikely(chunk->handling == VYOMA_HANDLE_GRANT) && !chunk->torn)
+			inbox->used -= vyoma_inbox_screen(app, chunk);
+	}
 	if (!chunk->len) {
 		if (unlikely(chunk->final))
 			WRITE_ONCE(inbox->input, VYOMA_INPUT_CUT);
-		list_del(&chunk->node);
+		list_del_init(&chunk->node);
 		refcount_dec(&chunk->refs);
 		inbox->used -= VYOMA_CHUNK_COST;
+		if (unlikely(chunk->shared) && chunk->kind == VYOMA_KIND_SYSTEM)
+			inbox->exempt -= VYOMA_CHUNK_COST + chunk->shared->len;
 		/*
 		 * So a conversation allocates nothing once it is under way. But a reader
 		 * of the name's last holder may still be copying from it.
 		 */
 		if (refcount_read(&chunk->refs) == 1 && vyoma_chunk_rewind(chunk))
 			swap(chunk, inbox->spare);
-		else if (chunk->shared && chunk->kind == VYOMA_KIND_SYSTEM)
-			inbox->state_bytes = 0;
 	}
 	if (unlikely(inbox->full))
 		note_progress(app);
@@ -139,7 +167,7 @@ static noinline int reprefix(struct vyoma_app *app, struct vyoma_chunk *chunk)
 	size_t head = show_sender ? 0 : chunk->sender->name.len + 3, size;
 	struct vyoma_inbox *inbox = &app->inbox;
 	struct vyoma_line line = { .sender = chunk->sender,
-				   .kind = chunk->shared ? VYOMA_KIND_NAMED : chunk->kind,
+				   .kind = chunk->kind,
 				   .gfp = GFP_KERNEL_ACCOUNT,
 				   .text = chunk->next + head,
 				   .len = chunk->len - head };
@@ -183,11 +211,12 @@ static noinline int reprefix(struct vyoma_app *app, struct vyoma_chunk *chunk)
 static __always_inline bool reads_singly(const struct vyoma_app *app,
 					 const struct vyoma_chunk *chunk)
 {
-	return unlikely(chunk->kind == VYOMA_KIND_DEVICE) ||
-	       (unlikely(READ_ONCE(app->holds)) && vyoma_kind_is_message(chunk->kind));
+	return unlikely(chunk->handling || chunk->kind == VYOMA_KIND_DEVICE) ||
+	       (unlikely(READ_ONCE(app->holds)) &&
+		vyoma_kind_in(chunk->kind, VYOMA_MESSAGES | VYOMA_KINDS(TOPIC)));
 }
 
-/* The bytes up to the end of the first line. A chunk of several lines is at most a page. */
+/* The bytes up to the end of the first line. */
 static size_t first_line_size(const struct vyoma_chunk *chunk)
 {
 	return chunk->lines == 1 ? chunk->len : vyoma_find_break(chunk->next, chunk->len) + 1;
@@ -204,14 +233,31 @@ static noinline unsigned int count_newlines(const char *text, size_t len)
 	return count;
 }
 
+/* From here on the line can no longer be withdrawn. */
+static void tell_owner(struct vyoma_app *app, struct vyoma_chunk *chunk)
+{
+	if (chunk->kind == VYOMA_KIND_TIMER && chunk->timer)
+		vyoma_timer_read(app, chunk);
+	else if (chunk->call)
+		vyoma_call_read(app, chunk);
+}
+
+static void note_buffered(struct vyoma_inbox *inbox, struct vyoma_app *sender, unsigned int lines)
+{
+	WRITE_ONCE(inbox->buffered, lines);
+	if (inbox->buffered_from != sender) {
+		vyoma_app_put(inbox->buffered_from);
+		inbox->buffered_from = vyoma_app_get(sender);
+	}
+}
+
 /* Returns the bytes copied, 0 at the end of input, or -EAGAIN. */
 ssize_t vyoma_inbox_take(struct vyoma_app *app, struct iov_iter *to, bool *plain)
 {
 	struct vyoma_inbox *inbox = &app->inbox;
 	struct vyoma_chunk *chunk, *done = NULL;
 	unsigned int lines, all_lines = 0;
-	const struct vyoma_app *sender;
-	enum vyoma_kind kind;
+	struct vyoma_app *sender;
 	size_t len, copied;
 	bool single;
 	const char *text;
@@ -224,12 +270,15 @@ ssize_t vyoma_inbox_take(struct vyoma_app *app, struct iov_iter *to, bool *plain
 		spin_unlock(&inbox->lock);
 		return total;
 	}
-	if (unlikely(chunk->wrong_prefix))
-		return reprefix(app, chunk) ?: vyoma_inbox_take(app, to, plain);
+	if (unlikely(chunk->handling)) {
+		if (chunk->handling == VYOMA_HANDLE_PREFIX)
+			return reprefix(app, chunk) ?: vyoma_inbox_take(app, to, plain);
+		if (chunk->handling == VYOMA_HANDLE_OWNER)
+			tell_owner(app, chunk);
+	}
 	sender = chunk->sender;
 	single = reads_singly(app, chunk);
-	kind = chunk->kind;
-	*plain = kind == VYOMA_KIND_PLAIN;
+	*plain = chunk->kind == VYOMA_KIND_PLAIN;
 	do {
 		/*
 		 * While we copy unlocked, the reference keeps a purge from freeing it, and the mark
@@ -255,12 +304,11 @@ ssize_t vyoma_inbox_take(struct vyoma_app *app, struct iov_iter *to, bool *plain
 		done = copied && !inbox->closed ? consume(app, chunk, copied, lines) : chunk;
 		chunk = first(inbox);
 	} while (chunk && chunk->sender == sender && copied == len && iov_iter_count(to) &&
-		 !chunk->wrong_prefix && !single);
+		 !chunk->handling && !single);
 	WRITE_ONCE(inbox->buffered, 0);
-	if (unlikely(all_lines > 1) && sender) {
-		WRITE_ONCE(inbox->buffered, all_lines - 1);
-		inbox->buffered_messages = vyoma_kind_is_message(kind);
-	}
+	/* The chunk that was read last, as "done" or as the spare, still holds the sender. */
+	if (unlikely(all_lines > 1) && sender && !inbox->closed)
+		note_buffered(inbox, sender, all_lines - 1);
 	spin_unlock(&inbox->lock);
 
 	if (done)
@@ -282,9 +330,9 @@ int vyoma_inbox_available(struct vyoma_app *app)
 {
 	struct vyoma_chunk *chunk;
 
-	guard(spinlock)(&app->inbox.lock);
+	guard(inbox)(app);
 	chunk = first(&app->inbox);
-	if (!chunk || chunk->wrong_prefix)
+	if (!chunk || chunk->handling == VYOMA_HANDLE_PREFIX)
 		return !!chunk;
 	return reads_singly(app, chunk) ? first_line_size(chunk) : chunk->len;
 }

@@ -3,23 +3,33 @@
  * Moves lines from one instance's inbox to the next one's: after a restart, or in a handover.
  *
  * An inbox is "held" while it has no live reader: that of a reserved name, or of an app
- * between restarts. It is closed to all but lines sent by name, which it keeps for the name's
- * next holder. In the same way, a dead driver's inbox keeps its device's lines for the next driver.
+ * between restarts. It is closed to all but lines sent by name, calls and topic lines, which it
+ * keeps for the name's next holder. In the same way, a dead driver's inbox keeps its device's lines
+ * for the next driver.
  *
  * Two inbox locks are taken only here, the old holder's first, and under vyoma_names_lock.
  */
 
-#include "inbox/inbox.h"
+#include "inbox/call.h"
+#include "inbox/close.h"
+#include "inbox/queue.h"
 #include "inbox/tick.h"
 #include "inbox/transfer.h"
+#include "inbox/view.h"
 #include "record/drop.h"
+
+static void lock_second(struct vyoma_app *app) __acquires(&app->inbox.lock)
+{
+	spin_lock_nested(&app->inbox.lock, SINGLE_DEPTH_NESTING);
+	vyoma_inbox_catch_up(&app->inbox);
+}
 
 /* Comes just before the inbox is closed. */
 void vyoma_hold_begin(struct vyoma_app *app)
 {
 	struct vyoma_inbox *inbox = &app->inbox;
 
-	guard(spinlock)(&inbox->lock);
+	guard(inbox)(app);
 	if (inbox->closed)
 		return;
 	inbox->held = true;
@@ -38,7 +48,7 @@ static void let_go(struct vyoma_app *app)
 /* Stops holding the inbox. Its lines are then dropped. */
 void vyoma_hold_end(struct vyoma_app *app)
 {
-	guard(spinlock)(&app->inbox.lock);
+	guard(inbox)(app);
 	if (app->inbox.held)
 		let_go(app);
 }
@@ -54,34 +64,28 @@ static void skip_torn_line(struct vyoma_app *old, struct vyoma_chunk *chunk)
 	vyoma_drop(chunk->sender, old, VYOMA_DROP_UNREAD, 1);
 }
 
-enum cargo {
-	MESSAGES, /* those sent by name, and broadcasts */
-	MESSAGES_AND_REPLIES,
-	DEVICE_LINES,
-};
-
-/* Vyoma's own lines were for the old instance alone, and stay to be dropped. */
-static bool moves(const struct vyoma_chunk *chunk, enum cargo cargo)
+/* A call that the old instance has begun to read has been made, and is not made again. */
+static bool moves(const struct vyoma_chunk *chunk, unsigned int kinds)
 {
-	if (cargo == DEVICE_LINES)
-		return chunk->kind == VYOMA_KIND_DEVICE;
-	return chunk->kind == VYOMA_KIND_NAMED ||
-	       (chunk->kind == VYOMA_KIND_BEST_EFFORT &&
-		(cargo == MESSAGES_AND_REPLIES || chunk->shared));
+	return vyoma_kind_in(chunk->kind, kinds) && (chunk->kind != VYOMA_KIND_CALL || chunk->call);
 }
 
-static void adopt(struct vyoma_chunk *chunk, const struct vyoma_app *old,
-		  const struct vyoma_app *new)
+static void adopt(struct vyoma_chunk *chunk, const struct vyoma_app *old, struct vyoma_app *new)
 {
-	if ((old->flags ^ new->flags) & VYOMA_APP_SHOW_SENDER &&
-	    vyoma_kind_is_message(chunk->kind)) {
-		chunk->wrong_prefix = !chunk->wrong_prefix;
+	if (chunk->kind == VYOMA_KIND_CALL) {
+		rcu_assign_pointer(chunk->call->callee, new);
+	} else if (chunk->kind == VYOMA_KIND_TOPIC) {
+		chunk->handling = VYOMA_HANDLE_GRANT;
+		chunk->room = 0;
+	} else if ((old->flags ^ new->flags) & VYOMA_APP_SHOW_SENDER &&
+		   vyoma_kind_in(chunk->kind, VYOMA_MESSAGES)) {
+		chunk->handling = chunk->handling ? VYOMA_HANDLE_NOTHING : VYOMA_HANDLE_PREFIX;
 		chunk->room = 0;
 	}
 }
 
 /* Moves unread lines to @before in the queue of @new. @old is closed, or has no reader at work. */
-static void move_queue(struct vyoma_app *old, struct vyoma_app *new, enum cargo cargo,
+static void move_queue(struct vyoma_app *old, struct vyoma_app *new, unsigned int kinds,
 		       struct list_head *before)
 {
 	struct vyoma_chunk *chunk, *next;
@@ -89,31 +93,39 @@ static void move_queue(struct vyoma_app *old, struct vyoma_app *new, enum cargo 
 	lockdep_assert_held(&old->inbox.lock);
 	lockdep_assert_held(&new->inbox.lock);
 	list_for_each_entry_safe(chunk, next, &old->inbox.queue, node) {
-		if (!moves(chunk, cargo))
+		if (!moves(chunk, kinds))
 			continue;
+		old->inbox.used -= chunk->len;
 		if (chunk->torn)
 			skip_torn_line(old, chunk);
 		chunk->begun = chunk->torn = chunk->final = false;
+		if (chunk->kind == VYOMA_KIND_TOPIC)
+			vyoma_inbox_screen(new, chunk);
 		if (!chunk->len)
 			continue;
 		adopt(chunk, old, new);
-		list_move_tail(&chunk->node, before);
-		new->inbox.used += VYOMA_CHUNK_COST + chunk->len;
-		new->inbox.lines += chunk->lines;
+		list_del(&chunk->node);
+		old->inbox.used -= VYOMA_CHUNK_COST;
 		old->inbox.lines -= chunk->lines;
+		vyoma_inbox_insert(&new->inbox, chunk, before);
 	}
 }
 
 /* Makes those who wait for room at @old wait at @new. */
-static void move_parked(struct vyoma_app *old, struct vyoma_app *new, enum cargo cargo)
+static void move_parked(struct vyoma_app *old, struct vyoma_app *new, unsigned int kinds)
 {
 	struct vyoma_chunk *chunk, *next;
 
 	lockdep_assert_held(&old->inbox.lock);
 	lockdep_assert_held(&new->inbox.lock);
 	list_for_each_entry_safe(chunk, next, &old->inbox.parked, node) {
-		if (!moves(chunk, cargo))
+		if (!moves(chunk, kinds))
 			continue;
+		if (chunk->kind == VYOMA_KIND_TOPIC &&
+		    !vyoma_topics_may_hear(new->topics, chunk->next)) {
+			vyoma_inbox_remove(old, chunk, VYOMA_DROP_DENIED);
+			continue;
+		}
 		adopt(chunk, old, new);
 		list_move_tail(&chunk->node, &new->inbox.parked);
 		rcu_assign_pointer(chunk->sender->outbox.waits_for, new);
@@ -125,13 +137,13 @@ static void move_parked(struct vyoma_app *old, struct vyoma_app *new, enum cargo
 /* @new is about to take the name. A sender that still finds @old looks again. */
 void vyoma_hold_pass(struct vyoma_app *old, struct vyoma_app *new)
 {
-	guard(spinlock)(&old->inbox.lock);
+	guard(inbox)(old);
 	if (!old->inbox.held)
 		return;
 	if (new->flags & VYOMA_APP_STDIO) {
-		spin_lock_nested(&new->inbox.lock, SINGLE_DEPTH_NESTING);
-		move_queue(old, new, MESSAGES, &new->inbox.queue);
-		move_parked(old, new, MESSAGES);
+		lock_second(new);
+		move_queue(old, new, VYOMA_FOR_NAME, &new->inbox.queue);
+		move_parked(old, new, VYOMA_FOR_NAME);
 		spin_unlock(&new->inbox.lock);
 	}
 	WRITE_ONCE(old->inbox.moved, VYOMA_MOVED_NAME);
@@ -141,7 +153,7 @@ void vyoma_hold_pass(struct vyoma_app *old, struct vyoma_app *new)
 /* @app is the first driver of a new device's end. */
 void vyoma_inbox_drive(struct vyoma_app *app)
 {
-	guard(spinlock)(&app->inbox.lock);
+	guard(inbox)(app);
 	WRITE_ONCE(app->inbox.driving, true);
 }
 
@@ -158,18 +170,18 @@ static void move_count(struct vyoma_app *app)
 /* Adds the lines that a dead @app was sent to its name's count. */
 void vyoma_transfer_count(struct vyoma_app *app)
 {
-	guard(spinlock)(&app->inbox.lock);
+	guard(inbox)(app);
 	move_count(app);
 }
 
 /* Turns the lines of the device's @end to @new, with those that the dead @old has left unread. */
 void vyoma_transfer_device(struct vyoma_app *end, struct vyoma_app *old, struct vyoma_app *new)
 {
-	spin_lock(&old->inbox.lock);
-	spin_lock_nested(&new->inbox.lock, SINGLE_DEPTH_NESTING);
+	vyoma_inbox_lock(old);
+	lock_second(new);
 	WRITE_ONCE(new->inbox.driving, true);
-	move_queue(old, new, DEVICE_LINES, &new->inbox.queue);
-	move_parked(old, new, DEVICE_LINES);
+	move_queue(old, new, VYOMA_KINDS(DEVICE), &new->inbox.queue);
+	move_parked(old, new, VYOMA_KINDS(DEVICE));
 	rcu_assign_pointer(end->driver, vyoma_app_get(new));
 	WRITE_ONCE(old->inbox.driving, false);
 	move_count(old);
@@ -183,7 +195,7 @@ void vyoma_transfer_device(struct vyoma_app *end, struct vyoma_app *old, struct 
 void vyoma_transfer_device_end(struct vyoma_app *end, struct vyoma_app *driver)
 {
 	RCU_INIT_POINTER(end->driver, NULL);
-	scoped_guard(spinlock, &driver->inbox.lock) {
+	scoped_guard(inbox, driver) {
 		WRITE_ONCE(driver->inbox.driving, false);
 		if (driver->inbox.closed) {
 			move_count(driver);
@@ -196,10 +208,7 @@ void vyoma_transfer_device_end(struct vyoma_app *end, struct vyoma_app *driver)
 /* Gives one of the handover's chunks to @app, in the place @before. */
 static void give(struct vyoma_app *app, struct vyoma_chunk **chunk, struct list_head *before)
 {
-	lockdep_assert_held(&app->inbox.lock);
-	list_add_tail(&(*chunk)->node, before);
-	app->inbox.used += VYOMA_CHUNK_COST + (*chunk)->len;
-	app->inbox.lines += (*chunk)->lines;
+	vyoma_inbox_insert(&app->inbox, *chunk, before);
 	*chunk = NULL;
 }
 
@@ -214,9 +223,9 @@ static struct list_head *greet(struct vyoma_app *heir, struct vyoma_handover_lin
 	if (!list_empty(&heir->inbox.queue) && list_entry(place, struct vyoma_chunk, node)->begun)
 		place = place->next;
 	if (state) {
-		vyoma_chunk_share(lines->view, state);
-		heir->inbox.state_bytes = state->len;
-		give(heir, &lines->view, place);
+		vyoma_chunk_share(lines->view, state, state->len, state->lines);
+		vyoma_inbox_insert_exempt(&heir->inbox, lines->view, place);
+		lines->view = NULL;
 	}
 	give(heir, &lines->done, place);
 	return place;
@@ -226,7 +235,7 @@ static struct list_head *greet(struct vyoma_app *heir, struct vyoma_handover_lin
 void vyoma_transfer_state(struct vyoma_app *heir, struct vyoma_handover_lines *lines,
 			  struct vyoma_chunk *state)
 {
-	guard(spinlock)(&heir->inbox.lock);
+	guard(inbox)(heir);
 	greet(heir, lines, state);
 }
 
@@ -236,15 +245,15 @@ bool vyoma_transfer_begin(struct vyoma_app *old, struct vyoma_app *heir,
 {
 	bool possible;
 
-	spin_lock(&old->inbox.lock);
-	spin_lock_nested(&heir->inbox.lock, SINGLE_DEPTH_NESTING);
+	vyoma_inbox_lock(old);
+	lock_second(heir);
 	possible = !old->inbox.closed && !vyoma_inbox_stopping(&old->inbox) && !heir->inbox.closed;
 	if (possible) {
 		WRITE_ONCE(heir->inbox.gated, true);
 		WRITE_ONCE(old->inbox.moved, VYOMA_MOVED_NAME);
 		old->inbox.stuck = false;
 		give(old, &lines->offer, &old->inbox.queue);
-		move_parked(old, heir, MESSAGES);
+		move_parked(old, heir, VYOMA_FOR_NAME);
 	}
 	spin_unlock(&heir->inbox.lock);
 	spin_unlock(&old->inbox.lock);
@@ -258,21 +267,23 @@ void vyoma_transfer_finish(struct vyoma_app *old, struct vyoma_app *heir,
 {
 	struct list_head *place;
 
-	spin_lock(&old->inbox.lock);
-	spin_lock_nested(&heir->inbox.lock, SINGLE_DEPTH_NESTING);
+	vyoma_inbox_lock(old);
+	lock_second(heir);
 	if (by_force && !old->inbox.closed) {
 		if (!READ_ONCE(old->gone))
 			vyoma_inbox_drop_buffered(old);
-		vyoma_stall_now(old);
-		WRITE_ONCE(old->inbox.closed, VYOMA_DROP_NOT_RUNNING);
+		vyoma_inbox_shut(old, VYOMA_DROP_NOT_RUNNING);
 	}
+	if (!heir->inbox.closed)
+		vyoma_calls_move(old, heir);
 	place = greet(heir, lines, state);
 	if (!heir->inbox.closed || heir->inbox.held) {
-		move_queue(old, heir, MESSAGES_AND_REPLIES, place);
-		move_parked(old, heir, MESSAGES_AND_REPLIES);
+		move_queue(old, heir, VYOMA_FOR_NAME | VYOMA_FOR_ASKER, place);
+		move_parked(old, heir, VYOMA_FOR_NAME | VYOMA_FOR_ASKER);
 	}
 	WRITE_ONCE(old->inbox.moved, VYOMA_MOVED_ALL);
 	WRITE_ONCE(old->inbox.input, VYOMA_INPUT_CUT);
+	WRITE_ONCE(heir->inbox.kept_due, true);
 	WRITE_ONCE(heir->inbox.gated, false);
 	WRITE_ONCE(heir->inbox.full_since, jiffies);
 	spin_unlock(&heir->inbox.lock);
@@ -280,4 +291,14 @@ void vyoma_transfer_finish(struct vyoma_app *old, struct vyoma_app *heir,
 
 	wake_up_interruptible_all(&old->inbox.readers);
 	wake_up_interruptible_all(&heir->inbox.readers);
+}
+
+/* Returns true once, after the gate of @heir has opened. */
+bool vyoma_transfer_take_due(struct vyoma_app *heir)
+{
+	guard(spinlock)(&heir->inbox.lock);
+	if (!heir->inbox.kept_due)
+		return false;
+	WRITE_ONCE(heir->inbox.kept_due, false);
+	return true;
 }

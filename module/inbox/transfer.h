@@ -29,5 +29,6 @@ bool vyoma_transfer_begin(struct vyoma_app *old, struct vyoma_app *heir,
 void vyoma_transfer_finish(struct vyoma_app *old, struct vyoma_app *heir,
 			   struct vyoma_handover_lines *lines, struct vyoma_chunk *state,
 			   bool by_force);
+bool vyoma_transfer_take_due(struct vyoma_app *heir);
 
 #endif

@@ -29,6 +29,13 @@ static inline bool vyoma_stream_continues(struct vyoma_stream *stream, const voi
 	return false;
 }
 
+/* Returns @stream if the wake-up for a line to one app can wait, and otherwise NULL. */
+static inline struct vyoma_stream *vyoma_stream_to(struct vyoma_stream *stream,
+						   const struct vyoma_app *to)
+{
+	return vyoma_stream_continues(stream, to) ? vyoma_wakeup_should_defer(stream, 1) : NULL;
+}
+
 /* The sender reads or polls, and so may be waiting for an answer. */
 static inline void vyoma_stream_end(struct vyoma_stream *stream)
 {

@@ -17,6 +17,8 @@
 #include "names/kill.h"
 #include "names/table.h"
 #include "record/supervisor.h"
+#include "topics/kept.h"
+#include "topics/subscriptions.h"
 
 /* Its name's entry owns it, under vyoma_names_lock. It holds a reference to each app and chunk. */
 struct vyoma_handover {
@@ -88,6 +90,8 @@ static void finish(struct vyoma_handover *handover, enum vyoma_handover_phase ph
 
 	lockdep_assert_held(&vyoma_names_lock);
 	handover->phase = phase;
+	if (phase == VYOMA_HANDOVER_DONE)
+		vyoma_topics_succeed(heir, handover->old);
 	release_deferral(handover);
 	vyoma_transfer_finish(handover->old, heir, &handover->lines, handover->state, by_force);
 	if (heir->flags & VYOMA_APP_MANAGED)
@@ -204,7 +208,8 @@ struct vyoma_app *vyoma_handover_find_other(const struct vyoma_app *app)
 	return vyoma_app_get(vyoma_handover_other(app->entry));
 }
 
-static int offer(struct vyoma_app *old, unsigned long timeout)
+/* Moves the name from @old to its heir. @old has @timeout to finish, and is then killed. */
+int vyoma_handover_offer(struct vyoma_app *old, unsigned long timeout)
 {
 	struct vyoma_handover *handover;
 
@@ -217,23 +222,12 @@ static int offer(struct vyoma_app *old, unsigned long timeout)
 	/* Those who watch the name are told nothing, as it never goes down. */
 	vyoma_focus_pass(old, handover->heir);
 	vyoma_entry_set_holder(old->entry, handover->heir);
+	vyoma_kept_prune(old->entry);
 	vyoma_names_wake_waiters();
 	handover->phase = VYOMA_HANDOVER_OFFERED;
 	queue_delayed_work(vyoma_workqueue, &handover->deadline, timeout);
 	wake_up_interruptible_all(&old->inbox.readers);
 	return 0;
-}
-
-/* Moves the name from @old to its heir. @old has @timeout to finish, and is then killed. */
-int vyoma_handover_offer(struct vyoma_app *old, unsigned long timeout)
-{
-	int err = down_write_killable(&vyoma_broadcast_lock);
-
-	if (err)
-		return err;
-	err = offer(old, timeout);
-	up_write(&vyoma_broadcast_lock);
-	return err;
 }
 
 int vyoma_handover_forget(const struct vyoma_name *name)

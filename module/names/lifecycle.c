@@ -6,7 +6,7 @@
 
 #include <linux/slab.h>
 
-#include "inbox/inbox.h"
+#include "inbox/close.h"
 #include "inbox/stall.h"
 #include "inbox/transfer.h"
 #include "names/focus.h"
@@ -16,6 +16,8 @@
 #include "names/watch.h"
 #include "record/events.h"
 #include "record/supervisor.h"
+#include "topics/kept.h"
+#include "topics/subscriptions.h"
 
 /* Names of which no instance runs, oldest first. Under vyoma_names_lock. */
 struct vyoma_dead_list {
@@ -174,21 +176,27 @@ int vyoma_names_claim(struct vyoma_app *app, enum vyoma_role role, struct vyoma_
 	return err;
 }
 
-/* Lets lines wait for an app that has yet to start. */
-int vyoma_names_reserve(const struct vyoma_name *name, u32 flags, u32 inbox_size)
+/* Lets lines wait for an app that has yet to start. It uses @topics up, even if it fails. */
+int vyoma_names_reserve(const struct vyoma_name *name, u32 flags, u32 inbox_size,
+			struct vyoma_topics *topics)
 {
 	struct vyoma_app *app = vyoma_app_new();
 	int err;
 
-	if (!app)
+	if (!app) {
+		vyoma_topics_discard(topics);
 		return -ENOMEM;
+	}
 	app->name = *name;
 	app->flags = flags;
+	app->topics = topics;
 	app->gone = true;
 	app->inbox.size = inbox_size;
 	app->inbox.closed = VYOMA_DROP_NOT_RUNNING;
 	app->inbox.held = true;
 	err = vyoma_names_claim(app, VYOMA_ROLE_APP, NULL);
+	if (err)
+		vyoma_topics_leave(app);
 	vyoma_app_put(app);
 	return err;
 }
@@ -207,6 +215,8 @@ void vyoma_names_ready(struct vyoma_app *app)
 void vyoma_names_end_hold(struct vyoma_app *app)
 {
 	guard(spinlock)(&vyoma_names_lock);
+	if (READ_ONCE(app->inbox.held))
+		vyoma_topics_leave(app);
 	vyoma_hold_end(app);
 	if (app->entry->dead_list == &needed)
 		list_if_dead(app->entry);
@@ -238,6 +248,10 @@ void vyoma_names_release(struct vyoma_app *app, const struct vyoma_death *death)
 	vyoma_handover_died(app);
 	if (death && has_name && READ_ONCE(app->holds))
 		vyoma_hold_begin(app);
+	if (!READ_ONCE(app->inbox.held))
+		vyoma_topics_leave(app);
+	if (has_name && app->topics)
+		vyoma_kept_prune(entry);
 	vyoma_inbox_close(app, VYOMA_DROP_NOT_RUNNING);
 	if (!death) {
 		forget(entry);

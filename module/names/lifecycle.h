@@ -9,7 +9,8 @@ struct vyoma_handover;
 struct vyoma_app *vyoma_app_new(void);
 
 int vyoma_names_claim(struct vyoma_app *app, enum vyoma_role role, struct vyoma_handover *handover);
-int vyoma_names_reserve(const struct vyoma_name *name, u32 flags, u32 inbox_size);
+int vyoma_names_reserve(const struct vyoma_name *name, u32 flags, u32 inbox_size,
+			struct vyoma_topics *topics);
 void vyoma_names_ready(struct vyoma_app *app);
 void vyoma_names_end_hold(struct vyoma_app *app);
 int vyoma_names_abandon(struct vyoma_app *app);

@@ -1,17 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What STATUS and DEATH say of a name. */
+/* What STATUS, USAGE and DEATH say of a name. */
 
 #include <linux/pid.h>
 
+#include "inbox/audience.h"
+#include "inbox/timer.h"
 #include "names/focus.h"
 #include "names/handover.h"
 #include "names/status.h"
 #include "names/table.h"
+#include "topics/subscriptions.h"
 
-static void add_lines(struct vyoma_status *status, const struct vyoma_app *app)
+static void add_lines(struct vyoma_status *status, struct vyoma_app *app)
 {
 	if (!app)
 		return;
+	vyoma_inbox_sync(app);
 	status->lines_in += READ_ONCE(app->inbox.lines);
 	status->lines_out += READ_ONCE(app->lines_out);
 }
@@ -27,7 +31,6 @@ void vyoma_app_status(struct vyoma_app *app, struct vyoma_status *status)
 	status->started_ns = app->started_ns;
 	status->flags = app->flags;
 	status->tag = app->tag;
-	status->inbox_used = READ_ONCE(app->inbox.used);
 	status->inbox_size = app->inbox.size;
 	for (i = 1; i < VYOMA_DROP_COUNT; i++) {
 		status->dropped_in[i] = atomic_long_read(&entry->dropped_in[i - 1]);
@@ -52,7 +55,28 @@ void vyoma_app_status(struct vyoma_app *app, struct vyoma_status *status)
 	status->lines_out = entry->lines_out;
 	add_lines(status, vyoma_entry_holder(entry));
 	add_lines(status, vyoma_handover_other(entry));
+	status->inbox_used = READ_ONCE(app->inbox.used);
 	vyoma_handover_status(entry, status);
+}
+
+/* The subscriptions go to @patterns, which has @size bytes. */
+void vyoma_app_usage(struct vyoma_app *app, struct vyoma_usage *usage, char *patterns, size_t size)
+{
+	struct vyoma_entry *entry = app->entry;
+
+	usage->published = atomic_long_read(&entry->published);
+	usage->unheard = atomic_long_read(&entry->unheard);
+	usage->calls_made = atomic_long_read(&entry->calls_made);
+	usage->calls_failed = atomic_long_read(&entry->calls_failed);
+	usage->calls_answered = atomic_long_read(&entry->calls_answered);
+	usage->kept = READ_ONCE(entry->kept_count);
+	if (app->topics)
+		usage->patterns_len = vyoma_subscriptions_list(app->topics, patterns, size,
+							       &usage->subscriptions);
+	if (READ_ONCE(app->gone))
+		return;
+	usage->calls = atomic_read(&app->calls);
+	usage->timers = vyoma_timers_count(app);
 }
 
 /* Returns how many of the name's holders have died. With none, it leaves @death as it is. */

@@ -11,12 +11,13 @@
 #include <linux/xarray.h>
 
 #include "names/table.h"
+#include "topics/subscriptions.h"
 
 /* Guards changes to the table, and keeps events and watches in their order. */
 DEFINE_SPINLOCK(vyoma_names_lock);
 
-/* Read for a broadcast and written to move a name, so that just one of its two holders gets it. */
-DECLARE_RWSEM(vyoma_broadcast_lock);
+/* Moves on, under that lock, whenever the set of running apps changes. */
+atomic64_t vyoma_names_generation = ATOMIC64_INIT(1);
 
 static DEFINE_HASHTABLE(table, 12);
 
@@ -70,6 +71,7 @@ struct vyoma_entry *vyoma_entry_lock(const struct vyoma_name *name)
 		return entry;
 	refcount_set(&fresh->refs, 1);
 	fresh->name = *name;
+	INIT_LIST_HEAD(&fresh->kept);
 	hash_add_rcu(table, &fresh->by_name, hash_of(name));
 	return_ptr(fresh);
 }
@@ -110,6 +112,17 @@ struct vyoma_app *vyoma_names_find_app(const struct vyoma_name *name)
 	return NULL;
 }
 
+/* Returns a reference to the one that @app has handed over to, and that has its name, or NULL. */
+struct vyoma_app *vyoma_names_find_heir(const struct vyoma_app *app)
+{
+	struct vyoma_app *holder = vyoma_names_find(&app->name);
+
+	if (holder && holder != app && holder->lineage == app->lineage)
+		return holder;
+	vyoma_app_put(holder);
+	return NULL;
+}
+
 /* Returns a reference to the first app after *@id, and moves *@id to it. */
 struct vyoma_app *vyoma_names_next(unsigned long *id)
 {
@@ -141,6 +154,13 @@ unsigned int vyoma_names_running(unsigned long *id, struct vyoma_app **apps, uns
 	return count;
 }
 
+/* The same for one, under vyoma_names_lock and so with no reference. */
+struct vyoma_app *vyoma_names_next_running(unsigned long *id)
+{
+	lockdep_assert_held(&vyoma_names_lock);
+	return xa_find_after(&by_id, id, ULONG_MAX, RUNNING);
+}
+
 /* Gives @app an id, and a slot that nothing later has to allocate. */
 int vyoma_names_alloc_id(struct vyoma_app *app)
 {
@@ -160,10 +180,12 @@ void vyoma_entry_set_holder(struct vyoma_entry *entry, struct vyoma_app *app)
 	struct vyoma_app *old = vyoma_entry_holder(entry);
 
 	rcu_assign_pointer(entry->holder, vyoma_app_get(app));
+	vyoma_topics_pass(old, app);
 	if (app && app->role == VYOMA_ROLE_APP) {
 		xa_store(&by_id, app->id, app, GFP_NOWAIT);
 		if (!app->gone)
 			xa_set_mark(&by_id, app->id, RUNNING);
+		atomic64_inc(&vyoma_names_generation);
 	}
 	if (old && old->role == VYOMA_ROLE_APP) {
 		vyoma_names_mark_gone(old);
@@ -175,6 +197,7 @@ void vyoma_entry_set_holder(struct vyoma_entry *entry, struct vyoma_app *app)
 void vyoma_names_mark_gone(struct vyoma_app *app)
 {
 	xa_clear_mark(&by_id, app->id, RUNNING);
+	atomic64_inc(&vyoma_names_generation);
 }
 
 void vyoma_names_wake_waiters(void)

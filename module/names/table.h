@@ -2,16 +2,15 @@
 #ifndef VYOMA_NAMES_TABLE_H
 #define VYOMA_NAMES_TABLE_H
 
-#include <linux/rwsem.h>
-
 #include "core/app.h"
 
 extern spinlock_t vyoma_names_lock;
-extern struct rw_semaphore vyoma_broadcast_lock;
+extern atomic64_t vyoma_names_generation;
 
 void vyoma_names_init(void);
 struct vyoma_app *vyoma_names_find(const struct vyoma_name *name);
 struct vyoma_app *vyoma_names_find_app(const struct vyoma_name *name);
+struct vyoma_app *vyoma_names_find_heir(const struct vyoma_app *app);
 struct vyoma_app *vyoma_names_next(unsigned long *id);
 unsigned int vyoma_names_running(unsigned long *id, struct vyoma_app **apps, unsigned int max);
 int vyoma_names_wait(const struct vyoma_name *name, u64 id, enum vyoma_state state, long timeout);
@@ -22,6 +21,7 @@ struct vyoma_entry *vyoma_entry_lock(const struct vyoma_name *name);
 void vyoma_entry_unlock(struct vyoma_entry *entry);
 void vyoma_entry_prune(struct vyoma_entry *entry);
 void vyoma_entry_set_holder(struct vyoma_entry *entry, struct vyoma_app *app);
+struct vyoma_app *vyoma_names_next_running(unsigned long *id);
 int vyoma_names_alloc_id(struct vyoma_app *app);
 void vyoma_names_free_id(struct vyoma_app *app);
 void vyoma_names_mark_gone(struct vyoma_app *app);

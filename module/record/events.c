@@ -53,7 +53,7 @@ struct event {
 			u64 count;
 			u32 sender;
 			enum vyoma_drop reason;
-			char to[VYOMA_NAME_MAX + 1];
+			char to[VYOMA_NAME_MAX + 2];
 		} line;
 	};
 };

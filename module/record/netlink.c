@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Live copies of events and messages. A slow listener loses copies, and slows nobody. */
 
-#include <linux/vyoma_netlink.h>
 #include <net/genetlink.h>
 
 #include "record/netlink.h"
@@ -37,14 +36,17 @@ static struct genl_family family = {
 	.n_mcgrps = ARRAY_SIZE(groups),
 };
 
-static void multicast(int group, const char *name, const char *to, const char *text, size_t len,
-		      gfp_t gfp)
+static void multicast(int group, const struct vyoma_copy *copy, gfp_t gfp)
 {
+	const char *name = copy->from, *to = copy->to, *text = copy->text;
+	size_t len = copy->len;
 	size_t size = nla_total_size(strlen(name) + 1) + nla_total_size(to ? strlen(to) + 1 : 0) +
-		      len + (len / VYOMA_NL_PIECE + 2) * nla_total_size(NLA_ALIGNTO);
+		      nla_total_size(copy->tag_len + 1) + len +
+		      (len / VYOMA_NL_PIECE + 3) * nla_total_size(NLA_ALIGNTO);
 	struct sk_buff *skb = genlmsg_new(size, gfp | __GFP_NOWARN);
 	size_t at = 0, piece;
 	void *header;
+	char *tag;
 
 	if (!skb) {
 		set_bit(group, &lost);
@@ -56,6 +58,12 @@ static void multicast(int group, const char *name, const char *to, const char *t
 	nla_put_string(skb, VYOMA_NL_A_NAME, name);
 	if (to)
 		nla_put_string(skb, VYOMA_NL_A_TO, to);
+	if (copy->step) {
+		nla_put_u8(skb, VYOMA_NL_A_STEP, copy->step);
+		tag = nla_data(nla_reserve(skb, VYOMA_NL_A_TAG, copy->tag_len + 1));
+		memcpy(tag, copy->tag, copy->tag_len);
+		tag[copy->tag_len] = '\0';
+	}
 	if (test_and_clear_bit(group, &lost))
 		nla_put_flag(skb, VYOMA_NL_A_LOST);
 	for (; at < len; at += piece) {
@@ -75,14 +83,14 @@ bool vyoma_netlink_wants_events(void)
 /* Safe in atomic context. */
 void vyoma_netlink_event(const char *name, const char *to, const char *line, size_t len)
 {
-	multicast(EVENTS, name, to, line, len, GFP_NOWAIT);
+	multicast(EVENTS, &(struct vyoma_copy){ name, to, line, len }, GFP_NOWAIT);
 }
 
-void vyoma_netlink_message(const char *from, const char *to, const char *text, size_t len)
+void vyoma_netlink_message(const struct vyoma_copy *copy)
 {
 	/* Bounded by, and charged to, each listener's socket buffer. */
 	if (genl_has_listeners(&family, &init_net, MESSAGES))
-		multicast(MESSAGES, from, to, text, len, GFP_KERNEL | __GFP_NORETRY);
+		multicast(MESSAGES, copy, GFP_KERNEL | __GFP_NORETRY);
 }
 
 /*

@@ -3,13 +3,24 @@
 #define VYOMA_RECORD_NETLINK_H
 
 #include <linux/atomic.h>
+#include <linux/vyoma_netlink.h>
+
+/* What listeners are told of a message. */
+struct vyoma_copy {
+	const char *from, *to;
+	const char *text;
+	size_t len;
+	enum vyoma_nl_step step; /* 0 unless it is part of a call */
+	const char *tag;
+	size_t tag_len;
+};
 
 /* Set once anyone has listened to messages. Until then, a sender skips the check for listeners. */
 extern atomic_t vyoma_netlink_taps;
 
 bool vyoma_netlink_wants_events(void);
 void vyoma_netlink_event(const char *name, const char *to, const char *line, size_t len);
-void vyoma_netlink_message(const char *from, const char *to, const char *text, size_t len);
+void vyoma_netlink_message(const struct vyoma_copy *copy);
 
 int vyoma_netlink_init(void);
 void vyoma_netlink_exit(void);

@@ -9,6 +9,7 @@
 
 #include "inbox/inbox.h"
 #include "inbox/log.h"
+#include "inbox/timer.h"
 #include "names/focus.h"
 #include "names/handover.h"
 #include "names/kill.h"
@@ -17,19 +18,34 @@
 #include "names/watch.h"
 #include "route/builtin.h"
 #include "route/command.h"
+#include "topics/replay.h"
+#include "topics/subscriptions.h"
 
 #define NAME "the name of an app"
 #define LEVELS "error, warn, info or debug"
+#define TAG "a tag of up to 32 letters, digits or '-'"
+
+/* Each subscription adds kept lines whatever room there is, so an app has to read them at times. */
+#define KEPT_UNREAD_MAX SZ_16M
 
 struct request {
 	struct vyoma_endpoint *ep;
 	struct vyoma_name name; /* the argument, if that is a word that could be a name */
 	const char *text; /* all after the command and one space */
 	size_t len;
+	const char *arg, *end; /* what is left of that, without the spaces around it */
+	const char *word;
 };
 
 #define answer(ep, ...) vyoma_command_answer((ep)->app, __VA_ARGS__)
 #define fail(ep, ...) vyoma_command_fail((ep)->app, __VA_ARGS__)
+
+static const char *skip(const char *text, const char *end, bool spaces)
+{
+	while (text < end && !!isspace(*text) == spaces)
+		text++;
+	return text;
+}
 
 static int compare_names(const void *a, const void *b)
 {
@@ -173,6 +189,122 @@ static void do_done(struct request *req)
 	report_handover(req, vyoma_handover_done(req->ep));
 }
 
+static bool take_pattern(struct request *req, struct vyoma_pattern *pattern)
+{
+	const char *why = vyoma_pattern_parse(pattern, req->arg, req->end - req->arg);
+
+	if (why)
+		fail(req->ep, "%s needs a pattern: %s", req->word, why);
+	return !why;
+}
+
+static void do_subscribe(struct request *req)
+{
+	struct vyoma_app *app = req->ep->app;
+	struct vyoma_pattern pattern;
+	int err;
+
+	if (!take_pattern(req, &pattern))
+		return;
+	if (!(vyoma_topics_uses(app->topics, pattern.text, strlen(pattern.text)) &
+	      VYOMA_GRANT_SUBSCRIBE)) {
+		fail(req->ep, "the subscribe grant does not cover %s", pattern.text);
+		return;
+	}
+	if (READ_ONCE(app->inbox.exempt) > KEPT_UNREAD_MAX) {
+		fail(req->ep, "too many kept lines are unread: read them, and subscribe then");
+		return;
+	}
+	vyoma_replay_if_due(app);
+	err = vyoma_subscribe(app->topics, &pattern);
+	if (err == -E2BIG)
+		fail(req->ep, "an app can subscribe to at most %d patterns", VYOMA_PATTERNS_MAX);
+	else if (err)
+		fail(req->ep, "out of memory");
+	else
+		vyoma_replay_more(app);
+}
+
+static void do_unsubscribe(struct request *req)
+{
+	struct vyoma_topics *topics = req->ep->app->topics;
+	struct vyoma_pattern pattern;
+
+	if (take_pattern(req, &pattern) && (!topics || vyoma_unsubscribe(topics, &pattern)))
+		fail(req->ep, "not subscribed to %s: give the pattern as it was subscribed to",
+		     pattern.text);
+}
+
+/* Takes a word that is a number of milliseconds. */
+static bool take_ms(struct request *req, u32 least, u32 *ms)
+{
+	const char *at = req->arg, *end = skip(at, req->end, false);
+	u64 value = 0;
+
+	for (; at < end && isdigit(*at) && value <= U32_MAX; at++)
+		value = 10 * value + *at - '0';
+	if (at == req->arg || at < end || value < least || value > U32_MAX) {
+		fail(req->ep, "%s needs whole milliseconds, from %u to %u", req->word, least,
+		     U32_MAX);
+		return false;
+	}
+	req->arg = skip(end, req->end, true);
+	*ms = value;
+	return true;
+}
+
+/* Whether all that is left is a tag. */
+static bool is_tag(struct request *req)
+{
+	if (vyoma_name_parse(&req->name, req->arg, req->end - req->arg) &&
+	    req->name.len <= VYOMA_TAG_MAX)
+		return true;
+	fail(req->ep, "%s needs " TAG, req->word);
+	return false;
+}
+
+static void do_deadline(struct request *req)
+{
+	u32 ms;
+
+	if (!take_ms(req, 1, &ms))
+		return;
+	if (req->arg < req->end)
+		fail(req->ep, "deadline takes only a number of milliseconds");
+	else
+		WRITE_ONCE(req->ep->deadline_ms, ms);
+}
+
+static void set_timer(struct request *req, bool repeats)
+{
+	int err;
+	u32 ms;
+
+	if (!take_ms(req, repeats, &ms) || !is_tag(req))
+		return;
+	err = vyoma_timer_set(req->ep->app, req->arg, req->name.len, ms, repeats);
+	if (err == -ENOSPC)
+		fail(req->ep, "an app can have at most %d timers: cancel one", VYOMA_TIMERS_MAX);
+	else if (err)
+		fail(req->ep, "out of memory");
+}
+
+static void do_after(struct request *req)
+{
+	set_timer(req, false);
+}
+
+static void do_every(struct request *req)
+{
+	set_timer(req, true);
+}
+
+static void do_cancel(struct request *req)
+{
+	if (is_tag(req))
+		vyoma_timer_cancel(req->ep->app, req->arg, req->name.len);
+}
+
 static const struct command {
 	const char *word;
 	void (*run)(struct request *req);
@@ -189,19 +321,18 @@ static const struct command {
 	{ "state", do_state, .takes_text = true },
 	{ "done", do_done },
 	{ "watch", do_watch, NAME },
+	{ "subscribe", do_subscribe, .takes_text = true },
+	{ "unsubscribe", do_unsubscribe, .takes_text = true },
+	{ "deadline", do_deadline, .takes_text = true },
+	{ "after", do_after, .takes_text = true },
+	{ "every", do_every, .takes_text = true },
+	{ "cancel", do_cancel, .takes_text = true },
 	{ "loglevel", do_loglevel, LEVELS },
 	{ "focus", do_focus, NAME, .needs_shell = true },
 	{ "kill", do_kill, NAME, .needs_shell = true },
 	{ "spawn", do_spawn, NAME, .needs_shell = true },
 	{ "restart", do_restart, NAME, .needs_shell = true },
 };
-
-static const char *skip(const char *text, const char *end, bool spaces)
-{
-	while (text < end && !!isspace(*text) == spaces)
-		text++;
-	return text;
-}
 
 void vyoma_builtin(struct vyoma_endpoint *ep, const char *text, size_t len)
 {
@@ -220,6 +351,9 @@ void vyoma_builtin(struct vyoma_endpoint *ep, const char *text, size_t len)
 	arg = skip(arg, end, true);
 	while (end > arg && isspace(end[-1]))
 		end--;
+	req.arg = arg;
+	req.end = end;
+	req.word = verb.text;
 
 	for (cmd = commands; cmd < commands + ARRAY_SIZE(commands); cmd++) {
 		if (strcmp(cmd->word, verb.text))

@@ -20,6 +20,7 @@
 struct deferred {
 	struct list_head node;
 	struct vyoma_message message;
+	char tag[VYOMA_TAG_MAX];
 	char text[];
 };
 
@@ -33,9 +34,13 @@ static void empty(struct vyoma_deferral *deferral, bool send)
 	guard(mutex)(&deferral->lock);
 	before = set_active_memcg(deferral->memcg);
 	list_for_each_entry_safe(each, next, &deferral->messages, node) {
-		if (!send || vyoma_route_deferred(deferral->ep, &each->message))
-			vyoma_drop_unrouted(app, each->message.target.text,
-					    send ? VYOMA_DROP_NO_MEMORY : VYOMA_DROP_CLOSED);
+		struct vyoma_message *message = &each->message;
+
+		if (!send)
+			vyoma_drop_unrouted(app, message->head.target.text, VYOMA_DROP_CLOSED);
+		else if (vyoma_route_deferred(deferral->ep, message) &&
+			 vyoma_route_refuse(deferral->ep, message, VYOMA_DROP_NO_MEMORY))
+			vyoma_drop_unrouted(app, message->head.target.text, VYOMA_DROP_NO_MEMORY);
 		list_del(&each->node);
 		kvfree(each);
 	}
@@ -89,6 +94,9 @@ static int keep(struct vyoma_deferral *deferral, const struct vyoma_message *mes
 		deferral->memcg = get_mem_cgroup_from_mm(current->mm);
 	kept->message = *message;
 	kept->message.text = memcpy(kept->text, message->text, message->len);
+	if (message->head.to == VYOMA_TO_CALL)
+		kept->message.head.tag =
+			memcpy(kept->tag, message->head.tag, message->head.tag_len);
 	list_add_tail(&kept->node, &deferral->messages);
 	deferral->bytes += struct_size(kept, text, message->len);
 	/* To its writer that is as good as a line which has found no room. */
@@ -100,11 +108,12 @@ static int keep(struct vyoma_deferral *deferral, const struct vyoma_message *mes
 /* Stands in for sending @message while @ep has a deferral, and ends that once it can. */
 int vyoma_defer(struct vyoma_endpoint *ep, const struct vyoma_message *message)
 {
+	enum vyoma_target to = message->head.to;
 	int late = 1;
 
 	lockdep_assert_held(&ep->write_lock);
-	if (!message->flaw && vyoma_name_target(&message->target) != VYOMA_TO_SUPERVISOR &&
-	    vyoma_name_target(&message->target) != VYOMA_TO_REPLY)
+	if (!message->flaw && to != VYOMA_TO_SUPERVISOR && to != VYOMA_TO_REPLY &&
+	    to != VYOMA_TO_ANSWER)
 		late = keep(ep->deferral, message);
 	if (late <= 0)
 		return late;

@@ -4,12 +4,37 @@
 
 #include "inbox/inbox.h"
 #include "inbox/log.h"
+#include "record/netlink.h"
 
-/* Gives @to a message, and a copy of that to its log. */
-static __always_inline int vyoma_route_post(struct vyoma_app *to, const struct vyoma_line *line)
+/* Copies a message to those who monitor the box, and to the sender's log. Only calls have a @tag. */
+static __always_inline void vyoma_route_copy(const struct vyoma_line *line,
+					     const struct vyoma_name *to, enum vyoma_nl_step step,
+					     const char *tag, size_t tag_len)
+{
+	if (unlikely(atomic_read(&vyoma_netlink_taps)))
+		vyoma_netlink_message(&(struct vyoma_copy){ line->sender->name.text, to->text,
+							    line->text, line->len, step, tag,
+							    tag_len });
+	vyoma_log_message(line->sender, VYOMA_NOTE_SENT, to, line->text, line->len);
+}
+
+static __always_inline void vyoma_route_copy_plain(const struct vyoma_line *line,
+						   const struct vyoma_name *to)
+{
+	vyoma_route_copy(line, to, 0, NULL, 0);
+}
+
+/* Why @to gets no line at all, if it gets none. */
+static __always_inline enum vyoma_drop vyoma_route_bar(const struct vyoma_app *to)
+{
+	if (likely(to->flags & VYOMA_APP_STDIO))
+		return VYOMA_DROP_NONE;
+	return READ_ONCE(to->gone) ? VYOMA_DROP_NOT_RUNNING : VYOMA_DROP_DENIED;
+}
+
+static __always_inline void vyoma_route_log(struct vyoma_app *to, const struct vyoma_line *line)
 {
 	vyoma_log_message(to, VYOMA_NOTE_GOT, &line->sender->name, line->text, line->len);
-	return vyoma_inbox_post(to, line);
 }
 
 #endif

@@ -5,44 +5,34 @@
 #include "names/handover.h"
 #include "names/table.h"
 #include "record/drop.h"
-#include "record/netlink.h"
-#include "route/broadcast.h"
 #include "route/builtin.h"
+#include "route/call.h"
 #include "route/device.h"
+#include "route/fanout.h"
 #include "route/post.h"
 #include "route/route.h"
 
-static int refuse(struct vyoma_endpoint *ep, const struct vyoma_message *message,
-		  enum vyoma_drop reason)
+/* Drops @message before it has a target. If that cannot be told to a caller, it does nothing. */
+noinline int vyoma_route_refuse(struct vyoma_endpoint *ep, const struct vyoma_message *message,
+				enum vyoma_drop reason)
 {
-	vyoma_drop_unrouted(ep->app, message->target.text, reason);
-	return 0;
-}
+	int err = vyoma_call_refused(ep->app, &message->head, reason);
 
-/* Copies a message to those who monitor the box, and to the sender's log. */
-static __always_inline void copy_out(const struct vyoma_line *line, const struct vyoma_name *to)
-{
-	if (unlikely(atomic_read(&vyoma_netlink_taps)))
-		vyoma_netlink_message(line->sender->name.text, to->text, line->text, line->len);
-	vyoma_log_message(line->sender, VYOMA_NOTE_SENT, to, line->text, line->len);
+	if (!err)
+		vyoma_drop_unrouted(ep->app, message->head.target.text, reason);
+	return err;
 }
 
 static __always_inline int post_if_granted(struct vyoma_app *to, const struct vyoma_line *line)
 {
-	if (likely(to->flags & VYOMA_APP_STDIO))
-		return vyoma_route_post(to, line);
-	vyoma_drop(line->sender, to,
-		   READ_ONCE(to->gone) ? VYOMA_DROP_NOT_RUNNING : VYOMA_DROP_DENIED, 1);
-	return 0;
-}
+	enum vyoma_drop reason = vyoma_route_bar(to);
 
-/* Posts @line, and gives up the reference to @to. */
-static __always_inline int deliver(struct vyoma_app *to, const struct vyoma_line *line)
-{
-	int err = post_if_granted(to, line);
-
-	vyoma_app_put(to);
-	return err;
+	if (unlikely(reason)) {
+		vyoma_drop(line->sender, to, reason, 1);
+		return 0;
+	}
+	vyoma_route_log(to, line);
+	return vyoma_inbox_post(to, line);
 }
 
 /* The asker has handed over. Its heirs get its replies, and no other holder of the name does. */
@@ -52,23 +42,15 @@ static noinline int reply_to_heir(struct vyoma_app *asker, const struct vyoma_li
 	int err;
 
 	do {
-		to = vyoma_names_find(&asker->name);
-		if (!to || to->lineage != asker->lineage) {
-			vyoma_app_put(to);
+		to = vyoma_names_find_heir(asker);
+		if (!to) {
 			vyoma_drop(line->sender, asker, VYOMA_DROP_NOT_RUNNING, 1);
 			return 0;
 		}
-		err = deliver(to, line);
+		err = post_if_granted(to, line);
+		vyoma_app_put(to);
 	} while (err == -ESTALE);
 	return err;
-}
-
-/* Lets the wake-up for @line wait, if it is one of a stream to @to. */
-static __always_inline void follow_stream(struct vyoma_endpoint *ep, struct vyoma_line *line,
-					  const struct vyoma_app *to)
-{
-	if (vyoma_stream_continues(&ep->stream, to))
-		line->stream = vyoma_wakeup_should_defer(&ep->stream, 1);
 }
 
 /* Only a death or a handover takes a name away. If one comes next, the post says so. */
@@ -78,29 +60,127 @@ static __always_inline bool holds_name(const struct vyoma_app *app, const struct
 	       !READ_ONCE(app->inbox.moved);
 }
 
-/* Checks the grant and looks the name up, which the next line to the same app is spared. */
-static noinline int send_by_name(struct vyoma_endpoint *ep, const struct vyoma_message *message,
-				 struct vyoma_line *line, bool live, bool again)
+static __always_inline void copy_named(const struct vyoma_head *head, const struct vyoma_line *line,
+				       bool is_call)
 {
+	if (is_call)
+		vyoma_route_copy(line, &head->target, VYOMA_NL_STEP_CALL, head->tag, head->tag_len);
+	else
+		vyoma_route_copy_plain(line, &head->target);
+}
+
+static __always_inline int post_named(struct vyoma_endpoint *ep, struct vyoma_app *to,
+				      const struct vyoma_head *head, struct vyoma_line *line,
+				      bool live, bool is_call)
+{
+	if (live)
+		line->stream = vyoma_stream_to(&ep->stream, to);
+	return is_call ? vyoma_call_send(ep, to, head, line) : post_if_granted(to, line);
+}
+
+/* Checks the grant and looks the name up, which the next line to the same app is spared. */
+static noinline int look_up(struct vyoma_endpoint *ep, const struct vyoma_message *message,
+			    struct vyoma_line *line, bool live, bool again)
+{
+	const struct vyoma_head *head = &message->head;
+	bool is_call = head->to == VYOMA_TO_CALL;
 	struct vyoma_app *to;
 	int err;
 
-	if (!vyoma_endpoint_may_reach(ep, &message->target))
-		return refuse(ep, message, VYOMA_DROP_DENIED);
+	if (!vyoma_endpoint_may_reach(ep, &head->target) ||
+	    (is_call && vyoma_name_target(&head->target) != VYOMA_TO_NAME))
+		return vyoma_route_refuse(ep, message, VYOMA_DROP_DENIED);
 	if (!again)
-		copy_out(line, &message->target);
+		copy_named(head, line, is_call);
 	do {
-		to = vyoma_names_find(&message->target);
+		to = vyoma_names_find(&head->target);
 		if (!to)
-			return refuse(ep, message, VYOMA_DROP_NOT_RUNNING);
-		if (live)
-			follow_stream(ep, line, to);
-		err = post_if_granted(to, line);
+			return vyoma_route_refuse(ep, message, VYOMA_DROP_NOT_RUNNING);
+		err = post_named(ep, to, head, line, live, is_call);
 		if (live)
 			swap(to, ep->named);
 		vyoma_app_put(to);
 	} while (unlikely(err == -ESTALE));
 	return err;
+}
+
+static __always_inline int send_by_name(struct vyoma_endpoint *ep,
+					const struct vyoma_message *message,
+					struct vyoma_line *line, bool live, bool is_call)
+{
+	struct vyoma_app *to = live ? ep->named : NULL;
+	int err;
+
+	if (unlikely(!to || !holds_name(to, &message->head.target)))
+		return look_up(ep, message, line, live, false);
+	copy_named(&message->head, line, is_call);
+	err = post_named(ep, to, &message->head, line, live, is_call);
+	return unlikely(err == -ESTALE) ? look_up(ep, message, line, live, true) : err;
+}
+
+static noinline int answer(struct vyoma_endpoint *ep, const struct vyoma_message *message,
+			   struct vyoma_line *line, bool live)
+{
+	struct vyoma_app *to;
+
+	if (vyoma_call_answer(ep, &message->head, line, live))
+		return 0;
+	/* It is counted for its target too, if that is known to have asked. */
+	to = message->head.to == VYOMA_TO_REPLY ? vyoma_app_follow(&ep->app->inbox.reply_to) : NULL;
+	if (to)
+		vyoma_drop(ep->app, to, VYOMA_DROP_LATE, 1);
+	else
+		vyoma_drop_unrouted(ep->app, message->head.target.text, VYOMA_DROP_LATE);
+	vyoma_app_put(to);
+	return 0;
+}
+
+static __always_inline int reply(struct vyoma_endpoint *ep, const struct vyoma_message *message,
+				 struct vyoma_line *line, bool live)
+{
+	struct vyoma_app *to;
+	int err;
+
+	if (READ_ONCE(ep->app->inbox.reply_call))
+		return answer(ep, message, line, live);
+	to = vyoma_app_follow(&ep->app->inbox.reply_to);
+	if (!to)
+		return vyoma_route_refuse(ep, message, VYOMA_DROP_NO_SENDER);
+	line->kind = VYOMA_KIND_REPLY;
+	vyoma_route_copy_plain(line, &to->name);
+	if (live)
+		line->stream = vyoma_stream_to(&ep->stream, to);
+	err = post_if_granted(to, line);
+	if (unlikely(err == -ESTALE))
+		err = reply_to_heir(to, line);
+	vyoma_app_put(to);
+	return err;
+}
+
+/* Kept out of the way of messages and replies. */
+static noinline int send_other(struct vyoma_endpoint *ep, const struct vyoma_message *message,
+			       struct vyoma_line *line, bool live)
+{
+	const struct vyoma_head *head = &message->head;
+	struct vyoma_app *device = ep->app->device;
+
+	if (head->to == VYOMA_TO_TOPIC)
+		return vyoma_publish(ep, &head->target, line, live);
+	if (head->to == VYOMA_TO_CALL)
+		return send_by_name(ep, message, line, live, true);
+	if (head->to == VYOMA_TO_ANSWER)
+		return answer(ep, message, line, live);
+	if (head->to == VYOMA_TO_DEVICE && (!device || READ_ONCE(device->inbox.closed)))
+		return vyoma_route_refuse(ep, message, VYOMA_DROP_NO_DEVICE);
+	vyoma_route_copy_plain(line, &head->target);
+	if (head->to == VYOMA_TO_BROADCAST)
+		return vyoma_broadcast(ep, line, live);
+	if (head->to == VYOMA_TO_SUPERVISOR) {
+		vyoma_builtin(ep, message->text, message->len);
+		return 0;
+	}
+	line->kind = VYOMA_KIND_INPUT;
+	return vyoma_inbox_post(device, line);
 }
 
 /* A @live message is being written now, under write_lock. Any other comes from defer.c. */
@@ -109,71 +189,35 @@ static __always_inline int dispatch(struct vyoma_endpoint *ep, const struct vyom
 {
 	struct vyoma_line line = {
 		.sender = ep->app,
-		.kind = VYOMA_KIND_BEST_EFFORT,
+		.kind = VYOMA_KIND_NAMED,
 		.gfp = GFP_KERNEL_ACCOUNT,
 		.text = message->text,
 		.len = message->len,
 		.storage = live ? message->storage : NULL,
 	};
-	struct vyoma_app *to;
-	int err;
 
 	if (unlikely(ep->is_device))
 		return vyoma_device_speaks(ep, message);
 	if (unlikely(message->flaw)) {
-		if (vyoma_name_target(&message->target) == VYOMA_TO_SUPERVISOR)
+		if (message->head.to == VYOMA_TO_SUPERVISOR)
 			vyoma_handover_spoil(ep);
-		return refuse(ep, message, message->flaw);
+		return vyoma_route_refuse(ep, message, message->flaw);
 	}
+	/* The text of a topic line is never at the start of what is read. */
 	if (unlikely(vyoma_text_suspect(line.text, line.len)) &&
-	    vyoma_text_forged(line.text, line.len))
-		return refuse(ep, message, VYOMA_DROP_FORGED);
+	    message->head.to != VYOMA_TO_TOPIC && vyoma_text_forged(line.text, line.len))
+		return vyoma_route_refuse(ep, message, VYOMA_DROP_FORGED);
 	if (unlikely(ep->app->role == VYOMA_ROLE_RUNNER)) {
 		line.kind = VYOMA_KIND_INPUT;
 		return vyoma_inbox_post(ep->partner, &line);
 	}
 	if (unlikely(!(ep->app->flags & VYOMA_APP_STDIO)))
-		return refuse(ep, message, VYOMA_DROP_DENIED);
-
-	switch (vyoma_name_target(&message->target)) {
-	case VYOMA_TO_NAME:
-		line.kind = VYOMA_KIND_NAMED;
-		to = live ? ep->named : NULL;
-		if (unlikely(!to || !holds_name(to, &message->target)))
-			return send_by_name(ep, message, &line, live, false);
-		copy_out(&line, &message->target);
-		follow_stream(ep, &line, to);
-		err = post_if_granted(to, &line);
-		return unlikely(err == -ESTALE) ? send_by_name(ep, message, &line, live, true) :
-						  err;
-	case VYOMA_TO_REPLY:
-		to = vyoma_app_follow(&ep->app->inbox.reply_to);
-		if (!to)
-			return refuse(ep, message, VYOMA_DROP_NO_SENDER);
-		copy_out(&line, &to->name);
-		if (live)
-			follow_stream(ep, &line, to);
-		err = post_if_granted(to, &line);
-		if (unlikely(err == -ESTALE))
-			err = reply_to_heir(to, &line);
-		vyoma_app_put(to);
-		return err;
-	case VYOMA_TO_BROADCAST:
-		copy_out(&line, &message->target);
-		return vyoma_broadcast(ep, &line, live && vyoma_stream_continues(&ep->stream, ep));
-	case VYOMA_TO_SUPERVISOR:
-		copy_out(&line, &message->target);
-		vyoma_builtin(ep, message->text, message->len);
-		return 0;
-	case VYOMA_TO_DEVICE:
-		break;
-	}
-	to = ep->app->device;
-	if (!to || READ_ONCE(to->inbox.closed))
-		return refuse(ep, message, VYOMA_DROP_NO_DEVICE);
-	line.kind = VYOMA_KIND_INPUT;
-	copy_out(&line, &message->target);
-	return vyoma_inbox_post(to, &line);
+		return vyoma_route_refuse(ep, message, VYOMA_DROP_DENIED);
+	if (message->head.to == VYOMA_TO_NAME)
+		return send_by_name(ep, message, &line, live, false);
+	if (message->head.to == VYOMA_TO_REPLY)
+		return reply(ep, message, &line, live);
+	return send_other(ep, message, &line, live);
 }
 
 /* Sends or drops a message that is being written, under write_lock. On failure it does neither. */

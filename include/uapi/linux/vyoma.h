@@ -15,7 +15,7 @@
 
 /* A program needs the very ABI that it was built for, and that revision or a later one. */
 #define VYOMA_ABI 2
-#define VYOMA_REVISION 2
+#define VYOMA_REVISION 3
 
 #define VYOMA_NAME_MAX 128
 #define VYOMA_NAME_SIZE 136 /* a name and its NUL, rounded up to 8 */

@@ -42,13 +42,18 @@
 /* Why a call failed, if that is not the reason for a drop. */
 #define VYOMA_FAILED_DIED "died"
 
-/* "@", a name, ": " */
-#define VYOMA_HEAD_MAX (VYOMA_NAME_MAX + 3)
+/* The longest legal head: "@", a name, "?", a tag, ": " */
+#define VYOMA_HEAD_MAX (VYOMA_NAME_MAX + VYOMA_TAG_MAX + 4)
 
-/* A legal name, folded and terminated. */
+/* A topic of up to this length makes a message, if only one that is dropped as too long. */
+#define VYOMA_TOPIC_SCAN_MAX 512
+
+#define VYOMA_ID_DIGITS 19
+
+/* A legal name, folded and terminated. As the target of a message, it can be "/" and a topic. */
 struct vyoma_name {
 	__u8 len;
-	char text[VYOMA_NAME_MAX + 1];
+	char text[VYOMA_NAME_MAX + 2];
 };
 
 enum vyoma_target {
@@ -57,6 +62,21 @@ enum vyoma_target {
 	VYOMA_TO_REPLY,
 	VYOMA_TO_SUPERVISOR,
 	VYOMA_TO_DEVICE,
+	VYOMA_TO_TOPIC,
+	VYOMA_TO_CALL, /* "@NAME?TAG:" */
+	VYOMA_TO_ANSWER, /* "@NAME#ID:" */
+};
+
+/* What a message has between its "@" and its ":". */
+struct vyoma_head {
+	struct vyoma_name target;
+	__u8 to; /* enum vyoma_target */
+	bool too_long; /* a topic or a call's tag: it is spelt right, but past a limit */
+	__u8 tag_len;
+	union {
+		const char *tag; /* of a call: in the line, as it was typed */
+		__u64 id; /* of an answer */
+	};
 };
 
 #define VYOMA_STARTS(text, len, word) \
@@ -111,19 +131,22 @@ static inline bool vyoma_name_parse(struct vyoma_name *name, const char *text, s
 	return vyoma_name_scan(name, text, len) && name->len == len;
 }
 
-static inline bool vyoma_name_equal(const struct vyoma_name *a, const struct vyoma_name *b)
+static inline bool vyoma_bytes_equal(const char *a, const char *b, size_t len)
 {
 	size_t i = 0;
 
-	if (a->len != b->len)
-		return false;
 	/* The kernel's memcmp() goes byte by byte. The last four may overlap those before. */
-	if (a->len < 4)
-		return !memcmp(a->text, b->text, a->len);
-	for (; i + 4 < a->len; i += 4)
-		if (__builtin_memcmp(a->text + i, b->text + i, 4) != 0)
+	if (len < 4)
+		return !memcmp(a, b, len);
+	for (; i + 4 < len; i += 4)
+		if (__builtin_memcmp(a + i, b + i, 4) != 0)
 			return false;
-	return !__builtin_memcmp(a->text + a->len - 4, b->text + a->len - 4, 4);
+	return !__builtin_memcmp(a + len - 4, b + len - 4, 4);
+}
+
+static inline bool vyoma_name_equal(const struct vyoma_name *a, const struct vyoma_name *b)
+{
+	return a->len == b->len && vyoma_bytes_equal(a->text, b->text, a->len);
 }
 
 static inline enum vyoma_target vyoma_name_target(const struct vyoma_name *name)
@@ -155,24 +178,92 @@ static inline bool vyoma_name_reserved(const struct vyoma_name *name)
 #define VYOMA_HEAD_UNDECIDED (-1)
 
 /*
+ * Each of these three reads a part of a head at the start of @text. It returns how many bytes
+ * can belong to that part, and sets *@legal if they are a whole one.
+ */
+static inline size_t vyoma_head_topic(struct vyoma_head *head, const char *text, size_t len,
+				      bool *legal)
+{
+	unsigned int levels = 0;
+	size_t i;
+
+	for (i = 0; i < len && i <= VYOMA_TOPIC_SCAN_MAX; i++) {
+		char c = vyoma_fold(text[i]);
+
+		if (!c) {
+			if (text[i] != '/' || (i && text[i - 1] == '/'))
+				break;
+			c = '/';
+			levels++;
+		}
+		if (i <= VYOMA_TOPIC_MAX)
+			head->target.text[i] = c;
+	}
+	head->to = VYOMA_TO_TOPIC;
+	head->target.len = i <= VYOMA_TOPIC_MAX ? (__u8)i : VYOMA_TOPIC_MAX + 1;
+	head->target.text[head->target.len] = '\0';
+	head->too_long = i > head->target.len || levels > VYOMA_TOPIC_LEVELS;
+	*legal = text[i - 1] != '/';
+	return i;
+}
+
+static inline size_t vyoma_head_tag(struct vyoma_head *head, const char *text, size_t len,
+				    bool *legal)
+{
+	struct vyoma_name folded;
+
+	*legal = vyoma_name_scan(&folded, text, len);
+	head->to = VYOMA_TO_CALL;
+	head->tag = text;
+	head->tag_len = folded.len;
+	head->too_long = folded.len > VYOMA_TAG_MAX;
+	return folded.len;
+}
+
+static inline size_t vyoma_head_id(struct vyoma_head *head, const char *text, size_t len,
+				   bool *legal)
+{
+	size_t i;
+
+	head->to = VYOMA_TO_ANSWER;
+	head->id = 0;
+	for (i = 0; i < len && i < VYOMA_ID_DIGITS && text[i] >= '0' && text[i] <= '9'; i++)
+		head->id = 10 * head->id + (__u64)(text[i] - '0');
+	*legal = i;
+	return i;
+}
+
+/*
  * Judges the first @len bytes of a line, @len > 0. For a message, returns the
  * length of "@TARGET:" and of the one space after it, if that is there.
  */
-static inline int vyoma_head_parse(struct vyoma_name *target, const char *line, size_t len)
+static inline int vyoma_head_parse(struct vyoma_head *head, const char *line, size_t len)
 {
 	bool legal;
 	size_t end;
 
+	head->too_long = false;
 	/* Half of all messages. */
 	if (VYOMA_STARTS(line, len, "@reply: ")) {
-		target->len = sizeof("reply") - 1;
-		__builtin_memcpy(target->text, "reply", sizeof("reply"));
+		head->to = VYOMA_TO_REPLY;
+		head->target.len = sizeof("reply") - 1;
+		__builtin_memcpy(head->target.text, "reply", sizeof("reply"));
 		return sizeof("@reply: ") - 1;
 	}
 	if (line[0] != '@')
 		return VYOMA_HEAD_PLAIN;
-	legal = vyoma_name_scan(target, line + 1, len - 1);
-	end = target->len + 1U;
+	legal = vyoma_name_scan(&head->target, line + 1, len - 1);
+	end = head->target.len + 1U;
+	if (end == len)
+		return VYOMA_HEAD_UNDECIDED;
+	if (__builtin_expect(line[end] == ':', 1))
+		head->to = vyoma_name_target(&head->target);
+	else if (end == 1 && line[end] == '/')
+		end += vyoma_head_topic(head, line + 1, len - 1, &legal);
+	else if (legal && line[end] == '?')
+		end += 1 + vyoma_head_tag(head, line + end + 1, len - end - 1, &legal);
+	else if (legal && line[end] == '#')
+		end += 1 + vyoma_head_id(head, line + end + 1, len - end - 1, &legal);
 	if (end == len)
 		return VYOMA_HEAD_UNDECIDED;
 	if (!legal || line[end++] != ':')
@@ -260,7 +351,11 @@ static inline bool vyoma_text_forged(const char *text, size_t len)
 	       (VYOMA_STARTS(text, len, VYOMA_LINE_INPUT) ||
 		VYOMA_STARTS(text, len, VYOMA_LINE_SYSTEM) ||
 		VYOMA_STARTS(text, len, VYOMA_LINE_DEVICE) ||
-		VYOMA_STARTS(text, len, VYOMA_LINE_HANDOVER));
+		VYOMA_STARTS(text, len, VYOMA_LINE_HANDOVER) ||
+		VYOMA_STARTS(text, len, VYOMA_LINE_TOPIC) ||
+		VYOMA_STARTS(text, len, VYOMA_LINE_ANSWER) ||
+		VYOMA_STARTS(text, len, VYOMA_LINE_FAILED) ||
+		VYOMA_STARTS(text, len, VYOMA_LINE_TIMER));
 }
 
 #endif

@@ -27,7 +27,8 @@ static void check_folded(const struct vyoma_name *name, const char *text, size_t
 static bool check_name(const char *text, size_t len)
 {
 	char head[VYOMA_HEAD_MAX];
-	struct vyoma_name name, again;
+	struct vyoma_name name;
+	struct vyoma_head again;
 	bool legal = vyoma_name_parse(&name, text, len);
 
 	HOLDS(legal == is_name(text, len));
@@ -36,21 +37,23 @@ static bool check_name(const char *text, size_t len)
 	check_folded(&name, text, len);
 	HOLDS(vyoma_head_put(head, &name) == head + len + 3);
 	HOLDS(vyoma_head_parse(&again, head, len + 3) == (int)len + 3);
-	HOLDS(vyoma_name_equal(&name, &again));
+	HOLDS(vyoma_name_equal(&name, &again.target));
 	return true;
 }
 
 static bool check_head(const char *line, size_t len)
 {
 	const char *colon = memchr(line, ':', len);
-	struct vyoma_name target;
+	struct vyoma_head target = {};
 	int head = vyoma_head_parse(&target, line, len);
 	bool message = line[0] == '@' && colon && is_name(line + 1, colon - line - 1);
 
+	if (target.to >= VYOMA_TO_TOPIC)
+		return false;
 	HOLDS((head > 0) == message);
 	if (message) {
 		HOLDS(head == colon + 1 - line + (colon + 1 < line + len && colon[1] == ' '));
-		check_folded(&target, line + 1, colon - line - 1);
+		check_folded(&target.target, line + 1, colon - line - 1);
 	}
 	/* The kernel holds an undecided start in a buffer of this size. */
 	HOLDS(head != VYOMA_HEAD_UNDECIDED || (len < VYOMA_HEAD_MAX && !colon));

@@ -43,9 +43,9 @@ TEST(heads_match_the_grammar)
 	regex_t grammar;
 	int messages = 0;
 
-	ASSERT_EQ(0, regcomp(&grammar, "^@(" NAME "): ?", REG_EXTENDED));
+	ASSERT_EQ(0, regcomp(&grammar, "^@(" NAME "|(/[A-Za-z0-9_-]+)+): ?", REG_EXTENDED));
 	for (int round = 0; round < ROUNDS; round++) {
-		struct vyoma_name target = {};
+		struct vyoma_head target = {};
 		char line[16];
 		int head;
 
@@ -57,7 +57,7 @@ TEST(heads_match_the_grammar)
 			continue;
 		}
 		ASSERT_EQ(match[0].rm_eo, head);
-		ASSERT_EQ(match[1].rm_eo - 1, target.len);
+		ASSERT_EQ(match[1].rm_eo - 1, target.target.len);
 		/* However it is cut, no start of it may pass for plain output. */
 		for (int len = 1; len < head; len++)
 			ASSERT_NE(VYOMA_HEAD_PLAIN, vyoma_head_parse(&target, line, len));
@@ -69,7 +69,7 @@ TEST(heads_match_the_grammar)
 
 TEST(a_head_is_decided_within_its_limit)
 {
-	struct vyoma_name target;
+	struct vyoma_head target;
 	char line[VYOMA_HEAD_MAX + 1];
 
 	random_text(line, VYOMA_HEAD_MAX, "a")[0] = '@';

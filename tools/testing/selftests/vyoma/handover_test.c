@@ -26,20 +26,6 @@ static void start_both(unsigned int old_flags, unsigned int heir_flags)
 	heir_pid = idle_app(version(VYOMA_APP_HEIR | heir_flags), &heir);
 }
 
-/* All that there is to read. */
-static const char *all(int fd)
-{
-	static char text[4 << 20];
-	size_t len = 0;
-	ssize_t more;
-
-	set_blocking(fd, false);
-	while ((more = read(fd, text + len, sizeof(text) - 1 - len)) > 0)
-		len += more;
-	text[len] = '\0';
-	return text;
-}
-
 TEST(the_name_moves_in_one_step)
 {
 	int watcher = app_flags("watcher", VYOMA_APP_STDIO | VYOMA_APP_SHELL);
@@ -50,7 +36,7 @@ TEST(the_name_moves_in_one_step)
 	say(heir, "@client: early\n");
 	EXPECT_EQ(VYOMA_HANDOVER_POISED, status_of("a").handover);
 	say(client, "@a: 1\n@supervisor: list\n");
-	EXPECT_STREQ("a|client|watcher\n", all(client));
+	EXPECT_STREQ("a|client|watcher\n", heard_all(client));
 
 	ASSERT_EQ(0, HAND_OVER(LONG));
 	EXPECT_ERRNO(ESRCH, HAND_OVER(LONG));
@@ -59,18 +45,19 @@ TEST(the_name_moves_in_one_step)
 	say(client, "@a: 2\n");
 	say(watcher, "@broadcast: 3\n");
 	EXPECT_FALSE(polls(heir, POLLIN, 0));
-	EXPECT_STREQ("1\n" OFFER, all(old));
+	EXPECT_STREQ("1\n" OFFER, heard_all(old));
 	say(old, "@reply: one\n@supervisor: state  a b \n@supervisor: state\n@supervisor: done\n");
 	EXPECT_STREQ("EOF", heard(old));
-	EXPECT_STREQ(VYOMA_LINE_STATE " a b \n" VYOMA_LINE_STATE "\n" DONE "2\n3\n", all(heir));
+	EXPECT_STREQ(VYOMA_LINE_STATE " a b \n" VYOMA_LINE_STATE "\n" DONE "2\n3\n",
+		     heard_all(heir));
 	say(heir, "@client: late\n");
-	EXPECT_STREQ("3\none\nearly\nlate\n", all(client));
+	EXPECT_STREQ("3\none\nearly\nlate\n", heard_all(client));
 
 	EXPECT_ERRNO(EBUSY, CONTROL("a", .op = VYOMA_CONTROL_FORGET));
 	kill_app(old_pid);
 	EXPECT_TRUE(status_of("a").handover == VYOMA_HANDOVER_DONE && !status_of("a").other);
 	EXPECT_TRUE(status_of("a").deaths == 1 && status_of("a").state == VYOMA_STATE_READY);
-	EXPECT_STREQ("VYOMA_SYSTEM:up:a\n3\n", all(watcher));
+	EXPECT_STREQ("VYOMA_SYSTEM:up:a\n3\n", heard_all(watcher));
 	EXPECT_EQ(0, CONTROL("a", .op = VYOMA_CONTROL_FORGET));
 	EXPECT_EQ(VYOMA_HANDOVER_NONE, status_of("a").handover);
 }
@@ -84,13 +71,13 @@ TEST(replies_go_to_the_old_version_and_then_to_its_heir)
 	EXPECT_STREQ("question\n", heard(client));
 	ASSERT_EQ(0, HAND_OVER(LONG));
 	say(client, "@reply: 1\n");
-	EXPECT_STREQ(OFFER "1\n", all(old));
+	EXPECT_STREQ(OFFER "1\n", heard_all(old));
 	say(client, "@reply: 2\n");
 	say(old, "@supervisor: done\n");
 	say(client, "@reply: 3\n");
 	kill_app(old_pid);
 	say(client, "@reply: 4\n");
-	EXPECT_STREQ(DONE "2\n3\n4\n", all(heir));
+	EXPECT_STREQ(DONE "2\n3\n4\n", heard_all(heir));
 
 	kill_app(heir_pid);
 	stranger = app("a");
@@ -126,7 +113,7 @@ TEST(an_old_version_that_hangs_is_killed)
 	say(client, "@a: 2\n");
 	say(old, "@supervisor: state partial\n");
 	EXPECT_EQ(SIGKILL, WTERMSIG(reap(old_pid)));
-	EXPECT_STREQ(DONE "1\n2\n", all(heir));
+	EXPECT_STREQ(DONE "1\n2\n", heard_all(heir));
 	EXPECT_EQ(VYOMA_HANDOVER_LOST, status_of("a").handover);
 	EXPECT_STREQ("kernel", status_of("a").death.by);
 }
@@ -150,7 +137,7 @@ TEST(waiting_senders_and_a_change_of_show_sender_lose_nothing)
 			at += sprintf(at, "%s%099d\n", shown ? "@y: " : "", i);
 		ASSERT_EQ(0, HAND_OVER(LONG));
 		kill_app(old_pid);
-		EXPECT_STREQ(expected, all(heir));
+		EXPECT_STREQ(expected, heard_all(heir));
 		kill_app(heir_pid);
 	}
 }
@@ -169,7 +156,7 @@ TEST(the_two_second_rules_rest)
 	say(client, "@broadcast: patient\n");
 	sleep(3);
 	say(old, "@supervisor: done\n");
-	EXPECT_NE(NULL, strstr(all(heir), "\npatient\n"));
+	EXPECT_NE(NULL, strstr(heard_all(heir), "\npatient\n"));
 	EXPECT_NO_EVENT(" drop ");
 }
 
@@ -182,7 +169,7 @@ TEST(the_state_has_a_limit_apart_from_the_inbox)
 	say(old, "@supervisor: done\n");
 	set_blocking(client, false);
 	say(client, "@a: 1\n@a: 2\n");
-	EXPECT_EQ(1024, count_of(all(heir), VYOMA_LINE_STATE));
+	EXPECT_EQ(1024, count_of(heard_all(heir), VYOMA_LINE_STATE));
 	kill_app(old_pid);
 
 	old = heir;
@@ -190,9 +177,9 @@ TEST(the_state_has_a_limit_apart_from_the_inbox)
 	ASSERT_EQ(0, HAND_OVER(LONG));
 	for (int i = 0; i <= 1024; i++)
 		say(old, "@supervisor: state %01024d\n", i);
-	EXPECT_NE(NULL, strstr(all(old), "error: the state is more than 1 MiB"));
+	EXPECT_NE(NULL, strstr(heard_all(old), "error: the state is more than 1 MiB"));
 	say(old, "@supervisor: state small\n@supervisor: done\n");
-	EXPECT_STREQ(DONE, all(heir));
+	EXPECT_STREQ(DONE, heard_all(heir));
 	EXPECT_EQ(VYOMA_HANDOVER_LOST, status_of("a").handover);
 }
 
@@ -201,7 +188,7 @@ TEST(a_state_with_a_line_missing_is_no_state)
 	start_both(0, 0);
 	ASSERT_EQ(0, HAND_OVER(LONG));
 	say(old, "@supervisor: state 1\n@supervisor: state %070000d\n@supervisor: done\n", 2);
-	EXPECT_STREQ(DONE, all(heir));
+	EXPECT_STREQ(DONE, heard_all(heir));
 	EXPECT_EQ(VYOMA_HANDOVER_LOST, status_of("a").handover);
 }
 
@@ -215,7 +202,7 @@ TEST(the_rate_does_not_hold_the_state_up)
 	for (int i = 0; i < 100; i++)
 		say(old, "@supervisor: state %d\n", i);
 	say(old, "@supervisor: done\n");
-	EXPECT_EQ(100, count_of(all(heir), VYOMA_LINE_STATE));
+	EXPECT_EQ(100, count_of(heard_all(heir), VYOMA_LINE_STATE));
 }
 
 TEST(a_version_that_returns_gets_its_state_back)
@@ -231,7 +218,7 @@ TEST(a_version_that_returns_gets_its_state_back)
 	say(old, "@supervisor: state 7\n@supervisor: done\n");
 	kill_app(old_pid);
 	heir = app_with(again);
-	EXPECT_STREQ(VYOMA_LINE_STATE "7\n" DONE "1\n2\n", all(heir));
+	EXPECT_STREQ(VYOMA_LINE_STATE "7\n" DONE "1\n2\n", heard_all(heir));
 	EXPECT_EQ(VYOMA_HANDOVER_NONE, status_of("a").handover);
 }
 
@@ -245,7 +232,7 @@ TEST(an_heir_that_says_much_has_to_wait)
 	ASSERT_EQ(0, HAND_OVER(LONG));
 	say(old, "@supervisor: done\n");
 	EXPECT_TRUE(polls(heir, POLLOUT, 60000));
-	EXPECT_EQ(count, count_of(all(client), "\n"));
+	EXPECT_EQ(count, count_of(heard_all(client), "\n"));
 }
 
 TEST(any_running_app_can_be_made_to_hold)

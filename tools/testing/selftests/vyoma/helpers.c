@@ -70,12 +70,27 @@ int open_device(void)
 	return fd;
 }
 
-int app_with(struct vyoma_register reg)
+void grant(int fd, const struct vyoma_grant *grants)
+{
+	struct vyoma_grant_list list = { (uintptr_t)grants };
+
+	while (grants && grants[list.count].uses)
+		list.count++;
+	must(!grants || !ioctl(fd, VYOMA_IOC_GRANT, &list));
+}
+
+int app_granted(struct vyoma_register reg, const struct vyoma_grant *grants)
 {
 	int fd = open_device();
 
+	grant(fd, grants);
 	must(!ioctl(fd, VYOMA_IOC_REGISTER, &reg));
 	return fd;
+}
+
+int app_with(struct vyoma_register reg)
+{
+	return app_granted(reg, NULL);
 }
 
 int app_flags(const char *name, unsigned int flags)
@@ -136,11 +151,12 @@ pid_t child_app(const char *name, int *fd)
 	return pid;
 }
 
-pid_t idle_app(struct vyoma_register reg, int *fd)
+pid_t idle_app_granted(struct vyoma_register reg, const struct vyoma_grant *grants, int *fd)
 {
 	pid_t pid;
 
 	*fd = open_device();
+	grant(*fd, grants);
 	pid = fork();
 	if (!pid) {
 		must(!ioctl(*fd, VYOMA_IOC_REGISTER, &reg));
@@ -148,6 +164,11 @@ pid_t idle_app(struct vyoma_register reg, int *fd)
 	}
 	waitpid(pid, NULL, WUNTRACED);
 	return pid;
+}
+
+pid_t idle_app(struct vyoma_register reg, int *fd)
+{
+	return idle_app_granted(reg, NULL, fd);
 }
 
 void kill_app(pid_t pid)
@@ -173,6 +194,25 @@ const char *heard(int fd)
 	must(len >= 0 || errno == EAGAIN);
 	text[len > 0 ? len : 0] = '\0';
 	return len ? text : "EOF";
+}
+
+const char *heard_all(int fd)
+{
+	static char text[4 << 20];
+	size_t len = 0;
+	ssize_t more;
+
+	set_blocking(fd, false);
+	while ((more = read(fd, text + len, sizeof(text) - 1 - len)) > 0)
+		len += more;
+	text[len] = '\0';
+	return text;
+}
+
+const char *awaited(int fd)
+{
+	polls(fd, POLLIN, 10000 * slowdown());
+	return heard(fd);
 }
 
 bool polls(int fd, short events, int timeout_ms)
@@ -209,6 +249,17 @@ struct vyoma_status status_of(const char *name)
 	must(!ioctl(fd, VYOMA_IOC_STATUS, &status));
 	close(fd);
 	return status;
+}
+
+struct vyoma_usage usage_of(const char *name)
+{
+	struct vyoma_usage usage = {};
+	int fd = open_device();
+
+	snprintf(usage.name, sizeof(usage.name), "%s", name);
+	must(!ioctl(fd, VYOMA_IOC_USAGE, &usage));
+	close(fd);
+	return usage;
 }
 
 bool comes_to_wait(const char *name)

@@ -30,6 +30,14 @@ int app(const char *name);
 int small_app(const char *name);
 __attribute__((format(printf, 2, 3))) void say(int fd, const char *format, ...);
 
+/* Gives grants to what @fd next registers or reserves. They end with one that has no uses. */
+void grant(int fd, const struct vyoma_grant *grants);
+int app_granted(struct vyoma_register reg, const struct vyoma_grant *grants);
+pid_t idle_app_granted(struct vyoma_register reg, const struct vyoma_grant *grants, int *fd);
+struct vyoma_usage usage_of(const char *name);
+
+#define GRANTS(...) ((const struct vyoma_grant[]){ __VA_ARGS__, {} })
+
 /* Forks. Returns 0 in the child, and its pid in the parent once it holds @name. */
 pid_t child_app(const char *name, int *fd);
 int reap(pid_t pid);
@@ -40,6 +48,12 @@ void kill_app(pid_t pid);
 
 /* What one read returns, without waiting: "" if nothing, and "EOF" at the end. */
 const char *heard(int fd);
+
+/* The same for all that there is to read, and "" at the end. */
+const char *heard_all(int fd);
+
+/* What one read returns, once there is something or 10 s have passed. */
+const char *awaited(int fd);
 bool polls(int fd, short events, int timeout_ms);
 
 /* Sends numbered lines to @target until one has to wait. Returns how many, with that one. */
