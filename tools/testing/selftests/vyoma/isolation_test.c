@@ -190,18 +190,20 @@ TEST(an_app_holds_bounded_memory_on_its_own_account)
 
 TEST(what_an_heir_said_early_is_charged_to_it)
 {
-	int old = app("a"), heir = app_flags("a", STDIO | VYOMA_APP_HEIR), stat;
-	char name[16];
+	struct vyoma_register reg = { "a", .flags = STDIO | VYOMA_APP_HEIR };
+	int old = app("a"), heir = app_granted(reg, GRANTS({ "t", VYOMA_GRANT_PUBLISH })), stat;
 	long before;
 
+	reg.flags = STDIO;
 	for (int i = 0; i < 50; i++) {
-		sprintf(name, "deaf-%d", i);
-		app(name);
+		sprintf(reg.name, "deaf-%d", i);
+		app_granted(reg, GRANTS({ "t", VYOMA_GRANT_SUBSCRIBED }));
 	}
 	stat = account_memory();
 	before = kernel_bytes(stat);
-	for (int i = 0; i < 500; i++)
-		say(heir, "@broadcast: x\n");
+	/* Lines of two kinds in turn cost each reader a chunk for each. */
+	for (int i = 0; i < 250; i++)
+		say(heir, "@broadcast: x\n@/t: x\n");
 	say(heir, "@deaf-0: last\n");
 	ASSERT_EQ(0, HAND_OVER("a"));
 	say(old, "@supervisor: done\n");
