@@ -3,18 +3,22 @@
 
 .PHONY: examples-all
 
+BOXES := examples/cold-room examples/gateway
 QUICK := examples/words/c examples/words/rust \
-	$(patsubst %/vyoma.toml,%,$(wildcard examples/cold-room/*/vyoma.toml))
+	$(patsubst %/vyoma.toml,%,$(wildcard $(BOXES:%=%/*/vyoma.toml)))
 SLOW := examples/words/go examples/words/python
 
 examples: $(foreach dir,$(QUICK),$(call wasm,$(dir))) $(QUICK:%=build/%/vyoma.toml) \
-	build/examples/cold-room/boot.toml
+	$(BOXES:%=build/%/boot.toml) build/examples/gateway/simulator
 
 examples-all: $(SLOW:%=build/%/words.wasm) $(SLOW:%=build/%/vyoma.toml)
 
-build/examples/cold-room/boot.toml: examples/cold-room/boot.toml
+build/%/boot.toml: %/boot.toml
 	@mkdir -p $(@D)
 	cp $< $@
+
+build/examples/gateway/simulator: build/examples/gateway/simulator.o
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $< -lmodbus
 
 build/%.wasm: %.go
 	@mkdir -p $(@D)
