@@ -3,13 +3,36 @@
 
 BENCH := $(TESTING)/bench
 
+ICEORYX_FLAGS = $(addprefix -isystem ,$(wildcard /usr/include/iceoryx/v*))
+
 .PHONY: bench-programs
 bench-programs: $(addprefix $(BENCH)/,bench bus forks plug callers talker riser large.wasm dbus-broker \
 	$(foreach app,talker talker2 riser,$(app).wasm $(app).cwasm)) $(TESTING)/apps/versions.wasm
+bench-programs: $(addprefix $(BENCH)/,request iceoryx mosquitto nats-server \
+	$(if $(shell command -v micromamba),zenoh))
 
 $(BENCH)/bench: $(patsubst %,$(BENCH)/%.o,bench broker contention cpus crowd daemon pair process \
-		pubsub_vyoma relay tally threads topics) build/libvyoma.a
-	$(LINK)
+		nats pubsub_mqtt pubsub_nats pubsub_vyoma relay servers tally threads topics) \
+		build/libvyoma.a
+	$(LINK) -lmosquitto -lnats
+
+$(BENCH)/request: $(BENCH)/request.o $(BENCH)/nats.o
+	$(LINK) -lnats
+
+$(BENCH)/iceoryx.o: CPPFLAGS += $(ICEORYX_FLAGS)
+$(BENCH)/iceoryx: $(BENCH)/iceoryx.o
+	$(LINK) -liceoryx_binding_c
+
+# Copies, since the guest puts this folder in memory.
+$(BENCH)/mosquitto $(BENCH)/nats-server:
+	@mkdir -p $(@D)
+	folder=$$(scripts/fetch-peers servers) && cp "$$folder/$(@F)" $@
+
+$(BENCH)/zenoh: tools/testing/bench/zenoh.c tools/testing/bench/lines.h
+	@mkdir -p $(@D)
+	folder=$$(scripts/fetch-peers zenoh) && cp "$$folder/lib/libzenohc.so" $(@D) && \
+		$(CC) $(C_FLAGS) $(CFLAGS) -isystem "$$folder/include" -o $@ $< \
+		-L$(@D) -lzenohc -Wl,-rpath,'$$ORIGIN'
 
 $(BENCH)/bus: $(BENCH)/bus.o
 	$(LINK) -lsystemd

@@ -24,6 +24,9 @@ enum timing clock_timing;
 
 static const struct contender all[] = {
 	{ "spin-pipes", PIPES, "./talker", "spin" },
+	{ "spin-iceoryx", ICEORYX, "./iceoryx", "spin" },
+	{ "iceoryx", ICEORYX, "./iceoryx" },
+	{ "zenoh", ZENOH, "./zenoh" },
 	{ "dbus", DBUS, "./bus" },
 	{ "stock-p1", THREAD_RELAY, "talker.cwasm" },
 	{ "stock-p2", THREAD_RELAY, "talker2.cwasm" },
@@ -37,11 +40,12 @@ static const struct contender all[] = {
 	{},
 };
 
-/* Stock Wasmtime and D-Bus have shown what they cost by then. */
-static const struct contender *const streamers = all + 4;
-static const struct contender *const native_and_pipes = all + 9;
+/* Busy-polling, the middleware and stock Wasmtime have shown what they cost by then. */
+static const struct contender *const streamers = all + 7;
+static const struct contender *const native_and_pipes = all + 12;
 
 static const struct contender callers[] = {
+	{ "nats", NATS, "./request" },
 	{ "p1", VYOMA, "talker.wasm", "call" },
 	{ "native", VYOMA, "./talker", "call" },
 	{},
@@ -69,6 +73,8 @@ static const struct contender epollers[] = {
 
 static const struct contender cpu_users[] = {
 	{ "spin-pipes", PIPES, "./talker", "spin" },
+	{ "spin-iceoryx", ICEORYX, "./iceoryx", "spin" },
+	{ "iceoryx", ICEORYX, "./iceoryx" },
 	{ "p1", VYOMA, "talker.wasm" },
 	{ "native", VYOMA, "./talker" },
 	{ "pipes", PIPES, "./talker" },
@@ -77,6 +83,8 @@ static const struct contender cpu_users[] = {
 
 static const struct contender burst_publishers[] = {
 	{ "batched", VYOMA, .pubsub = &pubsub_batched },
+	{ "mosquitto", MOSQUITTO, .pubsub = &pubsub_mqtt },
+	{ "nats", NATS, .pubsub = &pubsub_nats },
 	{ "native", VYOMA, .pubsub = &pubsub_vyoma },
 	{},
 };
@@ -109,7 +117,7 @@ static const struct work works[] = {
 	{ "bursts", broadcast, broadcasters, 300, 100 },
 	{ "topic-1", fan_out, publishers, 500, 1, .subscribers = 1 },
 	{ "topic-10", fan_out, publishers, 100, 1, .subscribers = 10 },
-	{ "topic-bursts-10", fan_out, burst_publishers, 1000, 100, .subscribers = 10 },
+	{ "topic-bursts-10", fan_out, burst_publishers, 500, 100, .subscribers = 10 },
 	{ "topic-bursts-100", fan_out, burst_publishers, 200, 100, .subscribers = 100 },
 	{ "patterns-1", fan_out, publishers, 10000, 100, .subscribers = 1, .patterns = 1 },
 	{ "patterns-1000", fan_out, publishers, 10000, 100, .subscribers = 1, .patterns = 1000 },

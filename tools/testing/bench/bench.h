@@ -14,6 +14,10 @@ enum carrier {
 	POLL_RELAY,
 	THREAD_RELAY,
 	DBUS,
+	MOSQUITTO,
+	NATS,
+	ICEORYX,
+	ZENOH,
 	S6,
 	VYOMA,
 };
@@ -84,6 +88,17 @@ int relay_route(const struct port *ports, unsigned int count, int asker, char **
 #define BUS_ADDRESS "unix:abstract=vyoma-bench"
 
 pid_t broker_start(void);
+
+/* servers.c: what the clients of a carrier need, from before they start until they have ended. */
+struct server {
+	char address[64];
+	char folder[32];
+	pid_t pid; /* 0 for a carrier that has no server */
+	int log;
+};
+
+void server_start(struct server *server, enum carrier carrier);
+void server_stop(struct server *server);
 
 /* cpus.c */
 unsigned int cpu_count(void);

@@ -87,20 +87,17 @@ static void serve(unsigned int count)
 
 int main(int argc, char **argv)
 {
-	unsigned int count;
+	struct talk talk = talk_parse(argc, argv);
 
-	if (argc < 6)
-		fail("usage: bus client|server COUNT SIZE ADDRESS mean|each");
-	count = strtoul(argv[2], NULL, 10);
-	lines = lines_new(-1, -1, "", strtoul(argv[3], NULL, 10));
+	lines = lines_new(-1, -1, "", talk.size);
 	must(sd_bus_new(&bus));
-	must(sd_bus_set_address(bus, argv[4]));
+	must(sd_bus_set_address(bus, talk.head));
 	must(sd_bus_set_bus_client(bus, 1));
 	must(sd_bus_negotiate_fds(bus, 0));
 	must(sd_bus_start(bus));
-	if (!strcmp(argv[1], "client"))
-		time_trips(ask, count, timing_named(argv[5]));
+	if (talk.is_client)
+		time_trips(ask, talk.count, talk.timing);
 	else
-		serve(WARM_UP + count);
+		serve(WARM_UP + talk.count);
 	return 0;
 }

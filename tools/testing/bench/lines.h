@@ -152,6 +152,34 @@ static inline enum timing timing_named(const char *name)
 	fail("unknown timing: give mean, each or marks");
 }
 
+/* What every talker is told on its command line. */
+struct talk {
+	const char *role;
+	int is_client;
+	unsigned int count;
+	size_t size;
+	const char *head; /* of each line that it sends, or the address of its middleware */
+	enum timing timing;
+	const char *style;
+	unsigned int rate;
+};
+
+static inline struct talk talk_parse(int argc, char **argv)
+{
+	if (argc < 6)
+		fail("give: ROLE COUNT SIZE HEAD|ADDRESS mean|each|marks [STYLE [RATE]]");
+	return (struct talk){
+		.role = argv[1],
+		.is_client = !strcmp(argv[1], "client"),
+		.count = strtoul(argv[2], NULL, 10),
+		.size = strtoul(argv[3], NULL, 10),
+		.head = argv[4],
+		.timing = timing_named(argv[5]),
+		.style = argc > 6 ? argv[6] : "plain",
+		.rate = argc > 7 ? strtoul(argv[7], NULL, 10) : 0,
+	};
+}
+
 /* Prints an empty line before the first trip and before the last, so that no exit lies between. */
 static inline void mark_trips(void (*trip)(unsigned int n), unsigned int count)
 {

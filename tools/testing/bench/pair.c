@@ -16,6 +16,7 @@ struct pair {
 	int report[2];
 	unsigned int processes;
 	struct port ports[2];
+	struct server server;
 };
 
 static bool has_style(const struct contender *who, const char *style)
@@ -23,9 +24,18 @@ static bool has_style(const struct contender *who, const char *style)
 	return who->style && !strcmp(who->style, style);
 }
 
-/* Busy-polling on one CPU would measure only the scheduler's time slice. */
+/* These have a talker of their own, which finds the other by itself. */
+static bool is_middleware(enum carrier carrier)
+{
+	return carrier == DBUS || carrier == NATS || carrier == ICEORYX || carrier == ZENOH;
+}
+
 static bool can_run(const struct contender *who)
 {
+	/* It is built only where micromamba can fetch its library, and the report says so. */
+	if (who->carrier == ZENOH)
+		return !access(who->app, X_OK);
+	/* Busy-polling on one CPU would measure only the scheduler's time slice. */
 	return !has_style(who, "spin") || cpu_count() > 1;
 }
 
@@ -34,8 +44,8 @@ static char *head_of(const struct pair *pair, int side)
 {
 	const struct contender *who = pair->who;
 
-	if (who->carrier == DBUS)
-		return vyoma_format("%s", BUS_ADDRESS);
+	if (is_middleware(who->carrier))
+		return vyoma_format("%s", pair->server.address);
 	if (who->carrier == PIPES || who->carrier == SOCKETS)
 		return vyoma_format("%s", "");
 	if (side)
@@ -148,7 +158,7 @@ static void start(struct pair *pair)
 		snprintf(pair->ports[side].name, sizeof(pair->ports[side].name), "bench-%u",
 			 (2 * pair->number + side) % 10);
 	make_pipe(pair->report, 0);
-	if (carrier == VYOMA || carrier == DBUS)
+	if (carrier == VYOMA || is_middleware(carrier))
 		start_on_broker(pair);
 	else if (carrier == SOCKETS)
 		start_on_sockets(pair);
@@ -180,16 +190,14 @@ static struct cost read_marks(const struct pair *pair)
 static struct cost run(struct pair *pair)
 {
 	struct cost cost = {};
-	pid_t broker;
 
 	if (!can_run(pair->who))
 		return cost;
-	broker = pair->who->carrier == DBUS ? broker_start() : 0;
+	server_start(&pair->server, pair->who->carrier);
 	start(pair);
 	cost = pair->timing == TIME_MARKS ? read_marks(pair) : read_cost(pair->report[0]);
 	reap(pair->processes);
-	if (broker)
-		end(broker);
+	server_stop(&pair->server);
 	return cost;
 }
 

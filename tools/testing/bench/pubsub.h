@@ -16,11 +16,13 @@ struct pubsub {
 	/* Returns once the subscriptions hold. The publisher has no patterns. */
 	void (*open)(const char *address, unsigned int number,
 		     const struct vyoma_strings *patterns);
+
+	/* Line @n matches pattern @n modulo their count, and no other. */
 	void (*publish)(const char *topic, unsigned int n);
 	void (*flush)(void); /* ends a burst; NULL if each line leaves at once */
 	void (*receive)(const char *topic, unsigned int n);
 };
 
-extern const struct pubsub pubsub_vyoma, pubsub_batched;
+extern const struct pubsub pubsub_vyoma, pubsub_batched, pubsub_mqtt, pubsub_nats;
 
 #endif

@@ -19,8 +19,6 @@
 
 #include "lines.h"
 
-#define USAGE \
-	"usage: talker client|server|source|sink COUNT SIZE HEAD mean|each|marks [STYLE [RATE]]"
 #define ANSWER "VYOMA_ANSWER:" CALL_TAG ":"
 #define SECOND 1000000000
 #define SERVICE_US 1000
@@ -34,9 +32,8 @@ struct style {
 
 static struct lines lines;
 static struct style style;
-static const char *head;
-static unsigned int rate;
-static int is_client, must_flush;
+static struct talk talk;
+static int must_flush;
 
 static void send_plain(unsigned int n)
 {
@@ -56,7 +53,7 @@ static void receive_answer(unsigned int n)
 /* The callee of a call needs no change. */
 static void prepare_call(void)
 {
-	if (!is_client)
+	if (!talk.is_client)
 		style.receive = receive_plain;
 }
 
@@ -72,7 +69,7 @@ static void prepare_stdio(void)
 static void send_printf(unsigned int n)
 {
 	line_number(lines.text, n);
-	if (printf("%s%s", head, lines.text) < 0 || (must_flush && fflush(stdout)))
+	if (printf("%s%s", talk.head, lines.text) < 0 || (must_flush && fflush(stdout)))
 		fail("a write fell short");
 }
 
@@ -146,7 +143,7 @@ static void choose_style(const char *name)
 		if (!strcmp(name, styles[i].name))
 			style = styles[i];
 	if (!style.name)
-		fail(USAGE);
+		fail("unknown style: see styles[] in talker.c");
 	if (style.prepare)
 		style.prepare();
 }
@@ -163,7 +160,7 @@ static void ask_at_rate(unsigned int n)
 	static long long due;
 	long long early;
 
-	due = n < WARM_UP ? now() : due + SECOND / rate;
+	due = n < WARM_UP ? now() : due + SECOND / talk.rate;
 	early = due - now();
 	if (early > 0)
 		usleep(early / 1000);
@@ -174,7 +171,7 @@ static void serve(unsigned int count)
 {
 	for (unsigned int n = 0; n < count; n++) {
 		style.receive(n);
-		if (rate && n >= WARM_UP)
+		if (talk.rate && n >= WARM_UP)
 			usleep(SERVICE_US);
 		style.send(n);
 	}
@@ -204,23 +201,16 @@ static void sink(unsigned int count)
 
 int main(int argc, char **argv)
 {
-	unsigned int count;
-
-	if (argc < 6)
-		fail(USAGE);
-	count = strtoul(argv[2], NULL, 10);
-	is_client = !strcmp(argv[1], "client");
-	head = argv[4];
-	rate = argc > 7 ? strtoul(argv[7], NULL, 10) : 0;
-	lines = lines_new(STDIN_FILENO, STDOUT_FILENO, head, strtoul(argv[3], NULL, 10));
-	choose_style(argc > 6 ? argv[6] : "plain");
-	if (is_client)
-		time_trips(rate ? ask_at_rate : ask, count, timing_named(argv[5]));
-	else if (!strcmp(argv[1], "server"))
-		serve(WARM_UP + count);
-	else if (!strcmp(argv[1], "source"))
-		source(count);
+	talk = talk_parse(argc, argv);
+	lines = lines_new(STDIN_FILENO, STDOUT_FILENO, talk.head, talk.size);
+	choose_style(talk.style);
+	if (talk.is_client)
+		time_trips(talk.rate ? ask_at_rate : ask, talk.count, talk.timing);
+	else if (!strcmp(talk.role, "server"))
+		serve(WARM_UP + talk.count);
+	else if (!strcmp(talk.role, "source"))
+		source(talk.count);
 	else
-		sink(count);
+		sink(talk.count);
 	return 0;
 }

@@ -74,15 +74,17 @@ struct cost fan_out(const struct work *work, const struct contender *who)
 	__cleanup(freep) pid_t *subscribers = vyoma_need(calloc(work->subscribers, sizeof(pid_t)));
 	__cleanup(vyoma_strings_clear) struct vyoma_strings patterns = {};
 	const struct pubsub *pubsub = who->pubsub;
+	struct server server;
 	int report[2];
 
+	server_start(&server, who->carrier);
 	name_topics(work, pubsub, &patterns);
 	tally_reset(work->subscribers);
 	for (unsigned int i = 0; i < work->subscribers; i++) {
 		subscribers[i] = child();
 		if (subscribers[i])
 			continue;
-		pubsub->open(NULL, i + 1, &patterns);
+		pubsub->open(server.address, i + 1, &patterns);
 		subscribe(work, pubsub);
 		/* Or its exit would be part of the figure. */
 		pause();
@@ -90,7 +92,7 @@ struct cost fan_out(const struct work *work, const struct contender *who)
 	}
 	make_pipe(report, 0);
 	if (!child()) {
-		pubsub->open(NULL, 0, &(struct vyoma_strings){});
+		pubsub->open(server.address, 0, &(struct vyoma_strings){});
 		dprintf(report[1], "%.0f 0\n", publish(work, pubsub));
 		_exit(0);
 	}
@@ -99,5 +101,6 @@ struct cost fan_out(const struct work *work, const struct contender *who)
 	reap(1);
 	for (unsigned int i = 0; i < work->subscribers; i++)
 		end(subscribers[i]);
+	server_stop(&server);
 	return read_cost(report[0]);
 }
