@@ -36,6 +36,15 @@ struct vyoma_stream {
 	u32 delay_ns;
 };
 
+/* What file/spin.c knows of a reader's waits. */
+struct vyoma_spin {
+	u32 sent; /* the app's lines_out at its last wait */
+	u32 slept_at; /* the low bits of the time in nanoseconds, if the inbox is timed */
+	u32 wake_ns; /* how long its wake-ups take */
+	u8 credit; /* it spins while it has any */
+	u8 skip, backoff; /* waits until the next trial, and after that one if it fails */
+};
+
 /* Only its tick touches it. */
 struct vyoma_watchdog {
 	struct delayed_work tick;
@@ -64,6 +73,7 @@ struct vyoma_endpoint {
 
 	struct vyoma_watchdog watchdog;
 	struct vyoma_stream stream;
+	struct vyoma_spin spin;
 
 	struct mutex read_lock; /* one reader at a time in the inbox; never held asleep on it */
 
@@ -85,7 +95,7 @@ struct vyoma_endpoint {
 	u32 capacity;
 	u32 held; /* bytes of an unfinished line at the start of buf */
 	u32 held_crs;
-	char small[296]; /* what is left of 1 KiB */
+	char small[280]; /* what is left of 1 KiB */
 };
 
 static inline bool vyoma_endpoint_sealed(const struct vyoma_endpoint *ep)

@@ -40,6 +40,8 @@ struct vyoma_inbox {
 	atomic_t
 		wakeup_pending; /* whether a sender has it on its list, and so will wake the readers */
 	struct llist_node wakeup_node;
+	bool timed; /* its reader wants to know when it is next woken */
+	u32 woken_at; /* the low bits of that time in nanoseconds, or 0 */
 
 	spinlock_t lock; /* guards all below */
 	enum vyoma_drop closed; /* if set, why it takes no more */

@@ -10,6 +10,7 @@
 #include "file/ioctl.h"
 #include "file/pace.h"
 #include "file/read.h"
+#include "file/spin.h"
 #include "file/write.h"
 #include "inbox/wakeup.h"
 #include "names/watchdog.h"
@@ -94,11 +95,26 @@ static ssize_t endpoint_write(struct file *file, const char __user *buf, size_t 
 	return write_from(file, &from);
 }
 
+/*
+ * poll() and select() bring a table only while nothing is ready and they may wait. epoll never
+ * does, but is on the queue for good, and asks a file that was ready once more before it sleeps.
+ */
+static bool will_wait(struct vyoma_endpoint *ep, poll_table *table)
+{
+	return !(poll_requested_events(table) & EPOLLOUT) && vyoma_endpoint_sealed(ep) &&
+	       (!poll_does_not_wait(table) || waitqueue_active(&ep->app->inbox.readers));
+}
+
 static __poll_t endpoint_poll(struct file *file, poll_table *table)
 {
 	struct vyoma_endpoint *ep = file->private_data;
 	__poll_t wanted = poll_requested_events(table), events = 0;
 
+	/* It comes first, so that a sender finds nobody to wake. */
+	if (wanted & EPOLLIN && vyoma_inbox_quiet(&ep->app->inbox) && will_wait(ep, table)) {
+		vyoma_stream_end(&ep->stream);
+		vyoma_spin(ep);
+	}
 	poll_wait(file, &ep->app->inbox.readers, table);
 	poll_wait(file, &ep->app->outbox.writers, table);
 	/* Pairs with wq_has_sleeper() in those who post to the inbox. */
@@ -109,7 +125,7 @@ static __poll_t endpoint_poll(struct file *file, poll_table *table)
 	if (wanted & (EPOLLIN | EPOLLRDNORM | EPOLLRDHUP)) {
 		vyoma_watchdog_feed_by_reading(ep);
 		vyoma_stream_end(&ep->stream);
-		events |= vyoma_read_poll(ep->app);
+		events |= vyoma_read_poll(ep);
 	} else {
 		vyoma_watchdog_feed(ep);
 	}

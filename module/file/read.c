@@ -4,24 +4,24 @@
 #include <linux/sched/signal.h>
 
 #include "file/read.h"
+#include "file/spin.h"
 #include "inbox/take.h"
 #include "inbox/wakeup.h"
 #include "names/lifecycle.h"
 #include "names/watchdog.h"
 #include "topics/replay.h"
 
-__poll_t vyoma_read_poll(struct vyoma_app *app)
+__poll_t vyoma_read_poll(struct vyoma_endpoint *ep)
 {
+	struct vyoma_app *app = ep->app;
+
 	vyoma_names_active(app);
 	vyoma_inbox_clear_buffered(app);
+	if (vyoma_inbox_quiet(&app->inbox))
+		return 0;
+	vyoma_spin_woken(ep);
 	vyoma_replay_if_due(app);
 	return vyoma_inbox_poll(app);
-}
-
-/* Whether the inbox is empty with no end in sight, as far as can be told unlocked. */
-static bool quiet(struct vyoma_inbox *inbox)
-{
-	return !READ_ONCE(inbox->used) && !READ_ONCE(inbox->input) && !READ_ONCE(inbox->closed);
 }
 
 static int wait_readable(struct vyoma_app *app)
@@ -31,7 +31,7 @@ static int wait_readable(struct vyoma_app *app)
 
 	/* Sleeps once: the caller looks again, and so finds out why it woke. */
 	prepare_to_wait(&app->inbox.readers, &wait, TASK_INTERRUPTIBLE);
-	if (quiet(&app->inbox) || !vyoma_inbox_poll(app)) {
+	if (vyoma_inbox_quiet(&app->inbox) || !vyoma_inbox_poll(app)) {
 		if (signal_pending(current))
 			err = -ERESTARTSYS;
 		else
@@ -58,7 +58,8 @@ ssize_t vyoma_read(struct vyoma_endpoint *ep, struct iov_iter *to, bool nowait, 
 
 	for (;;) {
 		vyoma_watchdog_feed_by_reading(ep);
-		if (!quiet(&app->inbox)) {
+		if (!vyoma_inbox_quiet(&app->inbox)) {
+			vyoma_spin_woken(ep);
 			vyoma_replay_if_due(app);
 			if (mutex_lock_interruptible(&ep->read_lock))
 				return -ERESTARTSYS;
@@ -68,6 +69,8 @@ ssize_t vyoma_read(struct vyoma_endpoint *ep, struct iov_iter *to, bool nowait, 
 				vyoma_inbox_note_end(app);
 			if (ret != -EAGAIN)
 				return ret;
+		} else if (!nowait && vyoma_spin(ep)) {
+			continue;
 		}
 		ret = nowait ? -EAGAIN : wait_readable(app);
 		if (ret)

@@ -7,6 +7,6 @@
 #include "core/endpoint.h"
 
 ssize_t vyoma_read(struct vyoma_endpoint *ep, struct iov_iter *to, bool nowait, bool *plain);
-__poll_t vyoma_read_poll(struct vyoma_app *app);
+__poll_t vyoma_read_poll(struct vyoma_endpoint *ep);
 
 #endif

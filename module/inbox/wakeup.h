@@ -15,6 +15,8 @@ void vyoma_wakeup_flush(struct vyoma_stream *stream);
 /* The sender most often reads next, and so gives up its CPU. */
 static inline void vyoma_inbox_wake(struct vyoma_inbox *inbox)
 {
+	if (unlikely(READ_ONCE(inbox->timed)) && !READ_ONCE(inbox->woken_at))
+		WRITE_ONCE(inbox->woken_at, ktime_get_ns());
 	wake_up_interruptible_sync_poll(&inbox->readers, EPOLLIN | EPOLLRDNORM);
 }
 
