@@ -13,6 +13,7 @@ unsigned int vyoma_live_apps;
 /* The inbox is empty by now, since whoever purged it held a reference until it was done. */
 void vyoma_app_free(struct vyoma_app *app)
 {
+	vyoma_app_put(app->ancestor);
 	vyoma_app_put(app->runner);
 	vyoma_app_put(app->device);
 	vyoma_entry_put(app->entry);

@@ -35,11 +35,12 @@ struct vyoma_app {
 	u32 flags;
 	u32 id;
 	u32 tag;
-	u32 lineage; /* the id of the first of those that handed over to one another */
 	struct pid *pid;
 	u64 started_ns;
-	/* Each of these three holds a reference, and can be NULL. */
+	/* Each of these four holds a reference, and can be NULL. */
 	struct vyoma_entry *entry;
+	struct vyoma_app
+		*ancestor; /* of an heir: the first of those that handed over to one another */
 	struct vyoma_app *runner;
 	struct vyoma_app *device;
 	struct vyoma_topics *topics; /* its own, or NULL */
@@ -68,7 +69,7 @@ struct vyoma_app {
 	struct vyoma_outbox outbox;
 	unsigned long lines_out; /* written under the endpoint's write lock */
 
-	atomic_t calls; /* that it has made, and whose outcomes are yet to be read */
+	atomic_t calls; /* see vyoma_app_calls() */
 	struct vyoma_call *spare_call; /* the last that ended, for the next */
 
 	struct vyoma_post post;
@@ -104,6 +105,18 @@ static inline bool vyoma_app_has_name(const struct vyoma_app *app)
 static inline bool vyoma_app_hands_over(const struct vyoma_app *app)
 {
 	return READ_ONCE(app->inbox.moved) == VYOMA_MOVED_NAME && !READ_ONCE(app->inbox.closed);
+}
+
+/* The same for all instances that have handed over to one another. */
+static inline struct vyoma_app *vyoma_app_lineage(struct vyoma_app *app)
+{
+	return app->ancestor ?: app;
+}
+
+/* Counts the calls whose outcomes are yet to be read, which an heir inherits. */
+static inline atomic_t *vyoma_app_calls(struct vyoma_app *app)
+{
+	return &vyoma_app_lineage(app)->calls;
 }
 
 static inline struct vyoma_app *vyoma_app_get(struct vyoma_app *app)

@@ -15,7 +15,6 @@
  */
 struct vyoma_call {
 	refcount_t refs;
-	u32 deadline_ms;
 	u64 id;
 	struct vyoma_app *caller; /* holds a reference */
 	struct vyoma_chunk *failure; /* allocated ahead, so that failing needs no memory */
@@ -27,6 +26,8 @@ struct vyoma_call {
 	struct vyoma_app __rcu *callee; /* NULL once the call has left it */
 	struct vyoma_chunk *request; /* while it is unread */
 	struct rb_node by_id; /* once it is read */
+	u32 left_ms; /* until its deadline, once the timer has fired */
+	bool inherited; /* the callee is the heir of the app that read it */
 
 	u8 tag_len;
 	char tag[VYOMA_TAG_MAX + 1];

@@ -23,6 +23,7 @@ struct vyoma_message {
 	size_t len;
 	struct vyoma_chunk *storage; /* holds the text and its newline, and may go with them */
 	enum vyoma_drop flaw; /* if set, why it must not be delivered */
+	u32 deadline_ms; /* for a call; it stays as it was last set */
 };
 
 /* A sender's run of lines to one target, with no read and no sleep in between. */
@@ -31,9 +32,17 @@ struct vyoma_stream {
 	struct hrtimer timer; /* runs while there are any */
 
 	/* Under the endpoint's write lock, though any reader clears the target. */
-	const void *target; /* only ever compared */
+	const void *target; /* only ever compared, as is the task */
+	const struct task_struct *task;
 	u32 sleeps, preemptions; /* of the task, at its last line */
-	u32 delay_ns;
+	u8 burst; /* how many lines of this run to many readers have had their wake-ups put off */
+
+	/* The timer shares these unlocked, which at worst makes a wake-up early. */
+	u8 lines,
+		lines_seen; /* that were put off: the low bits of their count, now and at its start */
+	u8 rounds; /* for how many it may yet be started again */
+	bool paid; /* its wake-ups are for more than one line */
+	u8 skip, backoff; /* wake-ups not to put off, now and after the next that does not pay */
 };
 
 /* What file/spin.c knows of a reader's waits. */
@@ -83,10 +92,11 @@ struct vyoma_endpoint {
 	struct vyoma_chunk *state; /* for its heir, so far */
 	struct vyoma_app *named; /* the last that it sent to by name; holds a reference */
 	struct vyoma_audience *audiences; /* VYOMA_AUDIENCES of them, once it has needed one */
-	u32 deadline_ms; /* of its calls */
 	u64 next_send_ns;
 	struct delayed_work pace; /* wakes writers at next_send_ns */
 	enum vyoma_split_mode mode;
+	bool unsubscribed; /* since it last had no kept line to read */
+	bool head_serves; /* the head of the last message is whole, and good for another like it */
 	bool state_spoilt; /* some of it could not be kept */
 	struct vyoma_message
 		message; /* the one in hand; on the stack it would be zeroed each time */
@@ -95,7 +105,7 @@ struct vyoma_endpoint {
 	u32 capacity;
 	u32 held; /* bytes of an unfinished line at the start of buf */
 	u32 held_crs;
-	char small[280]; /* what is left of 1 KiB */
+	char small[264]; /* what is left of 1 KiB */
 };
 
 static inline bool vyoma_endpoint_sealed(const struct vyoma_endpoint *ep)

@@ -45,7 +45,7 @@ struct vyoma_endpoint *vyoma_endpoint_new(void)
 	INIT_DELAYED_WORK(&ep->pace, vyoma_pace_wake);
 	INIT_DELAYED_WORK(&ep->watchdog.tick, vyoma_watchdog_tick);
 	vyoma_stream_init(&ep->stream);
-	ep->deadline_ms = VYOMA_DEADLINE_MS;
+	ep->message.deadline_ms = VYOMA_DEADLINE_MS;
 	ep->buf = ep->small;
 	ep->capacity = sizeof(ep->small);
 	return ep;

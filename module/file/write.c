@@ -86,7 +86,12 @@ static __always_inline int parse_head(struct vyoma_endpoint *ep, const char *tex
 		message->text = text;
 		return 1;
 	}
-	head = vyoma_head_parse(&message->head, text, len);
+	head = ep->head_serves ? vyoma_head_repeats(&message->head, text, len) : 0;
+	if (!head) {
+		head = vyoma_head_parse(&message->head, text, len);
+		ep->head_serves = head > 0 && message->head.to <= VYOMA_TO_TOPIC &&
+				  !message->head.too_long;
+	}
 	if (head > 0)
 		message->text = text + head;
 	return head;

@@ -52,7 +52,7 @@ struct vyoma_call *vyoma_call_new(struct vyoma_app *caller, const struct vyoma_h
 	call->tag_len = head->tag_len;
 	memcpy(call->tag, head->tag, head->tag_len);
 	call->tag[head->tag_len] = '\0';
-	atomic_inc(&caller->calls);
+	atomic_inc(vyoma_app_calls(caller));
 	return call;
 }
 
@@ -73,7 +73,7 @@ void vyoma_call_put(struct vyoma_call *call)
 /* For the owner of the outcome: that has been read, or nobody is left to read it. */
 void vyoma_call_end(struct vyoma_call *call)
 {
-	atomic_dec(&call->caller->calls);
+	atomic_dec(vyoma_app_calls(call->caller));
 	vyoma_call_put(call);
 }
 
@@ -87,7 +87,40 @@ void vyoma_call_fail(struct vyoma_call *call, const char *reason)
 		vyoma_call_put(call);
 }
 
-/* The deadline starts under the lock, so that no answer can come before there is one to cancel. */
+/*
+ * A long deadline is waited for in steps, so that a call is not kept for days for a caller that has
+ * died. The timer starts under the lock, so that no answer can come before there is one to cancel.
+ */
+static void start_timer(struct vyoma_call *call)
+{
+	u32 ms = min_t(u32, call->left_ms, VYOMA_DEADLINE_MS);
+
+	call->left_ms -= ms;
+	refcount_inc(&call->refs);
+	hrtimer_start(&call->deadline, ms_to_ktime(ms), HRTIMER_MODE_REL_SOFT);
+}
+
+static bool is_awaited(const struct vyoma_call *call)
+{
+	struct vyoma_app *caller = call->caller, *holder;
+
+	if (!READ_ONCE(caller->gone))
+		return true;
+	guard(rcu)();
+	holder = rcu_dereference(caller->entry->holder);
+	return holder && !READ_ONCE(holder->gone) &&
+	       vyoma_app_lineage(holder) == vyoma_app_lineage(caller);
+}
+
+/* The timer has fired. Returns true if the call has more time, and is worth waiting for. */
+bool vyoma_call_goes_on(struct vyoma_call *call)
+{
+	if (!call->left_ms || (!call->request && !is_awaited(call)))
+		return false;
+	start_timer(call);
+	return true;
+}
+
 void vyoma_call_arrive(struct vyoma_app *callee, struct vyoma_chunk *request)
 {
 	struct vyoma_call *call = request->call;
@@ -95,8 +128,8 @@ void vyoma_call_arrive(struct vyoma_app *callee, struct vyoma_chunk *request)
 	lockdep_assert_held(&callee->inbox.lock);
 	call->request = request;
 	rcu_assign_pointer(call->callee, callee);
-	refcount_inc(&call->refs);
-	hrtimer_start(&call->deadline, ms_to_ktime(call->deadline_ms), HRTIMER_MODE_REL_SOFT);
+	call->inherited = false;
+	start_timer(call);
 }
 
 /* Takes @call from @callee, and so makes the outcome ours. */
@@ -188,14 +221,19 @@ void vyoma_call_dropped(struct vyoma_app *app, struct vyoma_chunk *chunk, enum v
 		vyoma_call_fail(call, vyoma_drop_word(reason));
 }
 
-/* Takes a call that @callee has read, to answer it. If @from is set, it must be the caller. */
-struct vyoma_call *vyoma_call_claim(struct vyoma_app *callee, u64 id, const struct vyoma_name *from)
+/*
+ * Takes a call that @callee has read, to answer it. If @from is set, it must be the caller.
+ * With @inherited, it must be one that the callee's old version has read.
+ */
+struct vyoma_call *vyoma_call_claim(struct vyoma_app *callee, u64 id, const struct vyoma_name *from,
+				    bool inherited)
 {
 	struct vyoma_call *call;
 
 	guard(spinlock)(&callee->inbox.lock);
 	call = call_at(rb_find(&id, &callee->inbox.calls, compare_id));
-	if (!call || (from && !vyoma_name_equal(from, &call->caller->name)))
+	if (!call || (inherited && !call->inherited) ||
+	    (from && !vyoma_name_equal(from, &call->caller->name)))
 		return NULL;
 	vyoma_call_leave(callee, call);
 	return call;
@@ -223,6 +261,7 @@ void vyoma_calls_move(struct vyoma_app *old, struct vyoma_app *heir)
 		rb_erase(&call->by_id, &old->inbox.calls);
 		rb_add(&call->by_id, &heir->inbox.calls, before);
 		rcu_assign_pointer(call->callee, heir);
+		call->inherited = true;
 		if (call->id == old->inbox.reply_call)
 			set_reply_target(&heir->inbox, call);
 	}

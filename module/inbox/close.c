@@ -126,11 +126,14 @@ void vyoma_inbox_withdraw(struct vyoma_app *sender)
 	vyoma_app_put(to);
 }
 
-static void expire_at(struct vyoma_app *callee, struct vyoma_call *call)
+/* Returns false if the call has moved on to another instance. */
+static bool expire_at(struct vyoma_app *callee, struct vyoma_call *call)
 {
 	guard(inbox)(callee);
 	if (rcu_access_pointer(call->callee) != callee)
-		return;
+		return false;
+	if (vyoma_call_goes_on(call))
+		return true;
 	if (call->request) {
 		vyoma_inbox_remove(callee, call->request, VYOMA_DROP_TIMEOUT);
 		vyoma_inbox_admit(callee);
@@ -138,15 +141,17 @@ static void expire_at(struct vyoma_app *callee, struct vyoma_call *call)
 		vyoma_call_leave(callee, call);
 		vyoma_call_fail(call, vyoma_drop_word(VYOMA_DROP_TIMEOUT));
 	}
+	return true;
 }
 
-/* Fails @call if it is still with its callee, which can change meanwhile, and withdraws its line. */
+/* Fails @call if it is still with its callee and its time is up, and withdraws its line. */
 void vyoma_inbox_expire(struct vyoma_call *call)
 {
 	struct vyoma_app *callee;
+	bool done = false;
 
-	while ((callee = vyoma_app_follow(&call->callee))) {
-		expire_at(callee, call);
+	while (!done && (callee = vyoma_app_follow(&call->callee))) {
+		done = expire_at(callee, call);
 		vyoma_app_put(callee);
 	}
 }

@@ -114,6 +114,14 @@ static void drop_oldest(struct vyoma_app *app, size_t len)
 	}
 }
 
+/* It has slack, since one long line can overfill an inbox, and so can the failures of calls. */
+static size_t system_limit(struct vyoma_app *app)
+{
+	return max(app->inbox.size, 2U * VYOMA_TEXT_MAX) + SYSTEM_RESERVE + app->inbox.exempt +
+	       atomic_read(vyoma_app_calls(app)) *
+		       (VYOMA_CHUNK_COST + VYOMA_FAILURE_SIZE(VYOMA_TAG_MAX));
+}
+
 /* Says why a line must not wait for room, if it must not. */
 static enum vyoma_drop cannot_wait(struct vyoma_app *to, const struct vyoma_chunk *chunk)
 {
@@ -142,13 +150,8 @@ int vyoma_inbox_accept(struct vyoma_app *to, struct vyoma_chunk *chunk)
 		return VYOMA_DROP_STUCK;
 
 	if (!chunk->sender) {
-		/*
-		 * The bound has slack, since one long line can overfill an inbox. The lines of
-		 * calls and timers need none: there are only so many of those.
-		 */
-		if (!(chunk->handling == VYOMA_HANDLE_OWNER && chunk->call) &&
-		    inbox->used >=
-			    max(inbox->size, 2U * VYOMA_TEXT_MAX) + SYSTEM_RESERVE + inbox->exempt)
+		/* The failure of a call that was taken needs no bound: there are only so many. */
+		if (!(kind == VYOMA_KIND_FAILURE && chunk->call) && inbox->used >= system_limit(to))
 			return VYOMA_DROP_FULL;
 	} else if (to->flags & VYOMA_APP_DROP_OLDEST && vyoma_kind_in(kind, VYOMA_DROPPABLE)) {
 		drop_oldest(to, chunk->len);

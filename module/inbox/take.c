@@ -46,11 +46,11 @@ static bool at_end(struct vyoma_app *app)
 	if (likely(inbox->input == VYOMA_INPUT_OPEN) || inbox->gated)
 		return false;
 	if (vyoma_inbox_stopping(inbox)) {
-		if (!atomic_read(&app->calls) || inbox->moved == VYOMA_MOVED_ALL)
+		if (!atomic_read(vyoma_app_calls(app)) || inbox->moved == VYOMA_MOVED_ALL)
 			return true;
 	} else if (!READ_ONCE(app->lines_out) || app->role == VYOMA_ROLE_RUNNER) {
 		return true;
-	} else if (atomic_read(&app->calls) || !hlist_empty(&inbox->timers)) {
+	} else if (atomic_read(vyoma_app_calls(app)) || !hlist_empty(&inbox->timers)) {
 		return false;
 	} else if (!inbox->idle || READ_ONCE(app->outbox.spoke)) {
 		WRITE_ONCE(app->outbox.spoke, false);

@@ -61,6 +61,7 @@ static void skip_torn_line(struct vyoma_app *old, struct vyoma_chunk *chunk)
 	chunk->next += rest;
 	chunk->len -= rest;
 	chunk->lines--;
+	old->inbox.used -= rest;
 	vyoma_drop(chunk->sender, old, VYOMA_DROP_UNREAD, 1);
 }
 
@@ -95,17 +96,18 @@ static void move_queue(struct vyoma_app *old, struct vyoma_app *new, unsigned in
 	list_for_each_entry_safe(chunk, next, &old->inbox.queue, node) {
 		if (!moves(chunk, kinds))
 			continue;
-		old->inbox.used -= chunk->len;
 		if (chunk->torn)
 			skip_torn_line(old, chunk);
 		chunk->begun = chunk->torn = chunk->final = false;
 		if (chunk->kind == VYOMA_KIND_TOPIC)
-			vyoma_inbox_screen(new, chunk);
-		if (!chunk->len)
+			old->inbox.used -= vyoma_inbox_screen(new, chunk);
+		if (!chunk->len) {
+			vyoma_inbox_remove(old, chunk, VYOMA_DROP_NONE);
 			continue;
+		}
 		adopt(chunk, old, new);
 		list_del(&chunk->node);
-		old->inbox.used -= VYOMA_CHUNK_COST;
+		old->inbox.used -= VYOMA_CHUNK_COST + chunk->len;
 		old->inbox.lines -= chunk->lines;
 		vyoma_inbox_insert(&new->inbox, chunk, before);
 	}

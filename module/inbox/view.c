@@ -101,6 +101,18 @@ size_t vyoma_inbox_screen(struct vyoma_app *app, struct vyoma_chunk *chunk)
 	return len - chunk->len;
 }
 
+static void visit_lines(const struct vyoma_chunk *chunk, vyoma_line_visitor *visit, void *data)
+{
+	size_t from, size;
+
+	if (chunk->kind != VYOMA_KIND_TOPIC || chunk->torn)
+		return;
+	for (from = 0; from < chunk->len; from += size) {
+		size = vyoma_find_break(chunk->next + from, chunk->len - from) + 1;
+		visit(chunk->sender, chunk->next + from, size, data);
+	}
+}
+
 /*
  * Shows @visit each unread topic line, oldest first. The lock is given up between chunks. Topic
  * lines leave an inbox only from its start, so if our place is lost, that is where to go on.
@@ -110,7 +122,6 @@ void vyoma_inbox_visit_topics(struct vyoma_app *app, vyoma_line_visitor *visit, 
 	struct vyoma_inbox *inbox = &app->inbox;
 	struct vyoma_chunk *chunk;
 	struct list_head *at;
-	size_t from, size;
 	long left;
 
 	vyoma_inbox_lock(app);
@@ -119,12 +130,9 @@ void vyoma_inbox_visit_topics(struct vyoma_app *app, vyoma_line_visitor *visit, 
 		chunk = list_entry(at, struct vyoma_chunk, node);
 		left -= VYOMA_CHUNK_COST + chunk->len;
 		at = at->next;
-		if (chunk->kind != VYOMA_KIND_TOPIC || chunk->torn)
+		if (chunk->kind != VYOMA_KIND_TOPIC)
 			continue;
-		for (from = 0; from < chunk->len; from += size) {
-			size = vyoma_find_break(chunk->next + from, chunk->len - from) + 1;
-			visit(chunk->next + from, size, data);
-		}
+		visit_lines(chunk, visit, data);
 		refcount_inc(&chunk->refs);
 		spin_unlock(&inbox->lock);
 		cond_resched();
@@ -135,6 +143,8 @@ void vyoma_inbox_visit_topics(struct vyoma_app *app, vyoma_line_visitor *visit, 
 			at = list_empty(&chunk->node) ? inbox->queue.next : chunk->node.next;
 		vyoma_chunk_put(chunk);
 	}
+	list_for_each_entry(chunk, &inbox->parked, node)
+		visit_lines(chunk, visit, data);
 	spin_unlock(&inbox->lock);
 }
 

@@ -6,17 +6,22 @@
  * sleeps again, so most of a stream's cost is the scheduler's. Once that has
  * happened to a sender which then writes on, the next wake-up is put off until
  * the sender reads or polls, or a timer fires. The lines themselves are in the
- * inbox at once. A sender that is not preempted never makes a reader wait.
+ * inbox at once. A sender that is not preempted never makes a reader wait, and
+ * one whose wake-ups were put off for single lines is left alone for a while.
  */
 
 #include "inbox/wakeup.h"
 
 /* The slack that Linux gives any timer. */
-#define DELAY_MIN_NS (50 * NSEC_PER_USEC)
+#define DELAY_NS (50 * NSEC_PER_USEC)
 
-/* A broadcast waits about as long as it takes to wake all its readers and let them run. */
-#define DELAY_EACH_NS (10 * NSEC_PER_USEC)
-#define DELAY_MAX_NS NSEC_PER_MSEC
+/* Many readers are dear to wake, so they wait for as long as their sender writes on, up to 1 ms. */
+#define ROUNDS_MAX (NSEC_PER_MSEC / DELAY_NS - 1)
+
+/* After a burst of this many lines to many readers, the next is put off from its first line. */
+#define BURST_MIN 4
+
+#define BACKOFF_MAX 63
 
 /* Safe in any context. */
 void vyoma_wakeup_flush(struct vyoma_stream *stream)
@@ -34,9 +39,32 @@ void vyoma_wakeup_flush(struct vyoma_stream *stream)
 	preempt_enable();
 }
 
+static void start_timer(struct vyoma_stream *stream)
+{
+	WRITE_ONCE(stream->lines_seen, READ_ONCE(stream->lines));
+	hrtimer_start(&stream->timer, DELAY_NS, HRTIMER_MODE_REL_SOFT);
+}
+
 static enum hrtimer_restart time_is_up(struct hrtimer *timer)
 {
-	vyoma_wakeup_flush(container_of(timer, struct vyoma_stream, timer));
+	struct vyoma_stream *stream = container_of(timer, struct vyoma_stream, timer);
+	u8 rounds = READ_ONCE(stream->rounds), backoff = READ_ONCE(stream->backoff);
+
+	if (llist_empty(&stream->pending))
+		return HRTIMER_NORESTART;
+	if (READ_ONCE(stream->lines) != READ_ONCE(stream->lines_seen)) {
+		WRITE_ONCE(stream->paid, true);
+		/* A sender that has left the CPU writes no more for now. */
+		if (rounds && current == READ_ONCE(stream->task)) {
+			WRITE_ONCE(stream->rounds, rounds - 1);
+			start_timer(stream);
+			return HRTIMER_NORESTART;
+		}
+	}
+	backoff = READ_ONCE(stream->paid) ? 0 : min(2 * backoff + 1, BACKOFF_MAX);
+	WRITE_ONCE(stream->backoff, backoff);
+	WRITE_ONCE(stream->skip, backoff);
+	vyoma_wakeup_flush(stream);
 	return HRTIMER_NORESTART;
 }
 
@@ -51,17 +79,51 @@ void vyoma_stream_exit(struct vyoma_stream *stream)
 	vyoma_wakeup_flush(stream);
 }
 
-/* Returns @stream if the @readers of its next line are to be woken later, and otherwise NULL. */
-struct vyoma_stream *vyoma_wakeup_should_defer(struct vyoma_stream *stream, unsigned int readers)
+/* Returns @stream if the wake-ups for the next line of a run can wait, and otherwise NULL. */
+struct vyoma_stream *vyoma_wakeup_should_defer(struct vyoma_stream *stream)
 {
 	bool slept = stream->sleeps != (u32)current->nvcsw;
 	bool preempted = stream->preemptions != (u32)current->nivcsw;
+	u8 skip;
 
-	stream->sleeps = current->nvcsw;
-	stream->preemptions = current->nivcsw;
-	if (slept || (!preempted && llist_empty(&stream->pending)))
+	vyoma_stream_note_task(stream);
+	if (slept)
 		return NULL;
-	stream->delay_ns = clamp_t(u32, readers * DELAY_EACH_NS, DELAY_MIN_NS, DELAY_MAX_NS);
+	if (llist_empty(&stream->pending)) {
+		if (!preempted)
+			return NULL;
+		skip = READ_ONCE(stream->skip);
+		if (skip) {
+			WRITE_ONCE(stream->skip, skip - 1);
+			return NULL;
+		}
+		WRITE_ONCE(stream->rounds, 0);
+	}
+	WRITE_ONCE(stream->lines, stream->lines + 1);
+	return stream;
+}
+
+/* The same for any line to several @readers. Sets *@runs if more are likely to follow it at once. */
+struct vyoma_stream *vyoma_wakeup_to_many(struct vyoma_stream *stream, unsigned int readers,
+					  bool *runs)
+{
+	bool defers;
+
+	if (vyoma_stream_continues(stream, stream) && stream->sleeps == (u32)current->nvcsw) {
+		*runs = true;
+		defers = vyoma_wakeup_should_defer(stream);
+	} else {
+		*runs = defers = stream->burst >= BURST_MIN;
+		stream->burst = 0;
+		vyoma_stream_note_task(stream);
+	}
+	if (!defers)
+		return NULL;
+	stream->burst += stream->burst < BURST_MIN;
+	if (readers > 1 && llist_empty(&stream->pending)) {
+		WRITE_ONCE(stream->task, current);
+		WRITE_ONCE(stream->rounds, ROUNDS_MAX);
+	}
 	return stream;
 }
 
@@ -70,7 +132,9 @@ void vyoma_wakeup_defer(struct vyoma_stream *stream, struct vyoma_app *to)
 	/* Likewise, the timer must follow the mark however little CPU we get. */
 	preempt_disable();
 	if (!atomic_xchg(&to->inbox.wakeup_pending, 1) &&
-	    llist_add(&vyoma_app_get(to)->inbox.wakeup_node, &stream->pending))
-		hrtimer_start(&stream->timer, stream->delay_ns, HRTIMER_MODE_REL_SOFT);
+	    llist_add(&vyoma_app_get(to)->inbox.wakeup_node, &stream->pending)) {
+		WRITE_ONCE(stream->paid, false);
+		start_timer(stream);
+	}
 	preempt_enable();
 }

@@ -8,7 +8,9 @@
 
 void vyoma_stream_init(struct vyoma_stream *stream);
 void vyoma_stream_exit(struct vyoma_stream *stream);
-struct vyoma_stream *vyoma_wakeup_should_defer(struct vyoma_stream *stream, unsigned int readers);
+struct vyoma_stream *vyoma_wakeup_should_defer(struct vyoma_stream *stream);
+struct vyoma_stream *vyoma_wakeup_to_many(struct vyoma_stream *stream, unsigned int readers,
+					  bool *runs);
 void vyoma_wakeup_defer(struct vyoma_stream *stream, struct vyoma_app *to);
 void vyoma_wakeup_flush(struct vyoma_stream *stream);
 
@@ -20,14 +22,19 @@ static inline void vyoma_inbox_wake(struct vyoma_inbox *inbox)
 	wake_up_interruptible_sync_poll(&inbox->readers, EPOLLIN | EPOLLRDNORM);
 }
 
+static inline void vyoma_stream_note_task(struct vyoma_stream *stream)
+{
+	stream->sleeps = current->nvcsw;
+	stream->preemptions = current->nivcsw;
+}
+
 /* Notes a line to @target, and returns whether the one before it went there too. */
 static inline bool vyoma_stream_continues(struct vyoma_stream *stream, const void *target)
 {
 	if (READ_ONCE(stream->target) == target)
 		return true;
 	WRITE_ONCE(stream->target, target);
-	stream->sleeps = current->nvcsw;
-	stream->preemptions = current->nivcsw;
+	vyoma_stream_note_task(stream);
 	return false;
 }
 
@@ -35,7 +42,7 @@ static inline bool vyoma_stream_continues(struct vyoma_stream *stream, const voi
 static inline struct vyoma_stream *vyoma_stream_to(struct vyoma_stream *stream,
 						   const struct vyoma_app *to)
 {
-	return vyoma_stream_continues(stream, to) ? vyoma_wakeup_should_defer(stream, 1) : NULL;
+	return vyoma_stream_continues(stream, to) ? vyoma_wakeup_should_defer(stream) : NULL;
 }
 
 /* The sender reads or polls, and so may be waiting for an answer. */

@@ -22,6 +22,7 @@
 #include "names/death.h"
 #include "names/kill.h"
 #include "names/lifecycle.h"
+#include "topics/subscriptions.h"
 
 #define NOTES 4
 
@@ -352,6 +353,8 @@ void vyoma_death_exit(void)
 	tracepoint_synchronize_unregister();
 
 	/* Apps that closed their endpoint and live on. */
-	hash_for_each_safe(exit_watches, bucket, next, watch, by_pid)
+	hash_for_each_safe(exit_watches, bucket, next, watch, by_pid) {
+		vyoma_topics_leave(watch->app);
 		free_watch(watch);
+	}
 }

@@ -75,6 +75,8 @@ static void forget(struct vyoma_entry *entry)
 	vyoma_handover_discard(entry);
 	vyoma_hold_end(vyoma_entry_holder(entry));
 	replace_holder(entry, NULL);
+	if (READ_ONCE(entry->kept_count))
+		vyoma_kept_prune(entry);
 	vyoma_entry_prune(entry);
 }
 
@@ -131,7 +133,8 @@ static int insert(struct vyoma_entry *entry, struct vyoma_app *app, enum vyoma_r
 	/* Pairs with the read in vyoma_drop(). */
 	smp_store_release(&app->entry, entry);
 	app->started_ns = ktime_get_boottime_ns();
-	app->lineage = beside ? old->lineage : app->id;
+	if (beside)
+		app->ancestor = vyoma_app_get(vyoma_app_lineage(old));
 	app->role = role;
 	if (follows)
 		vyoma_transfer_device(app->device, driver, app);

@@ -75,7 +75,7 @@ void vyoma_app_usage(struct vyoma_app *app, struct vyoma_usage *usage, char *pat
 							       &usage->subscriptions);
 	if (READ_ONCE(app->gone))
 		return;
-	usage->calls = atomic_read(&app->calls);
+	usage->calls = atomic_read(vyoma_app_calls(app));
 	usage->timers = vyoma_timers_count(app);
 }
 

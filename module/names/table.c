@@ -113,11 +113,11 @@ struct vyoma_app *vyoma_names_find_app(const struct vyoma_name *name)
 }
 
 /* Returns a reference to the one that @app has handed over to, and that has its name, or NULL. */
-struct vyoma_app *vyoma_names_find_heir(const struct vyoma_app *app)
+struct vyoma_app *vyoma_names_find_heir(struct vyoma_app *app)
 {
 	struct vyoma_app *holder = vyoma_names_find(&app->name);
 
-	if (holder && holder != app && holder->lineage == app->lineage)
+	if (holder && holder != app && vyoma_app_lineage(holder) == vyoma_app_lineage(app))
 		return holder;
 	vyoma_app_put(holder);
 	return NULL;

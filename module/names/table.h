@@ -10,7 +10,7 @@ extern atomic64_t vyoma_names_generation;
 void vyoma_names_init(void);
 struct vyoma_app *vyoma_names_find(const struct vyoma_name *name);
 struct vyoma_app *vyoma_names_find_app(const struct vyoma_name *name);
-struct vyoma_app *vyoma_names_find_heir(const struct vyoma_app *app);
+struct vyoma_app *vyoma_names_find_heir(struct vyoma_app *app);
 struct vyoma_app *vyoma_names_next(unsigned long *id);
 unsigned int vyoma_names_running(unsigned long *id, struct vyoma_app **apps, unsigned int max);
 int vyoma_names_wait(const struct vyoma_name *name, u64 id, enum vyoma_state state, long timeout);

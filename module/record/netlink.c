@@ -6,13 +6,16 @@
 #include "record/netlink.h"
 
 #define REGISTER_TRIES 8
+#define SETTLE_TIME (HZ / 10)
 
 enum {
 	EVENTS,
 	MESSAGES
 };
 
-atomic_t vyoma_netlink_taps = ATOMIC_INIT(!COMPAT_GENL_HAS_BIND);
+bool vyoma_netlink_taps = !COMPAT_GENL_HAS_BIND;
+unsigned long vyoma_netlink_untapped_at;
+static unsigned long bound_at;
 static unsigned long lost; /* a bit for each group */
 static atomic_t sequences[2]; /* by which a listener tells where its own losses were */
 
@@ -23,8 +26,11 @@ static const struct genl_multicast_group groups[] = {
 
 static int on_bind(int group)
 {
-	if (group == MESSAGES)
-		atomic_set(&vyoma_netlink_taps, 1);
+	if (group == MESSAGES) {
+		WRITE_ONCE(bound_at, jiffies);
+		WRITE_ONCE(vyoma_netlink_untapped_at, jiffies - 1);
+		WRITE_ONCE(vyoma_netlink_taps, true);
+	}
 	return 0;
 }
 
@@ -88,9 +94,14 @@ void vyoma_netlink_event(const char *name, const char *to, const char *line, siz
 
 void vyoma_netlink_message(const struct vyoma_copy *copy)
 {
+	unsigned long now = jiffies;
+
 	/* Bounded by, and charged to, each listener's socket buffer. */
 	if (genl_has_listeners(&family, &init_net, MESSAGES))
 		multicast(MESSAGES, copy, GFP_KERNEL | __GFP_NORETRY);
+	/* A listener joins the group a moment after on_bind(). */
+	else if (COMPAT_GENL_HAS_BIND && time_after(now, READ_ONCE(bound_at) + SETTLE_TIME))
+		WRITE_ONCE(vyoma_netlink_untapped_at, now);
 }
 
 /*

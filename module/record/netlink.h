@@ -2,7 +2,7 @@
 #ifndef VYOMA_RECORD_NETLINK_H
 #define VYOMA_RECORD_NETLINK_H
 
-#include <linux/atomic.h>
+#include <linux/jiffies.h>
 #include <linux/vyoma_netlink.h>
 
 /* What listeners are told of a message. */
@@ -15,8 +15,16 @@ struct vyoma_copy {
 	size_t tag_len;
 };
 
-/* Set once anyone has listened to messages. Until then, a sender skips the check for listeners. */
-extern atomic_t vyoma_netlink_taps;
+/* Whether anyone has ever listened to messages, and the last jiffy in which nobody did. */
+extern bool vyoma_netlink_taps;
+extern unsigned long vyoma_netlink_untapped_at;
+
+/* Whether a message is worth a look for listeners. */
+static inline bool vyoma_netlink_tapped(void)
+{
+	return unlikely(READ_ONCE(vyoma_netlink_taps)) &&
+	       READ_ONCE(vyoma_netlink_untapped_at) != jiffies;
+}
 
 bool vyoma_netlink_wants_events(void);
 void vyoma_netlink_event(const char *name, const char *to, const char *line, size_t len);

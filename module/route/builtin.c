@@ -25,9 +25,6 @@
 #define LEVELS "error, warn, info or debug"
 #define TAG "a tag of up to 32 letters, digits or '-'"
 
-/* Each subscription adds kept lines whatever room there is, so an app has to read them at times. */
-#define KEPT_UNREAD_MAX SZ_16M
-
 struct request {
 	struct vyoma_endpoint *ep;
 	struct vyoma_name name; /* the argument, if that is a word that could be a name */
@@ -211,7 +208,10 @@ static void do_subscribe(struct request *req)
 		fail(req->ep, "the subscribe grant does not cover %s", pattern.text);
 		return;
 	}
-	if (READ_ONCE(app->inbox.exempt) > KEPT_UNREAD_MAX) {
+	/* Kept lines come whatever room there is, and again if a subscription is ended and renewed. */
+	if (!READ_ONCE(app->inbox.exempt))
+		req->ep->unsubscribed = false;
+	if (req->ep->unsubscribed && READ_ONCE(app->inbox.exempt) > app->inbox.size) {
 		fail(req->ep, "too many kept lines are unread: read them, and subscribe then");
 		return;
 	}
@@ -230,6 +230,7 @@ static void do_unsubscribe(struct request *req)
 	struct vyoma_topics *topics = req->ep->app->topics;
 	struct vyoma_pattern pattern;
 
+	req->ep->unsubscribed = true;
 	if (take_pattern(req, &pattern) && (!topics || vyoma_unsubscribe(topics, &pattern)))
 		fail(req->ep, "not subscribed to %s: give the pattern as it was subscribed to",
 		     pattern.text);
@@ -272,7 +273,7 @@ static void do_deadline(struct request *req)
 	if (req->arg < req->end)
 		fail(req->ep, "deadline takes only a number of milliseconds");
 	else
-		WRITE_ONCE(req->ep->deadline_ms, ms);
+		req->ep->message.deadline_ms = ms;
 }
 
 static void set_timer(struct request *req, bool repeats)

@@ -50,7 +50,7 @@ static enum vyoma_drop send_failure(struct vyoma_app *caller, struct vyoma_chunk
 				    const char *tag, size_t tag_len, const char *reason)
 {
 	atomic_long_inc(&caller->entry->calls_failed);
-	if (atomic_read(&vyoma_netlink_taps))
+	if (vyoma_netlink_tapped())
 		vyoma_netlink_message(&(struct vyoma_copy){ "supervisor", caller->name.text, reason,
 							    strlen(reason), VYOMA_NL_STEP_FAILURE,
 							    tag, tag_len });
@@ -100,16 +100,17 @@ static int refuse_call(struct vyoma_app *app, const struct vyoma_head *head, enu
 }
 
 /* Does for a call what vyoma_inbox_post() does for a message. If it is dropped, it has failed. */
-int vyoma_call_send(struct vyoma_endpoint *ep, struct vyoma_app *to, const struct vyoma_head *head,
+int vyoma_call_send(struct vyoma_app *to, const struct vyoma_message *message,
 		    const struct vyoma_line *line)
 {
-	struct vyoma_app *app = ep->app;
+	const struct vyoma_head *head = &message->head;
+	struct vyoma_app *app = line->sender;
 	size_t headroom = VYOMA_CALL_HEADROOM(app);
 	struct vyoma_chunk *request;
 	struct vyoma_call *call;
 	int ret = vyoma_route_bar(to);
 
-	if (!ret && atomic_read(&app->calls) >= VYOMA_CALLS_MAX)
+	if (!ret && atomic_read(vyoma_app_calls(app)) >= VYOMA_CALLS_MAX)
 		ret = VYOMA_DROP_TOO_MANY;
 	if (unlikely(ret)) {
 		if (refuse_call(app, head, ret))
@@ -125,7 +126,7 @@ int vyoma_call_send(struct vyoma_endpoint *ep, struct vyoma_app *to, const struc
 		vyoma_call_end(call);
 		return -ENOMEM;
 	}
-	call->deadline_ms = READ_ONCE(ep->deadline_ms);
+	call->left_ms = message->deadline_ms;
 	request->handling = VYOMA_HANDLE_OWNER;
 	request->call = call;
 	request->next += headroom;
@@ -156,13 +157,13 @@ static struct vyoma_call *claim(struct vyoma_app *app, const struct vyoma_head *
 	bool by_id = head->to == VYOMA_TO_ANSWER;
 	const struct vyoma_name *from = by_id ? &head->target : NULL;
 	u64 id = by_id ? head->id : READ_ONCE(app->inbox.reply_call);
-	struct vyoma_call *call = vyoma_call_claim(app, id, from);
+	struct vyoma_call *call = vyoma_call_claim(app, id, from, false);
 	struct vyoma_app *heir;
 
 	if (likely(call) || READ_ONCE(app->inbox.moved) != VYOMA_MOVED_ALL)
 		return call;
 	heir = vyoma_names_find_heir(app);
-	call = heir ? vyoma_call_claim(heir, id, from) : NULL;
+	call = heir ? vyoma_call_claim(heir, id, from, true) : NULL;
 	vyoma_app_put(heir);
 	return call;
 }
@@ -202,7 +203,7 @@ int vyoma_call_refused(struct vyoma_app *app, const struct vyoma_head *head, enu
 {
 	struct vyoma_call *call = NULL;
 
-	if (head->to == VYOMA_TO_CALL)
+	if (head->to == VYOMA_TO_CALL && app->flags & VYOMA_APP_STDIO)
 		return refuse_call(app, head, reason);
 	if (head->to == VYOMA_TO_ANSWER || head->to == VYOMA_TO_REPLY)
 		call = claim(app, head);

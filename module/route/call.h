@@ -4,7 +4,7 @@
 
 #include "core/endpoint.h"
 
-int vyoma_call_send(struct vyoma_endpoint *ep, struct vyoma_app *to, const struct vyoma_head *head,
+int vyoma_call_send(struct vyoma_app *to, const struct vyoma_message *message,
 		    const struct vyoma_line *line);
 bool vyoma_call_answer(struct vyoma_endpoint *ep, const struct vyoma_head *head,
 		       struct vyoma_line *line, bool live);

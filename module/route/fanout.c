@@ -68,13 +68,13 @@ static void fan_out(struct vyoma_endpoint *ep, struct vyoma_audience *audience,
 	vyoma_audience_trim(audience);
 }
 
-/* Returns whether the sender's last line had many readers too, and lets their wake-ups wait. */
+/* Lets the readers' wake-ups wait if they can, and returns whether the line is one of a run. */
 static bool follow_stream(struct vyoma_endpoint *ep, struct vyoma_line *line, unsigned int readers)
 {
-	if (!vyoma_stream_continues(&ep->stream, ep))
-		return false;
-	line->stream = vyoma_wakeup_should_defer(&ep->stream, readers);
-	return true;
+	bool runs;
+
+	line->stream = vyoma_wakeup_to_many(&ep->stream, readers, &runs);
+	return runs;
 }
 
 static bool has_audiences(struct vyoma_endpoint *ep)

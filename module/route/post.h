@@ -11,7 +11,7 @@ static __always_inline void vyoma_route_copy(const struct vyoma_line *line,
 					     const struct vyoma_name *to, enum vyoma_nl_step step,
 					     const char *tag, size_t tag_len)
 {
-	if (unlikely(atomic_read(&vyoma_netlink_taps)))
+	if (unlikely(vyoma_netlink_tapped()))
 		vyoma_netlink_message(&(struct vyoma_copy){ line->sender->name.text, to->text,
 							    line->text, line->len, step, tag,
 							    tag_len });

@@ -70,12 +70,12 @@ static __always_inline void copy_named(const struct vyoma_head *head, const stru
 }
 
 static __always_inline int post_named(struct vyoma_endpoint *ep, struct vyoma_app *to,
-				      const struct vyoma_head *head, struct vyoma_line *line,
+				      const struct vyoma_message *message, struct vyoma_line *line,
 				      bool live, bool is_call)
 {
 	if (live)
 		line->stream = vyoma_stream_to(&ep->stream, to);
-	return is_call ? vyoma_call_send(ep, to, head, line) : post_if_granted(to, line);
+	return is_call ? vyoma_call_send(to, message, line) : post_if_granted(to, line);
 }
 
 /* Checks the grant and looks the name up, which the next line to the same app is spared. */
@@ -96,7 +96,7 @@ static noinline int look_up(struct vyoma_endpoint *ep, const struct vyoma_messag
 		to = vyoma_names_find(&head->target);
 		if (!to)
 			return vyoma_route_refuse(ep, message, VYOMA_DROP_NOT_RUNNING);
-		err = post_named(ep, to, head, line, live, is_call);
+		err = post_named(ep, to, message, line, live, is_call);
 		if (live)
 			swap(to, ep->named);
 		vyoma_app_put(to);
@@ -114,7 +114,7 @@ static __always_inline int send_by_name(struct vyoma_endpoint *ep,
 	if (unlikely(!to || !holds_name(to, &message->head.target)))
 		return look_up(ep, message, line, live, false);
 	copy_named(&message->head, line, is_call);
-	err = post_named(ep, to, &message->head, line, live, is_call);
+	err = post_named(ep, to, message, line, live, is_call);
 	return unlikely(err == -ESTALE) ? look_up(ep, message, line, live, true) : err;
 }
 

@@ -66,7 +66,7 @@ static bool keeps(const struct vyoma_app *holder, const char *topic)
 }
 
 /* An old version can publish on after it has given up the name. Its heir's life then counts. */
-static bool may_store(const struct vyoma_app *app, const char *topic)
+static bool may_store(struct vyoma_app *app, const char *topic)
 {
 	struct vyoma_app *holder;
 	bool may;
@@ -74,7 +74,7 @@ static bool may_store(const struct vyoma_app *app, const char *topic)
 	if (likely(vyoma_app_has_name(app)))
 		return !READ_ONCE(app->gone);
 	holder = vyoma_app_follow(&app->entry->holder);
-	may = keeps(holder, topic) && holder->lineage == app->lineage;
+	may = keeps(holder, topic) && vyoma_app_lineage(holder) == vyoma_app_lineage(app);
 	vyoma_app_put(holder);
 	return may;
 }

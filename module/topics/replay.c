@@ -16,7 +16,7 @@
 #include "topics/replay.h"
 #include "topics/subscriptions.h"
 
-/* Where a kept line goes, which depends on the lines of its topic that the app has inherited. */
+/* Where a kept line goes, which depends on what the app has inherited from its topic and publisher. */
 enum place {
 	FIRST, /* there are none */
 	LAST, /* it is newer than they are */
@@ -25,6 +25,7 @@ enum place {
 
 struct item {
 	struct vyoma_chunk *line; /* holds a reference */
+	const struct vyoma_entry *publisher; /* only ever compared */
 	u64 uptime_ns;
 	enum place place;
 };
@@ -58,17 +59,10 @@ static bool take_subscription(struct replay *replay)
 
 static bool is_news(const struct replay *replay, const struct vyoma_kept_line *kept)
 {
-	struct vyoma_subscription *older;
-
 	if (kept->generation >= replay->since ||
-	    !vyoma_pattern_covers(replay->pattern.text, kept->topic))
+	    !vyoma_pattern_covers(replay->pattern.text, kept->topic) ||
+	    vyoma_subscribed_before(replay->app->topics, kept->topic, replay->made))
 		return false;
-	list_for_each_entry(older, &replay->app->topics->subscriptions, by_app) {
-		if (older->since >= replay->made)
-			break;
-		if (vyoma_pattern_covers(older->pattern, kept->topic))
-			return false;
-	}
 	return !replay->predecessor ||
 	       !vyoma_topics_may_hear(replay->predecessor->topics, kept->line->next);
 }
@@ -115,6 +109,7 @@ static void collect(struct replay *replay, enum place place)
 			if (is_news(replay, kept)) {
 				refcount_inc(&kept->line->refs);
 				item.line = kept->line;
+				item.publisher = kept->publisher;
 				item.uptime_ns = kept->uptime_ns;
 			}
 		}
@@ -145,13 +140,14 @@ static int compare_times(const void *a, const void *b)
 	return (x->uptime_ns > y->uptime_ns) - (x->uptime_ns < y->uptime_ns);
 }
 
-static void note_inherited(const char *line, size_t size, void *data)
+static void note_inherited(const struct vyoma_app *sender, const char *line, size_t size,
+			   void *data)
 {
 	struct replay *replay = data;
 	struct item *item =
 		bsearch(line, replay->items, replay->count, sizeof(*item), compare_line);
 
-	if (item)
+	if (item && item->publisher == sender->entry)
 		item->place = item->line->len == size && !memcmp(item->line->next, line, size) ?
 				      NOWHERE :
 				      LAST;

@@ -232,3 +232,30 @@ bool vyoma_subscribers_gather(struct vyoma_audience *audience, const char *topic
 	audience->generation = atomic64_read(&vyoma_topics_generation);
 	return true;
 }
+
+struct search {
+	const struct vyoma_topics *topics;
+	u64 before;
+	bool found;
+};
+
+static void find_older(const struct vyoma_node *node, void *data)
+{
+	struct vyoma_subscription *sub;
+	struct search *search = data;
+
+	hlist_for_each_entry(sub, &node->subscriptions, by_node)
+		if (sub->topics == search->topics && sub->since < search->before)
+			search->found = true;
+}
+
+/* Whether @topic matches one of the app's subscriptions that is older than @generation. */
+bool vyoma_subscribed_before(const struct vyoma_topics *topics, const char *topic, u64 generation)
+{
+	struct search search = { topics, generation };
+
+	lockdep_assert_held(&vyoma_topics_lock);
+	if (topics->count > 1)
+		vyoma_tree_match(&root, topic, strlen(topic), find_older, &search);
+	return search.found;
+}

@@ -100,10 +100,10 @@ static inline char vyoma_fold(char c)
 }
 
 /*
- * Folds as much of @text as can begin a name into @name.
- * Returns whether that much is a name already.
+ * Returns how much of @text can begin a name, and folds that into @out unless that is NULL.
+ * Sets *@legal if it is a name already.
  */
-static inline bool vyoma_name_scan(struct vyoma_name *name, const char *text, size_t len)
+static inline size_t vyoma_name_span(char *out, const char *text, size_t len, bool *legal)
 {
 	size_t i, part = 0;
 
@@ -118,11 +118,21 @@ static inline bool vyoma_name_scan(struct vyoma_name *name, const char *text, si
 			c = '/';
 			part = i + 1;
 		}
-		name->text[i] = c;
+		if (out)
+			out[i] = c;
 	}
-	name->text[i] = '\0';
-	name->len = (__u8)i;
-	return i > part;
+	*legal = i > part;
+	return i;
+}
+
+/* Folds as much of @text as can begin a name into @name. Returns whether that is a name already. */
+static inline bool vyoma_name_scan(struct vyoma_name *name, const char *text, size_t len)
+{
+	bool legal;
+
+	name->len = (__u8)vyoma_name_span(name->text, text, len, &legal);
+	name->text[name->len] = '\0';
+	return legal;
 }
 
 /* Returns whether all of @text, once folded into @name, is a legal name. */
@@ -210,14 +220,11 @@ static inline size_t vyoma_head_topic(struct vyoma_head *head, const char *text,
 static inline size_t vyoma_head_tag(struct vyoma_head *head, const char *text, size_t len,
 				    bool *legal)
 {
-	struct vyoma_name folded;
-
-	*legal = vyoma_name_scan(&folded, text, len);
 	head->to = VYOMA_TO_CALL;
 	head->tag = text;
-	head->tag_len = folded.len;
-	head->too_long = folded.len > VYOMA_TAG_MAX;
-	return folded.len;
+	head->tag_len = (__u8)vyoma_name_span(NULL, text, len, legal);
+	head->too_long = head->tag_len > VYOMA_TAG_MAX;
+	return head->tag_len;
 }
 
 static inline size_t vyoma_head_id(struct vyoma_head *head, const char *text, size_t len,
@@ -271,6 +278,16 @@ static inline int vyoma_head_parse(struct vyoma_head *head, const char *line, si
 	return (int)end + (end < len && line[end] == ' ');
 }
 
+/* The same for a line that has the very "@TARGET: " of @head, which is far quicker. If not, 0. */
+static inline int vyoma_head_repeats(const struct vyoma_head *head, const char *line, size_t len)
+{
+	size_t name = head->target.len;
+
+	if (len < name + 3 || line[0] != '@' || __builtin_memcmp(line + name + 1, ": ", 2) != 0)
+		return 0;
+	return vyoma_bytes_equal(line + 1, head->target.text, name) ? (int)name + 3 : 0;
+}
+
 /* Writes "@NAME: ", which is @name->len + 3 bytes, and returns its end. */
 static inline char *vyoma_head_put(char *out, const struct vyoma_name *name)
 {
@@ -282,26 +299,54 @@ static inline char *vyoma_head_put(char *out, const struct vyoma_name *name)
 	return out;
 }
 
+static inline unsigned long vyoma_word_at(const char *text)
+{
+	unsigned long word;
+
+	__builtin_memcpy(&word, text, sizeof(word));
+	return word;
+}
+
+#define VYOMA_EACH_BYTE(value) (~0UL / 0xff * (value))
+
+/* Returns 0 unless the word at @text has a byte as low as CR. */
+static inline unsigned long vyoma_low_bytes(const char *text)
+{
+	unsigned long word = vyoma_word_at(text);
+
+	return (word - VYOMA_EACH_BYTE('\r' + 1)) & ~word & VYOMA_EACH_BYTE(0x80);
+}
+
+/* The same for four words at half the cost, but most bytes beyond ASCII count as low. */
+static inline unsigned long vyoma_low_or_high_bytes(const char *text)
+{
+	const unsigned long low = VYOMA_EACH_BYTE('\r' + 1);
+	const size_t word = sizeof(low);
+
+	return ((vyoma_word_at(text) - low) | (vyoma_word_at(text + word) - low) |
+		(vyoma_word_at(text + 2 * word) - low) | (vyoma_word_at(text + 3 * word) - low)) &
+	       VYOMA_EACH_BYTE(0x80);
+}
+
 /* Returns the offset of the first CR or LF, or @len. */
 static inline size_t vyoma_find_break(const char *text, size_t len)
 {
-	const unsigned long ones = ~0UL / 0xff, low = ones * ('\r' + 1);
-	unsigned long a, b;
+	const size_t word = sizeof(unsigned long);
 	size_t i = 0;
 
+	while (len - i >= 4 * word && !vyoma_low_or_high_bytes(text + i))
+		i += 4 * word;
 	for (;;) {
-		/* Skip words with no byte as low as CR: two at a time, then one. */
-		for (; len - i >= 2 * sizeof(a); i += 2 * sizeof(a)) {
-			__builtin_memcpy(&a, text + i, sizeof(a));
-			__builtin_memcpy(&b, text + i + sizeof(a), sizeof(b));
-			if ((((a - low) & ~a) | ((b - low) & ~b)) & ones * 0x80)
-				break;
-		}
-		if (len - i >= sizeof(a)) {
-			__builtin_memcpy(&a, text + i, sizeof(a));
-			if (!((a - low) & ~a & ones * 0x80))
-				i += sizeof(a);
-		}
+		/* Skip words with no such byte: two at a time, then one. */
+		while (len - i >= 2 * word &&
+		       !(vyoma_low_bytes(text + i) | vyoma_low_bytes(text + i + word)))
+			i += 2 * word;
+		if (len - i >= word && !vyoma_low_bytes(text + i))
+			i += word;
+		/* Most often all that is left is a few bytes and the newline. */
+		if (len - i <= word && len > word && i < len &&
+		    !vyoma_low_bytes(text + len - 1 - word))
+			i = len - 1;
 		while (i < len && (unsigned char)text[i] > '\r')
 			i++;
 		if (i == len || text[i] == '\n' || text[i] == '\r')

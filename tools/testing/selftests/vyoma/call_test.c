@@ -224,6 +224,53 @@ TEST(calls_survive_the_callers_handover)
 	EXPECT_STREQ(FAILED "early:closed\n", awaited(heir));
 }
 
+TEST(an_old_version_is_done_with_its_outcomes_and_its_heirs_calls)
+{
+	int old = app("a"), heir = app_with(AS("a", VYOMA_APP_HEIR | VYOMA_APP_SHOW_SENDER));
+	int b = app("b");
+	char start[5];
+
+	say(old, "@supervisor: deadline 600000\n@b?slow: x\n@nobody?1: x\n");
+	ASSERT_EQ(0, HAND_OVER("a"));
+	ASSERT_EQ(sizeof(start), read(old, start, sizeof(start)));
+	say(old, "@supervisor: done\n");
+	EXPECT_STREQ("EOF", heard(old));
+	EXPECT_EQ(1, usage_of("a").calls);
+
+	say(b, "@a?new: x\n");
+	EXPECT_STREQ(DONE, heard(heir));
+	say(old, "@b#%llu: not asked\n", strtoull(heard(heir) + strlen("@b#"), NULL, 10));
+	EXPECT_STREQ("x\n", heard_all(b));
+}
+
+TEST(an_heirs_early_calls_keep_their_deadlines)
+{
+	int old = app("a"), heir = app_with(AS("a", VYOMA_APP_HEIR));
+
+	app("b");
+	say(heir,
+	    "@supervisor: deadline 1\n@b?brief: x\n@supervisor: deadline 600000\n@b?long: x\n");
+	ASSERT_EQ(0, HAND_OVER("a"));
+	say(old, "@supervisor: done\n");
+	EXPECT_STREQ(DONE, heard(heir));
+	EXPECT_STREQ(FAILED "brief:timeout\n", awaited(heir));
+}
+
+TEST(a_long_deadline_is_kept_only_for_a_caller_that_lives)
+{
+	int a, b = app("b"), live = app("live");
+	pid_t pid = idle_app(AS("a", 0), &a);
+	double began = seconds();
+
+	say(a, "@supervisor: deadline 4294967295\n@b?1: x\n");
+	say(live, "@supervisor: deadline 5500\n@b?2: x\n");
+	heard_all(b);
+	kill_app(pid);
+	EXPECT_STREQ(FAILED "2:timeout\n", awaited(live));
+	EXPECT_GE(seconds() - began, 5.5);
+	EXPECT_EQ(1, usage_of("a").calls_failed);
+}
+
 TEST(all_outcomes_of_the_most_calls_reach_a_small_inbox)
 {
 	int a = small_app("a"), b = app("b");

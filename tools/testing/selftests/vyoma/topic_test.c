@@ -177,6 +177,38 @@ TEST(a_held_inbox_hears_and_its_successor_gets_each_line_once)
 	EXPECT_EQ(4, status_of("sub").dropped_in[VYOMA_DROP_DENIED]);
 }
 
+TEST(a_kept_line_is_neither_doubled_nor_put_after_a_newer_one)
+{
+	struct vyoma_register reg = AS("sub", VYOMA_APP_HOLD);
+	int pub = APP("pub", { "#", KEEP }), other = APP("other", { "#", PUBLISH }), sub;
+	const char *text;
+
+	reg.inbox = VYOMA_INBOX_MIN;
+	kill_app(idle_app_granted(reg, GRANTS({ "#", HEAR }), &sub));
+	say(pub, "@/t: 1\n");
+	say(other, "@/t: 2\n");
+	fill(other, "sub");
+	set_blocking(pub, false);
+	say(pub, "@/parked: %0200d\n", 3);
+	text = heard_all(app_granted(reg, GRANTS({ "#", HEAR })));
+	EXPECT_EQ(1, count_of(text, T "t:1\n"));
+	EXPECT_EQ(1, count_of(text, T "parked:"));
+}
+
+TEST(renewing_a_subscription_cannot_pile_kept_lines_up)
+{
+	int pub = APP("pub", { "#", KEEP }), sub = APP("sub", { "#", MAY_HEAR });
+
+	for (int i = 0; i < 20; i++) {
+		say(pub, "@/t: %060000d\n", i);
+		say(sub, "@supervisor: subscribe t\n@supervisor: unsubscribe t\n");
+	}
+	EXPECT_LT(status_of("sub").inbox_used, 2 * VYOMA_INBOX_DEFAULT);
+	EXPECT_NE(NULL, strstr(heard_all(sub), "error: too many kept lines are unread"));
+	say(sub, "@supervisor: subscribe t\n");
+	EXPECT_EQ(1, count_of(heard_all(sub), T "t:"));
+}
+
 TEST(a_dead_or_released_name_hears_nothing)
 {
 	int pub = APP("pub", { "t", PUBLISH }), fd;
