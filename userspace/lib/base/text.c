@@ -39,6 +39,30 @@ int vyoma_parse_app_name(struct vyoma_name *name, const char *text)
 	return err;
 }
 
+static int parse_levels(struct vyoma_pattern *pattern, const char *text, const char *noun)
+{
+	const char *flaw = vyoma_pattern_parse(pattern, text, strlen(text));
+	char why[128];
+
+	if (!flaw)
+		return 0;
+	snprintf(why, sizeof(why), "is not a %s: %s", noun, flaw);
+	return refuse(text, why);
+}
+
+int vyoma_parse_pattern(struct vyoma_pattern *pattern, const char *text)
+{
+	return parse_levels(pattern, text, "pattern");
+}
+
+int vyoma_parse_topic(struct vyoma_pattern *topic, const char *text)
+{
+	if (strchr(text, '+') || strchr(text, '#'))
+		return refuse(text,
+			      "has a wildcard, which is only for subscribing: name one topic");
+	return parse_levels(topic, text, "topic");
+}
+
 int vyoma_parse_number(uint64_t *number, const char *text, uint64_t max)
 {
 	char why[64], *end;
@@ -105,6 +129,17 @@ bool vyoma_same_host(const char *a, const char *b)
 	if (inet_pton(AF_INET6, a, &first) == 1 && inet_pton(AF_INET6, b, &second) == 1)
 		return IN6_ARE_ADDR_EQUAL(&first, &second);
 	return len == without_final_dot(b) && !strncasecmp(a, b, len);
+}
+
+const char *vyoma_decimal(char space[VYOMA_DECIMAL_SIZE], uint64_t number)
+{
+	char *at = space + VYOMA_DECIMAL_SIZE - 1;
+
+	*at = '\0';
+	do
+		*--at = (char)('0' + number % 10);
+	while (number /= 10);
+	return at;
 }
 
 const char *vyoma_size_text(char out[VYOMA_SIZE_TEXT], uint64_t bytes)

@@ -6,9 +6,9 @@
 #include "lib/client/command.h"
 #include "lib/client/endpoint.h"
 
-int vyoma_command(const void *bytes, size_t len, void *reply, size_t size, int timeout_ms)
+static int command_on(int endpoint, const void *bytes, size_t len, void *reply, size_t size,
+		      int timeout_ms)
 {
-	__cleanup(closep) int endpoint = vyoma_endpoint_open();
 	struct vyoma_command command = {
 		.bytes = (uintptr_t)bytes,
 		.reply = (uintptr_t)reply,
@@ -16,9 +16,9 @@ int vyoma_command(const void *bytes, size_t len, void *reply, size_t size, int t
 		.reply_size = size < VYOMA_REPLY_MAX ? size : VYOMA_REPLY_MAX,
 		.timeout_ms = timeout_ms < 0 ? VYOMA_WAIT_FOREVER : (uint32_t)timeout_ms,
 	};
-	int got = endpoint < 0 ? endpoint : ioctl(endpoint, VYOMA_IOC_COMMAND, &command);
+	int got = ioctl(endpoint, VYOMA_IOC_COMMAND, &command);
 
-	if (endpoint < 0 || got >= 0)
+	if (got >= 0)
 		return got;
 	if (errno == ETIMEDOUT)
 		return vyoma_fail(errno,
@@ -26,13 +26,21 @@ int vyoma_command(const void *bytes, size_t len, void *reply, size_t size, int t
 	return vyoma_endpoint_refused();
 }
 
+int vyoma_command(const void *bytes, size_t len, void *reply, size_t size, int timeout_ms)
+{
+	__cleanup(closep) int endpoint = vyoma_endpoint_open();
+
+	return endpoint < 0 ? endpoint : command_on(endpoint, bytes, len, reply, size, timeout_ms);
+}
+
 /* Fails with -ENOTCONN if there is no daemon, -EREMOTEIO for FAILED, and -ENOENT for UNKNOWN. */
-int vyoma_ask(const struct vyoma_cmd *cmd, struct vyoma_reply *reply, int64_t deadline)
+int vyoma_ask_on(int endpoint, const struct vyoma_cmd *cmd, struct vyoma_reply *reply,
+		 int64_t deadline)
 {
 	const char *sentence = (char *)reply->bytes + 1;
 	__u8 bytes[VYOMA_CMD_MAX];
-	int len = vyoma_command(bytes, vyoma_cmd_encode(bytes, cmd), reply->bytes, VYOMA_REPLY_MAX,
-				vyoma_ms_until(deadline));
+	int len = command_on(endpoint, bytes, vyoma_cmd_encode(bytes, cmd), reply->bytes,
+			     VYOMA_REPLY_MAX, vyoma_ms_until(deadline));
 
 	if (len < 0)
 		return len;
@@ -50,6 +58,14 @@ int vyoma_ask(const struct vyoma_cmd *cmd, struct vyoma_reply *reply, int64_t de
 	if (!strcmp(sentence, VYOMA_NO_DAEMON))
 		return vyoma_fail(ENOTCONN, "%s: start it first", sentence);
 	return vyoma_fail(EREMOTEIO, "%s", sentence);
+}
+
+/* The same, on an endpoint of its own. */
+int vyoma_ask(const struct vyoma_cmd *cmd, struct vyoma_reply *reply, int64_t deadline)
+{
+	__cleanup(closep) int endpoint = vyoma_endpoint_open();
+
+	return endpoint < 0 ? endpoint : vyoma_ask_on(endpoint, cmd, reply, deadline);
 }
 
 /* Gathers every page of a list of names. */

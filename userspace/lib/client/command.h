@@ -13,6 +13,8 @@ struct vyoma_reply {
 };
 
 int vyoma_ask(const struct vyoma_cmd *cmd, struct vyoma_reply *reply, int64_t deadline);
+int vyoma_ask_on(int endpoint, const struct vyoma_cmd *cmd, struct vyoma_reply *reply,
+		 int64_t deadline);
 int vyoma_ask_list(enum vyoma_op op, struct vyoma_strings *names, int64_t deadline);
 
 #endif

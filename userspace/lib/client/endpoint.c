@@ -118,17 +118,23 @@ int vyoma_endpoint_register(int endpoint, const struct vyoma_spec *spec)
 	return vyoma_endpoint_refused();
 }
 
-/* Returns an endpoint that can send, receive and watch, under a name that nobody sees listed. */
-int vyoma_endpoint_open_tool(void)
+/* Returns an endpoint with stdio and the grants of @spec, under a name that nobody sees listed. */
+int vyoma_endpoint_open_tool_with(const struct vyoma_spec *spec)
 {
-	static const struct vyoma_spec tool = {
-		.flags = VYOMA_APP_TOOL | VYOMA_APP_STDIO | VYOMA_APP_SHELL,
-	};
-	int fd = vyoma_endpoint_open(), err = fd < 0 ? fd : vyoma_endpoint_register(fd, &tool);
+	struct vyoma_spec tool = *spec;
+	int fd = vyoma_endpoint_open(), err;
 
+	tool.flags |= VYOMA_APP_TOOL | VYOMA_APP_STDIO;
+	err = fd < 0 ? fd : vyoma_endpoint_register(fd, &tool);
 	if (err)
 		closep(&fd);
 	return err ?: fd;
+}
+
+/* The same, for one that can use every line command. */
+int vyoma_endpoint_open_tool(void)
+{
+	return vyoma_endpoint_open_tool_with(&(struct vyoma_spec){ .flags = VYOMA_APP_SHELL });
 }
 
 int vyoma_endpoint_end(int endpoint, uint32_t flags)
@@ -158,6 +164,52 @@ int vyoma_endpoint_next(int endpoint, struct vyoma_status *status)
 	if (!ioctl(endpoint, VYOMA_IOC_STATUS, status))
 		return 1;
 	return errno == ESRCH ? 0 : vyoma_endpoint_refused();
+}
+
+/* Fills in @usage, of which the caller has set no more than the buffer. */
+static int ask_usage(int endpoint, const char *name, struct vyoma_usage *usage)
+{
+	memcpy(usage->name, name, strnlen(name, VYOMA_NAME_MAX));
+	if (!ioctl(endpoint, VYOMA_IOC_USAGE, usage) || errno == ESRCH)
+		return 0;
+	return vyoma_endpoint_refused();
+}
+
+/* A name that the kernel does not know has used nothing. */
+int vyoma_endpoint_usage(int endpoint, const char *name, struct vyoma_usage *usage)
+{
+	*usage = (struct vyoma_usage){};
+	return ask_usage(endpoint, name, usage);
+}
+
+/* Adds the patterns to which the app, or its held inbox, is subscribed. */
+int vyoma_endpoint_subscriptions(int endpoint, const char *name, struct vyoma_strings *patterns)
+{
+	const size_t size = (size_t)VYOMA_PATTERNS_MAX * (VYOMA_TOPIC_MAX + 1);
+	__cleanup(freep) char *text = vyoma_need(malloc(size + 1));
+	struct vyoma_usage usage = { .patterns = (uintptr_t)text, .patterns_size = size };
+	int err = ask_usage(endpoint, name, &usage);
+	char *rest;
+
+	text[usage.patterns_len] = '\0';
+	for (char *each = strtok_r(text, "\n", &rest); each; each = strtok_r(NULL, "\n", &rest))
+		vyoma_strings_add(patterns, each);
+	return err;
+}
+
+/*
+ * Moves @kept, which starts as zeroes, to the next kept line, and puts that into @text, which
+ * holds VYOMA_TEXT_MAX bytes. Returns 1, or 0 after the last.
+ */
+int vyoma_endpoint_next_kept(int endpoint, struct vyoma_kept *kept, void *text)
+{
+	struct vyoma_kept next = { .text = (uintptr_t)text, .text_size = VYOMA_TEXT_MAX };
+
+	memcpy(next.topic, kept->topic, sizeof(next.topic));
+	if (ioctl(endpoint, VYOMA_IOC_KEPT, &next))
+		return errno == ESRCH ? 0 : vyoma_endpoint_refused();
+	*kept = next;
+	return 1;
 }
 
 /* Fails with -ESRCH if the app, or the instance, is not running. */

@@ -10,6 +10,11 @@
 #include "lib/base/util.h"
 #include "lib/client/endpoint.h"
 
+_Static_assert((int)VYOMA_STEP_CALL == VYOMA_NL_STEP_CALL &&
+		       (int)VYOMA_STEP_ANSWER == VYOMA_NL_STEP_ANSWER &&
+		       (int)VYOMA_STEP_FAILURE == VYOMA_NL_STEP_FAILURE,
+	       "a step is passed on as the kernel gives it");
+
 /* Used only while we are behind; about ten thousand short lines. */
 #define BACKLOG (8 << 20)
 
@@ -145,6 +150,10 @@ static bool unpack(struct vyoma_watch *watch, struct vyoma_seen *seen)
 			seen->name = nla_get_string(attr);
 		else if (nla_type(attr) == VYOMA_NL_A_TO)
 			seen->to = nla_get_string(attr);
+		else if (nla_type(attr) == VYOMA_NL_A_STEP)
+			seen->step = nla_get_u8(attr);
+		else if (nla_type(attr) == VYOMA_NL_A_TAG)
+			seen->tag = nla_get_string(attr);
 		else if (nla_type(attr) == VYOMA_NL_A_TEXT)
 			seen->len += nla_memcpy(watch->text + seen->len, attr,
 						(int)(VYOMA_TEXT_MAX - seen->len));
@@ -189,7 +198,7 @@ static int receive(struct vyoma_watch *watch, int64_t deadline)
 
 int vyoma_watch_next(struct vyoma_watch *watch, struct vyoma_seen *seen, int timeout_ms)
 {
-	static const struct vyoma_seen gap = { VYOMA_SEEN_GAP, "", "", "", 0 };
+	static const struct vyoma_seen gap = { VYOMA_SEEN_GAP, "", "", "", .tag = "" };
 	bool hole = false;
 
 	*seen = gap;

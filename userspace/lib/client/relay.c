@@ -8,6 +8,7 @@
 
 #include "lib/base/channel.h"
 #include "lib/client/relay.h"
+#include "lib/client/send.h"
 
 /* One byte more than is allowed, so that a text that is too long can be told. */
 #define PACKET_SIZE (sizeof(struct vyoma_relay_packet) + VYOMA_TEXT_MAX + 1)
@@ -205,11 +206,5 @@ int vyoma_relay_ask(const char *name, const char *text, int64_t deadline, char *
 					  name);
 		poll(NULL, 0, RETRY_MS);
 	}
-	if (len < 0 || !reply)
-		return len;
-	*reply = malloc(len + 1);
-	if (!*reply)
-		return vyoma_fail(ENOMEM, "out of memory");
-	memcpy(*reply, answer->text, len + 1);
-	return len;
+	return len < 0 || !reply ? len : vyoma_copy_text(reply, answer->text, len);
 }

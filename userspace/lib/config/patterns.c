@@ -6,13 +6,10 @@
 int vyoma_patterns_add(struct vyoma_strings *list, const char *text)
 {
 	struct vyoma_pattern pattern;
-	const char *why = vyoma_pattern_parse(&pattern, text, strlen(text));
+	int err = vyoma_parse_pattern(&pattern, text);
 
-	if (why) {
-		__cleanup(freep) char *shown = vyoma_escape(text, strnlen(text, 200));
-
-		return vyoma_fail(EINVAL, "'%s' is not a pattern: %s", shown, why);
-	}
+	if (err)
+		return err;
 	if (vyoma_strings_has(list, pattern.text))
 		return 0;
 	if (list->count == VYOMA_PATTERNS_MAX)
