@@ -19,6 +19,10 @@ _vyoma_apps() {
 	"$1" status 2>/dev/null | sed -En 's/^([^ :]+): .*/\1/p'
 }
 
+_vyoma_topics() {
+	"$1" topics 2>/dev/null | sed -En '2,/^$/s/^([^ ]+) .*/\1/p'
+}
+
 _vyomactl() {
 	local program=$1 word=$2 help usage kind i count=0
 
@@ -40,6 +44,7 @@ _vyomactl() {
 	case $word:$kind in
 	-*) _vyoma_offer "$word" < <(_vyoma_options "$help") ;;
 	*:*NAME*) _vyoma_offer "$word" < <(_vyoma_apps "$program") ;;
+	*:TOPIC | *:*PATTERN*) _vyoma_offer "$word" < <(_vyoma_topics "$program") ;;
 	*:LEVEL) _vyoma_offer "$word" <<<$'error\nwarn\ninfo\ndebug' ;;
 	*:FILE | *:FOLDER | *:DIR | *:PREFIX | *:*PATH*) compopt -o default ;;
 	esac

@@ -19,6 +19,7 @@
 #include "ctl/commands/packages.h"
 #include "ctl/commands/status.h"
 #include "ctl/commands/talk.h"
+#include "ctl/commands/topics.h"
 #include "ctl/top/top.h"
 #include "ctl/view/when.h"
 #include "lib/base/text.h"
@@ -42,6 +43,12 @@ static const struct command {
 	  "send lamp on" },
 	{ "call", ctl_call, "NAME TEXT", 2, ANY, OPT_JSON | OPT_TIMEOUT, 10,
 	  "send a line, and print the one reply", "call supervisor uptime" },
+	{ "pub", ctl_pub, "TOPIC TEXT", 2, ANY, OPT_TIMEOUT, 10, "publish a line on a topic",
+	  "pub lamp/hall on" },
+	{ "sub", ctl_sub, "PATTERN...", 1, ANY, OPT_JSON | OPT_TIMEOUT | OPT_COUNT, 0,
+	  "print the kept lines of these topics, then each new one", "sub 'meter/#' --count 10" },
+	{ "topics", ctl_topics, "[PATTERN]", 0, 1, OPT_JSON, 0,
+	  "the kept lines, and who subscribes to what", "topics meter/+/power" },
 	{ "wait", ctl_wait, "NAME", 1, 1, OPT_TIMEOUT | OPT_READY | OPT_GONE, 0,
 	  "wait until an app runs; or, for 'supervisor', until vyomad has started its apps",
 	  "wait pong --ready --timeout 5" },
@@ -49,7 +56,8 @@ static const struct command {
 	  "kill pong" },
 	{ "death", ctl_death, "NAME", 1, 1, OPT_JSON, 0, "how an app last died", "death pong" },
 	{ "monitor", ctl_monitor, "[NAME...]", 0, ANY, OPT_JSON | OPT_TIMEOUT | OPT_EVENTS, 0,
-	  "events and messages as they happen, of these apps or all", "monitor ping pong" },
+	  "events and messages as they happen, of these apps or /PATTERNs, or all",
+	  "monitor ping /meter/+/power" },
 	{ "top", ctl_top, "", 0, 0, OPT_JSON | OPT_TIMEOUT, 0,
 	  "apps, who talks to whom, devices and deaths, live; into a pipe, one second of that",
 	  "top" },
@@ -128,6 +136,7 @@ static const struct option options[] = {
 	{ "since", required_argument, NULL, OPT_SINCE },
 	{ "lines", required_argument, NULL, OPT_LINES },
 	{ "wait", no_argument, NULL, OPT_WAIT },
+	{ "count", required_argument, NULL, OPT_COUNT },
 	{ "help", no_argument, NULL, HELP },
 	{ "version", no_argument, NULL, VERSION },
 	{},
@@ -153,6 +162,7 @@ static const char *const option_help[] = {
 	"--since WHEN       from then on, as in 10m, '1 hour ago', today or '2026-01-31 14:30'",
 	"--lines COUNT      only the last so many lines; also -n COUNT",
 	"--wait             wait until it has ended instead, and exit with its status",
+	"--count N          end after so many lines, and fail if they do not come in time",
 };
 
 static void help_all(void)
@@ -220,6 +230,9 @@ static int apply(struct request *req, int option, const char *value)
 		if (strcasecmp(value, "all") != 0)
 			error = vyoma_parse_number(&number, value, UINT32_MAX);
 		req->lines = number;
+	} else if (option == OPT_COUNT) {
+		error = vyoma_parse_number(&number, value, UINT32_MAX);
+		req->count = number;
 	}
 	return error;
 }

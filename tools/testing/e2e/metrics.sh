@@ -37,11 +37,14 @@ test_promtool_accepts_a_whole_box() {
 	publisher 'trial_secs = 0'
 	package 1
 	shell_app a 'echo "@nobody: x"; echo "@supervisor: ready"; exec sleep 1000' '[limits]' 'memory = "32M"'
+	shell_app b 'printf "%s\n" "@/t: x" "@nobody?1: x" "@supervisor: after 4000000 t"; exec sleep 1000' \
+		'publish = ["t"]' 'retain = ["t"]' 'subscribe = ["u"]'
 	shell_app broken 'exit 3'
 	shell_app idle cat
 	shell_app meter cat
 	shell_app panel cat
 	row a
+	row b
 	row broken 'restart = "never"'
 	row idle 'autostart = false'
 	driver_row meter
@@ -52,6 +55,7 @@ test_promtool_accepts_a_whole_box() {
 	plug a usb-serial 1 'serial=a\"} 1'
 	ready a meter
 	vyomactl send a waiting
+	eventually says 1 field b .timers
 	logged broken ended
 	start hand --native cat
 	printf 'x\n' >/run/vyoma/problems/config/$'b\n"\xff'
@@ -70,6 +74,10 @@ test_promtool_accepts_a_whole_box() {
 		'device_present{driver="meter",kind="usb",port="1-1",id="0403:6001"} 1' \
 		'device_present{driver="panel",kind="usb",id="1234:5678"} 0' \
 		'package_info{package="acme/counter",version="1"} 1'
+	shows 'app_published_total{app="b"} 1' 'app_unheard_total{app="b"} 1' 'app_kept_topics{app="b"} 1' \
+		'app_subscriptions{app="b"} 1' 'app_calls_made_total{app="b"} 1' \
+		'app_calls_failed_total{app="b"} 1' 'app_calls_pending{app="b"} 0' 'app_timers{app="b"} 1'
+	is 8 "$(grep -cE '^vyoma_app_(published|unheard|kept|subscriptions|calls|timers)' now)"
 	has 'serial="a\"} 1"} 1' "$(<now)"
 	(($(value 'app_inbox_used_bytes{app="a"}') && $(value 'app_memory_bytes{app="a"}')))
 	age=$(($(date +%s) - $(value 'app_start_time_seconds{app="a"}')))
@@ -92,7 +100,8 @@ test_no_counter_falls() {
 	package 2
 	# It uses 0.3 s of CPU time, by its own count in ticks.
 	shell_app busy 'until read -r _ _ _ _ _ _ _ _ _ _ _ _ _ user system _ </proc/self/stat
-		[ $((user + system)) -ge 30 ]; do :; done; echo "@nobody: x"; cat'
+		[ $((user + system)) -ge 30 ]; do :; done; echo "@/t: x"; echo "@nobody?1: x"
+		cat >/dev/null' 'publish = ["t"]'
 	row busy
 	boot
 	vyomactl install 1.vpk >/dev/null
@@ -117,7 +126,8 @@ test_no_counter_falls() {
 	vyomactl restart $app
 	scrape
 	shows 'app_restarts_total{app="busy"} 2' 'app_restarts_total{app="acme/counter"} 2' \
-		'app_drops_total{app="busy",direction="out"} 3' 'package_info{package="acme/counter",version="2"} 1'
+		'app_drops_total{app="busy",direction="out"} 3' 'package_info{package="acme/counter",version="2"} 1' \
+		'app_published_total{app="busy"} 3' 'app_calls_failed_total{app="busy"} 3'
 	(($(value "$cpu" 1000) >= first + 600 && $(value "$cpu" 1000) < 4 * first + 300))
 }
 
@@ -130,4 +140,5 @@ test_many_apps_come_in_pages() {
 	scrape
 	is 600 "$(grep -c '^vyoma_app_wanted{' now)"
 	is 600 "$(grep -c 'state="stopped"} 1' now)"
+	lacks published "$(<now)"
 }

@@ -126,3 +126,23 @@ test_graph_has_who_may_talk_and_who_does() {
 	is 'asker:unknown by-hand:unknown server:peers spare:any' "$(vyomactl graph --timeout 0 --json |
 		jq -r '[.apps[] | .name + ":" + .reaches] + .edges | join(" ")')"
 }
+
+test_graph_joins_publishers_to_subscribers() {
+	shell_app meter 'while echo "@/meter/1/power: 1" && echo "@/meter/1/volts: 2"; do sleep 0.2; done' \
+		'publish = ["meter/1/#", "spare"]'
+	shell_app logger 'cat >/dev/null' 'subscribe = ["meter/+/power", "+/1/power", "lamp"]'
+	shell_app idle cat 'subscribe = ["meter/#"]'
+	row logger
+	row meter
+	row idle 'autostart = false'
+	boot
+	ready logger meter
+	exits 0 vyomactl graph --timeout "$VYOMA_SLOWDOWN"
+	[[ $out =~ '"meter" -> "logger" [style=bold, label="/meter/1/power: '[0-9]+'"]' ]] || fail "$out"
+	[[ $out =~ '"meter" -> "no app" [style=bold, label="/meter/1/#: '[0-9]+'"]' ]] || fail "$out"
+	has '"meter" -> "idle" [style=dashed, color=gray50, fontcolor=gray50, label="/meter/1/#"]' "$out"
+	exits 0 env "XDG_CACHE_HOME=$PWD" dot -Tplain <<<"$out"
+	is '' "$err"
+	is 'logger:meter/1/power idle:meter/1/# no app:spare' "$(vyomactl graph --timeout 0 --json |
+		jq -r '[.edges[] | select(.listed) | .to + ":" + .topic] | join(" ")')"
+}

@@ -3,14 +3,17 @@
  * graph: who may talk, and who does, for Graphviz.
  *
  * The kernel says whether an app has a list of peers, but not what is on it. So the lists
- * come from the config, and one counts for a running app only if their tags are the same.
+ * come from the config, and one counts for a running app only if their tags are the same. That
+ * also goes for where an app may publish. Its subscriptions are the kernel's.
  */
 
 #include "ctl/commands/graph.h"
 #include "ctl/view/apps.h"
 #include "ctl/view/facts.h"
+#include "ctl/view/flows.h"
 #include "ctl/view/print.h"
 #include "ctl/view/traffic.h"
+#include "ctl/view/usage.h"
 #include "lib/base/text.h"
 #include "lib/config/boot.h"
 #include "lib/store/resolve.h"
@@ -23,7 +26,8 @@ struct graph {
 	struct apps apps;
 	char *config, *state;
 	json_t *nodes; /* by name */
-	json_t *edges; /* by both names */
+	json_t *edges; /* by both names, and any topic */
+	struct flows flows;
 	double secs;
 	bool sampled;
 };
@@ -33,7 +37,7 @@ static bool is_place(const char *name)
 {
 	struct vyoma_name parsed;
 
-	return !strcmp(name, ANY_APP) || !strcmp(name, "vyomactl") ||
+	return !strcmp(name, ANY_APP) || !strcmp(name, NO_APP) || !strcmp(name, "vyomactl") ||
 	       (vyoma_name_parse(&parsed, name, strlen(name)) && vyoma_name_reserved(&parsed));
 }
 
@@ -50,17 +54,34 @@ static json_t *node(struct graph *graph, const char *name)
 	return json_object_get(graph->nodes, name);
 }
 
-static json_t *edge(struct graph *graph, const char *from, const char *to)
+/* @topic is a pattern, or NULL for lines that are sent by name. */
+static json_t *edge(struct graph *graph, const char *from, const char *to, const char *topic)
 {
-	__cleanup(freep) char *key = vyoma_format("%s %s", from, to);
+	__cleanup(freep) char *key = vyoma_format("%s %s /%s", from, to, topic ?: "");
 
 	node(graph, from);
 	node(graph, to);
 	if (!json_object_get(graph->edges, key))
 		json_object_set_new(graph->edges, key,
-				    json_pack("{s:s,s:s,s:b,s:i}", "from", from, "to", to, "listed",
-					      false, "lines", 0));
+				    json_pack("{s:s,s:s,s:s*,s:b,s:i}", "from", from, "to", to,
+					      "topic", topic, "listed", false, "lines", 0));
 	return json_object_get(graph->edges, key);
+}
+
+static void add_lines(void *graph, const char *from, const char *to, const char *topic, bool listed,
+		      uint64_t lines)
+{
+	json_t *talk = edge(graph, from, to, topic), *count = json_object_get(talk, "lines");
+
+	if (listed)
+		json_object_set_new(talk, "listed", json_true());
+	json_integer_set(count, json_integer_value(count) + (json_int_t)lines);
+}
+
+static void set_patterns(json_t *by_name, const char *name, const struct vyoma_strings *patterns)
+{
+	if (patterns->count)
+		json_object_set_new(by_name, name, json_strings(patterns));
 }
 
 /* @peers is NULL if the list is not known. */
@@ -75,23 +96,25 @@ static void add_grants(struct graph *graph, const char *name, uint32_t flags,
 		reaches = "any";
 	json_object_set_new(node(graph, name), "reaches", json_string(reaches));
 	for (size_t i = 0; peers && !strcmp(reaches, "peers") && i < peers->count; i++)
-		json_object_set_new(edge(graph, name, peers->items[i]), "listed", json_true());
+		add_lines(graph, name, peers->items[i], NULL, true, 0);
 }
 
-/* Gives the peers of @spec to each app that runs by it. Returns whether there is one. */
-static bool add_instances(struct graph *graph, const struct vyoma_spec *spec)
+/* Gives the grants of @spec to each of @apps that runs by it. Returns whether there is one. */
+static bool add_instances(struct graph *graph, const struct vyoma_spec *spec,
+			  const struct app *apps, size_t count)
 {
 	uint32_t tag = vyoma_spec_tag(spec);
 	bool found = false;
 
-	for (size_t i = 0; i < graph->apps.count; i++) {
-		const struct vyoma_status *app = &graph->apps.items[i].status;
+	for (size_t i = 0; i < count; i++) {
+		const struct vyoma_status *app = &apps[i].status;
 
 		if (!runs(app) || !(app->flags & VYOMA_APP_MANAGED) || app->tag != tag)
 			continue;
 		/* "start --peer" can give a list to an app whose row has none. */
 		add_grants(graph, app->name, app->flags,
 			   spec->flags & VYOMA_APP_PEERS ? &spec->peers : NULL);
+		set_patterns(graph->flows.publish, app->name, &spec->publish);
 		found = true;
 	}
 	return found;
@@ -102,10 +125,16 @@ static void add_spec(struct graph *graph, const struct vyoma_row *row,
 		     const struct vyoma_spec *spec)
 {
 	const struct app *app = apps_find(&graph->apps, vyoma_row_name(row));
-	bool has_instance = add_instances(graph, spec);
+	/* Only a driver's row with a pattern has instances under other names than its own. */
+	bool has_instance = row->match.pattern ? add_instances(graph, spec, graph->apps.items,
+							       graph->apps.count) :
+						 add_instances(graph, spec, app, !!app);
 
-	if (row->match.pattern ? !has_instance : !app || !runs(&app->status))
-		add_grants(graph, vyoma_row_name(row), spec->flags, &spec->peers);
+	if (row->match.pattern ? has_instance : app && runs(&app->status))
+		return;
+	add_grants(graph, vyoma_row_name(row), spec->flags, &spec->peers);
+	set_patterns(graph->flows.publish, vyoma_row_name(row), &spec->publish);
+	set_patterns(graph->flows.subscribe, vyoma_row_name(row), &spec->subscribe);
 }
 
 static void add_row(struct graph *graph, const struct vyoma_row *row)
@@ -155,6 +184,32 @@ static void add_config(struct graph *graph)
 	vyoma_store_list(graph->state, &installed);
 	for (size_t i = 0; i < installed.count; i++)
 		add_package(graph, &boot, installed.items[i]);
+}
+
+static void add_app(struct graph *graph, const struct app *app)
+{
+	__cleanup(vyoma_strings_clear) struct vyoma_strings patterns = {};
+
+	if (runs(&app->status))
+		add_grants(graph, app->status.name, app->status.flags, NULL);
+	else if (app->configured)
+		node(graph, app->status.name);
+	usage_subscriptions(&app->usage, &patterns);
+	set_patterns(graph->flows.subscribe, app->status.name, &patterns);
+}
+
+/* An app that does not run may be drawn with subscriptions, but has heard nothing by them. */
+static void add_traffic(struct graph *graph, const struct traffic *traffic, json_t *subscribed)
+{
+	struct flows flows = graph->flows;
+
+	flows.subscribe = subscribed;
+	for (const struct pair *pair = traffic->pairs; pair < traffic->pairs + traffic->count;
+	     pair++)
+		if (pair->to[0] == '/')
+			flows_seen(&flows, pair->from, pair->to + 1, pair->total);
+		else
+			add_lines(graph, pair->from, pair->to, NULL, false, pair->total);
 }
 
 static void listen_for(struct graph *graph, struct traffic *traffic, int64_t deadline)
@@ -218,10 +273,20 @@ static void print_edge(const struct graph *graph, const json_t *talk)
 {
 	const json_t *sender = json_object_get(graph->nodes, text_of(talk, "from"));
 	double lines = json_number_value(json_object_get(talk, "lines"));
+	const char *topic = text_of(talk, "topic");
 	char count[COUNT_TEXT];
 	bool replies;
 
 	print_arrow(text_of(talk, "from"), text_of(talk, "to"));
+	if (topic && lines <= 0) {
+		printf(" [style=dashed, color=gray50, fontcolor=gray50, label=\"/%s\"];\n", topic);
+		return;
+	}
+	if (topic) {
+		printf(" [style=bold, label=\"/%s: %s%s\"];\n", topic, graph->sampled ? "~" : "",
+		       count_text(count, lines));
+		return;
+	}
 	if (lines <= 0) {
 		puts(" [style=dashed, color=gray50];");
 		return;
@@ -265,6 +330,8 @@ static void graph_clear(struct graph *graph)
 	free(graph->state);
 	json_decref(graph->nodes);
 	json_decref(graph->edges);
+	json_decref(graph->flows.publish);
+	json_decref(graph->flows.subscribe);
 }
 
 int ctl_graph(const struct request *req)
@@ -276,7 +343,9 @@ int ctl_graph(const struct request *req)
 		.state = realpath(VYOMA_RUN_DIR "/state", NULL),
 		.nodes = json_object(),
 		.edges = json_object(),
+		.flows = { json_object(), json_object(), add_lines, &graph },
 	};
+	json_auto_t *subscribed = NULL;
 	int listen_ms = vyoma_ms_until(req->deadline);
 
 	/* A daemon that is slow to answer must not use the time up. */
@@ -284,17 +353,13 @@ int ctl_graph(const struct request *req)
 	if (listen_ms)
 		listen_for(&graph, &traffic, vyoma_deadline(listen_ms));
 
-	for (const struct app *app = graph.apps.items; app < graph.apps.items + graph.apps.count;
-	     app++)
-		if (runs(&app->status))
-			add_grants(&graph, app->status.name, app->status.flags, NULL);
-		else if (app->configured)
-			node(&graph, app->status.name);
+	for (size_t i = 0; i < graph.apps.count; i++)
+		add_app(&graph, &graph.apps.items[i]);
+	subscribed = json_copy(graph.flows.subscribe);
 	if (graph.config && graph.state)
 		add_config(&graph);
-	for (size_t i = 0; i < traffic.count; i++)
-		json_object_set_new(edge(&graph, traffic.pairs[i].from, traffic.pairs[i].to),
-				    "lines", json_integer((json_int_t)traffic.pairs[i].total));
+	flows_granted(&graph.flows);
+	add_traffic(&graph, &traffic, subscribed);
 
 	if (req->options & OPT_JSON)
 		json_print(json_pack("{s:I,s:b,s:o,s:o}", "listened_ms",

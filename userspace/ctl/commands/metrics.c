@@ -33,8 +33,17 @@ enum figure {
 	INBOX_USED,
 	INBOX_SIZE,
 	MEMORY,
-	MEMORY_LIMIT,
+	MEMORY_LIMIT, /* is read with MEMORY, so must follow it */
 	CPU,
+	PUBLISHED, /* from here on, only an app that uses the feature has one */
+	UNHEARD,
+	KEPT,
+	SUBSCRIPTIONS,
+	CALLS_MADE,
+	CALLS_FAILED,
+	CALLS_PENDING,
+	CALLS_ANSWERED,
+	TIMERS,
 	FIGURE_COUNT,
 };
 
@@ -55,6 +64,15 @@ static const struct {
 	[MEMORY] = { "app_memory_bytes", "The memory that the app uses." },
 	[MEMORY_LIMIT] = { "app_memory_limit_bytes", "The memory that the app may use." },
 	[CPU] = { "app_cpu_seconds_total", "The CPU time of all the app's instances." },
+	[PUBLISHED] = { "app_published_total", "Lines that the app has published on topics." },
+	[UNHEARD] = { "app_unheard_total", "Those of them that had no subscriber." },
+	[KEPT] = { "app_kept_topics", "Topics whose newest line is kept for the app." },
+	[SUBSCRIPTIONS] = { "app_subscriptions", "Patterns to which the app is subscribed." },
+	[CALLS_MADE] = { "app_calls_made_total", "Calls that the app has made." },
+	[CALLS_FAILED] = { "app_calls_failed_total", "Those of them that have failed." },
+	[CALLS_PENDING] = { "app_calls_pending", "Those of them that are under way." },
+	[CALLS_ANSWERED] = { "app_calls_answered_total", "Calls that the app has answered." },
+	[TIMERS] = { "app_timers", "Timers that the app has set." },
 };
 
 struct box {
@@ -100,6 +118,26 @@ static json_t *ask_units(int64_t deadline)
 	return units;
 }
 
+/* A count of failures begins at 0 with the first use, so that an alert sees its first rise. */
+static double usage_figure(const struct vyoma_usage *usage, enum figure figure)
+{
+	const struct {
+		uint64_t value, used;
+	} all[FIGURE_COUNT] = {
+		[PUBLISHED] = { usage->published },
+		[UNHEARD] = { usage->unheard, usage->published },
+		[KEPT] = { usage->kept, usage->published },
+		[SUBSCRIPTIONS] = { usage->subscriptions },
+		[CALLS_MADE] = { usage->calls_made },
+		[CALLS_FAILED] = { usage->calls_failed, usage->calls_made },
+		[CALLS_PENDING] = { usage->calls, usage->calls_made },
+		[CALLS_ANSWERED] = { usage->calls_answered },
+		[TIMERS] = { usage->timers },
+	};
+
+	return all[figure].value || all[figure].used ? (double)all[figure].value : NAN;
+}
+
 /* Returns NAN if the app has no such value. */
 static double figure_of(const struct box *box, struct app *app, enum figure figure)
 {
@@ -107,7 +145,6 @@ static double figure_of(const struct box *box, struct app *app, enum figure figu
 	const struct vyoma_death *death = &status->death;
 	bool has_inbox = runs(status) || status->marks & VYOMA_MARK_HELD;
 	const json_t *unit;
-	uint64_t limit;
 
 	switch (figure) {
 	case UP:
@@ -134,22 +171,24 @@ static double figure_of(const struct box *box, struct app *app, enum figure figu
 	case INBOX_SIZE:
 		return has_inbox ? (double)status->inbox_size : NAN;
 	case MEMORY:
-		return runs(status) ? (double)app_memory(app) : NAN;
+		return runs(status) ? (double)memory_bytes(status, &app->memory_limit) : NAN;
 	case MEMORY_LIMIT:
-		limit = runs(status) ? memory_limit(status) : 0;
-		return limit ? (double)limit : NAN;
-	default:
+		return app->memory_limit ? (double)app->memory_limit : NAN;
+	case CPU:
 		return app->configured || status->flags & VYOMA_APP_MANAGED ?
 			       (double)cpu_usec(status->name) / 1e6 :
 			       NAN;
+	default:
+		return usage_figure(&app->usage, figure);
 	}
 }
 
 static void print_figures(const struct box *box)
 {
+	int count = box->apps.any_usage ? FIGURE_COUNT : PUBLISHED;
 	struct app *app;
 
-	for (int figure = 0; figure < FIGURE_COUNT; figure++) {
+	for (int figure = 0; figure < count; figure++) {
 		metric_begin(figures[figure].name, figures[figure].help);
 		for_each_app(app, box) {
 			double value = figure_of(box, app, figure);
@@ -178,13 +217,14 @@ static void print_states(struct box *box)
 		json_auto_t *told = json_death(death);
 		char status[16];
 
+		if (!death->how)
+			continue;
 		sprintf(status, "%u", death->status);
-		if (death->how)
-			metric_sample(1, LABELS("app", app->status.name, "how",
-						text_of(told, "how"), "cause",
-						text_of(told, "by")	      ?:
-							text_of(told, "kind") ?:
-										status));
+		metric_sample(1,
+			      LABELS("app", app->status.name, "how", text_of(told, "how"), "cause",
+				     text_of(told, "by")	   ?:
+					     text_of(told, "kind") ?:
+								     status));
 	}
 }
 

@@ -8,6 +8,7 @@
 #include "ctl/view/logfile.h"
 #include "ctl/view/print.h"
 #include "ctl/view/request.h"
+#include "ctl/view/usage.h"
 #include "lib/base/problems.h"
 #include "lib/base/text.h"
 #include "lib/client/command.h"
@@ -18,12 +19,42 @@
 
 struct report {
 	struct vyoma_status app;
+	struct vyoma_usage usage;
 	json_t *unit; /* the daemon's description, if it has one */
 	struct vyoma_strings log;
 	struct vyoma_strings problems;
 };
 
-static bool daemon_answers = true;
+/* What the reports of one command share. */
+struct survey {
+	int endpoint;
+	bool daemon_answers;
+	json_t *troubled; /* the set of the names that have a problem; NULL if not looked up */
+};
+
+static struct survey survey_begin(void)
+{
+	return (struct survey){ .endpoint = must(vyoma_endpoint_open()), .daemon_answers = true };
+}
+
+static void survey_end(struct survey *survey)
+{
+	close(survey->endpoint);
+	json_decref(survey->troubled);
+}
+
+/* One look at each kind's folder spares each app a look for a file of each kind. */
+static json_t *find_troubled(void)
+{
+	__cleanup(vyoma_strings_clear) struct vyoma_strings names = {};
+	json_t *set = json_object();
+
+	for (int kind = 0; kind < VYOMA_PROBLEM_KINDS; kind++)
+		vyoma_problem_names(kind, &names);
+	for (size_t i = 0; i < names.count; i++)
+		json_object_set_new_nocheck(set, names.items[i], json_true());
+	return set;
+}
 
 static void report_clear(struct report *report)
 {
@@ -42,31 +73,36 @@ static void add_problems_of_box(struct vyoma_strings *problems)
 }
 
 /* Returns whether either of the two knows the name. */
-static bool report_load(struct report *report, const char *name, bool with_log)
+static bool report_load(struct report *report, struct survey *survey, const char *name,
+			bool in_full)
 {
-	__cleanup(closep) int endpoint = must(vyoma_endpoint_open());
 	struct vyoma_cmd cmd = { .op = VYOMA_OP_DESCRIBE };
-	int error = vyoma_endpoint_status(endpoint, name, &report->app);
+	int error = vyoma_endpoint_status(survey->endpoint, name, &report->app);
 	bool known = error != -ESRCH && !must(error);
 
-	if (daemon_answers && !vyoma_parse_name(&cmd.name, name)) {
-		error = json_ask(&report->unit, &cmd, vyoma_deadline(DAEMON_PATIENCE_MS));
-		daemon_answers = !error || error == -ENOENT;
+	if (known && in_full)
+		must(vyoma_endpoint_usage(survey->endpoint, name, &report->usage));
+	if (survey->daemon_answers && !vyoma_parse_name(&cmd.name, name)) {
+		error = json_ask_on(survey->endpoint, &report->unit, &cmd,
+				    vyoma_deadline(DAEMON_PATIENCE_MS));
+		survey->daemon_answers = !error || error == -ENOENT;
 	}
 	if (text_of(report->unit, "problem"))
 		vyoma_strings_add(&report->problems, text_of(report->unit, "problem"));
-	if (with_log && (report->unit || report->app.flags & VYOMA_APP_MANAGED)) {
+	if (in_full && (report->unit || report->app.flags & VYOMA_APP_MANAGED)) {
 		logfile_tail(name, LOG_LINES, &report->log);
-		vyoma_problems_of(name, &report->problems);
+		if (!survey->troubled || json_object_get(survey->troubled, name))
+			vyoma_problems_of(name, &report->problems);
 	}
 	return known || report->unit;
 }
 
 bool is_known(const char *name)
 {
+	__cleanup(survey_end) struct survey survey = survey_begin();
 	__cleanup(report_clear) struct report report = {};
 
-	return report_load(&report, name, false);
+	return report_load(&report, &survey, name, false);
 }
 
 /* "not-running=2 too-long=1", or "0". */
@@ -105,7 +141,7 @@ static json_t *report_json(const struct report *report)
 		{ "pid", json_number_if(runs(app), app->pid) },
 		{ "uptime_secs", json_number_if(runs(app), secs_since(app->started_ns)) },
 		{ "restarts", json_integer(restarts(app)) },
-		{ "memory", json_number_if(runs(app), memory_bytes(app)) },
+		{ "memory", json_number_if(runs(app), memory_bytes(app, NULL)) },
 		{ "lines_in", json_number_if(true, app->lines_in) },
 		{ "lines_out", json_number_if(true, app->lines_out) },
 		{ "dropped_in", drops_json(app->dropped_in) },
@@ -122,6 +158,7 @@ static json_t *report_json(const struct report *report)
 
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		json_object_set_new(object, fields[i].key, fields[i].value);
+	usage_add_json(object, &report->usage);
 	json_object_update_missing(object, report->unit);
 	return object;
 }
@@ -158,7 +195,7 @@ static void print_report(const struct report *report)
 	print_heading(report);
 	if (runs(app)) {
 		table_row(&table, "  pid\t%u", app->pid);
-		table_row(&table, "  memory\t%s", vyoma_size_text(size, memory_bytes(app)));
+		table_row(&table, "  memory\t%s", vyoma_size_text(size, memory_bytes(app, NULL)));
 	}
 	if (package)
 		table_row(&table, "  package\t%s %s", package,
@@ -180,6 +217,7 @@ static void print_report(const struct report *report)
 			  vyoma_size_text(size, app->inbox_size), runs(app) ? "" : ", held");
 	table_row(&table, "  lines in\t%llu, dropped %s", app->lines_in, in);
 	table_row(&table, "  lines out\t%llu, dropped %s", app->lines_out, out);
+	usage_add_rows(&table, &report->usage);
 	if (app->waits_for[0])
 		table_row(&table, "  waits for\t%s", app->waits_for);
 	table_print(&table);
@@ -198,28 +236,29 @@ static void add_row(struct vyoma_strings *table, const struct vyoma_status *app)
 }
 
 /* Sorted. A name that both the kernel and the daemon know is there twice. */
-static void collect(struct vyoma_strings *names, bool running_only)
+static void collect(struct survey *survey, struct vyoma_strings *names, bool running_only)
 {
-	__cleanup(closep) int endpoint = must(vyoma_endpoint_open());
 	struct vyoma_status app = {};
 
-	while (must(vyoma_endpoint_next(endpoint, &app)))
+	while (must(vyoma_endpoint_next(survey->endpoint, &app)))
 		if (!running_only || runs(&app))
 			vyoma_strings_add(names, app.name);
 	if (!running_only)
-		daemon_answers = !vyoma_ask_list(VYOMA_OP_CONFIGURED, names,
-						 vyoma_deadline(DAEMON_PATIENCE_MS));
+		survey->daemon_answers = !vyoma_ask_list(VYOMA_OP_CONFIGURED, names,
+							 vyoma_deadline(DAEMON_PATIENCE_MS));
 	vyoma_strings_sort(names);
 }
 
 static int report_all(const struct request *req, bool in_full)
 {
 	__cleanup(vyoma_strings_clear) struct vyoma_strings names = {}, table = {}, box = {};
+	__cleanup(survey_end) struct survey survey = survey_begin();
 	json_auto_t *list = json_array();
 	bool json = req->options & OPT_JSON;
 
-	daemon_answers = json;
-	collect(&names, !in_full);
+	survey.daemon_answers = json;
+	survey.troubled = json || in_full ? find_troubled() : NULL;
+	collect(&survey, &names, !in_full);
 	add_problems_of_box(&box);
 	for (size_t i = 0; in_full && !json && i < box.count; i++)
 		printf("problem: %s\n%s", box.items[i], i + 1 == box.count ? "\n" : "");
@@ -228,7 +267,7 @@ static int report_all(const struct request *req, bool in_full)
 		__cleanup(report_clear) struct report report = {};
 
 		if ((i && !strcmp(names.items[i - 1], names.items[i])) ||
-		    !report_load(&report, names.items[i], json || in_full) ||
+		    !report_load(&report, &survey, names.items[i], json || in_full) ||
 		    !(in_full || runs(&report.app)))
 			continue;
 		if (json) {
@@ -254,15 +293,13 @@ int ctl_list(const struct request *req)
 	return report_all(req, false);
 }
 
-int ctl_status(const struct request *req)
+static int report_one(const struct request *req)
 {
+	struct vyoma_name name = name_arg(req, 0);
+	__cleanup(survey_end) struct survey survey = survey_begin();
 	__cleanup(report_clear) struct report report = {};
-	struct vyoma_name name;
 
-	if (!req->arg_count)
-		return report_all(req, true);
-	name = name_arg(req, 0);
-	if (!report_load(&report, name.text, true))
+	if (!report_load(&report, &survey, name.text, true))
 		errx(EXIT_UNKNOWN, "no app is called %s: see 'vyomactl status'", name.text);
 	add_problems_of_box(&report.problems);
 	if (req->options & OPT_JSON)
@@ -270,4 +307,9 @@ int ctl_status(const struct request *req)
 	else
 		print_report(&report);
 	return runs(&report.app) ? 0 : EXIT_NOT_RUNNING;
+}
+
+int ctl_status(const struct request *req)
+{
+	return req->arg_count ? report_one(req) : report_all(req, true);
 }

@@ -4,7 +4,6 @@
 #include "ctl/commands/talk.h"
 #include "ctl/view/print.h"
 #include "ctl/view/request.h"
-#include "lib/base/text.h"
 
 int ctl_send(const struct request *req)
 {
@@ -17,19 +16,14 @@ int ctl_send(const struct request *req)
 
 int ctl_call(const struct request *req)
 {
-	__cleanup(freep) char *text = text_args(req, 1), *reply = NULL, *shown = NULL;
+	__cleanup(freep) char *text = text_args(req, 1), *reply = NULL;
 	struct vyoma_name name = name_arg(req, 0);
 	size_t len = must(vyoma_call(name.text, text, vyoma_ms_until(req->deadline), &reply));
 
-	if (req->options & OPT_JSON) {
+	if (req->options & OPT_JSON)
 		json_print(
 			json_pack("{s:o}", "reply", reply ? json_text(reply, len) : json_null()));
-	} else if (reply && isatty(STDOUT_FILENO)) {
-		shown = vyoma_escape(reply, len);
-		puts(shown);
-	} else if (reply) {
-		fwrite(reply, 1, len, stdout);
-		putchar('\n');
-	}
+	else if (reply)
+		print_app_line(reply, len);
 	return 0;
 }

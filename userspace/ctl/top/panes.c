@@ -23,6 +23,10 @@ enum app_column {
 	OUT,
 	DROPS,
 	INBOX,
+	SUBS, /* these are shown only if an app uses topics, calls or timers */
+	KEPT,
+	CALLS,
+	TIMERS,
 };
 
 /* Every cell comes this way, so none can move the cursor or begin another. */
@@ -35,9 +39,7 @@ static __printf(2, 3) void cell(struct vyoma_strings *cells, const char *format,
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	shown = vyoma_escape(text, strlen(text));
-	for (char *tab = shown; (tab = strchr(tab, '\t'));)
-		*tab = ' ';
+	shown = cell_text(text, strlen(text));
 	vyoma_strings_add(cells, shown);
 }
 
@@ -103,6 +105,18 @@ static enum tone app_tone(struct top *top, struct app *app)
 		       TONE_PLAIN;
 }
 
+static uint32_t usage_in(const struct app *app, size_t column)
+{
+	const uint32_t values[PANE_COLUMNS] = {
+		[SUBS] = app->usage.subscriptions,
+		[KEPT] = app->usage.kept,
+		[CALLS] = app->usage.calls,
+		[TIMERS] = app->usage.timers,
+	};
+
+	return values[column];
+}
+
 static enum tone app_row(struct top *top, size_t index, struct vyoma_strings *cells)
 {
 	struct app *app = top->order[index];
@@ -124,6 +138,8 @@ static enum tone app_row(struct top *top, size_t index, struct vyoma_strings *ce
 		cell(cells, "%u%%", inbox_percent(status));
 	else
 		cell(cells, "-");
+	for (size_t column = SUBS; top->apps.any_usage && column <= TIMERS; column++)
+		cell(cells, "%u", usage_in(app, column));
 	return app_tone(top, app);
 }
 
@@ -148,7 +164,7 @@ static uint64_t sort_key(struct top *top, struct app *app)
 	case INBOX:
 		return inbox_percent(&app->status);
 	default:
-		return 0;
+		return usage_in(app, top->sort);
 	}
 }
 
@@ -164,6 +180,8 @@ static int compare_apps(const void *a, const void *b, void *context)
 
 void panes_sort(struct top *top)
 {
+	if (top->sort >= pane_columns(&panes[0], top))
+		top->sort = NAME;
 	top->order =
 		vyoma_need(reallocarray(top->order, top->apps.count + 1, sizeof(struct app *)));
 	for (size_t i = 0; i < top->apps.count; i++)
@@ -248,6 +266,10 @@ const struct pane panes[PANES] = {
 			[OUT] = { "OUT/S", FIT_RIGHT, 6 },
 			[DROPS] = { "DROPS", FIT_RIGHT, 6 },
 			[INBOX] = { "INBOX", FIT_RIGHT, 6 },
+			[SUBS] = { "SUBS", FIT_RIGHT, 4 },
+			[KEPT] = { "KEPT", FIT_RIGHT, 4 },
+			[CALLS] = { "CALLS", FIT_RIGHT, 5 },
+			[TIMERS] = { "TIMERS", FIT_RIGHT, 6 },
 		},
 		.weight = 3,
 		.if_empty = "no app is running",
@@ -294,6 +316,15 @@ const struct pane panes[PANES] = {
 		.row = event_row,
 	},
 };
+
+size_t pane_columns(const struct pane *pane, const struct top *top)
+{
+	size_t count = 0;
+
+	while (pane->columns[count].title)
+		count++;
+	return pane == &panes[0] && !top->apps.any_usage ? SUBS : count;
+}
 
 char *panes_summary(const struct top *top)
 {

@@ -24,7 +24,7 @@ struct column {
 };
 
 #define PANES 4
-#define PANE_COLUMNS 9
+#define PANE_COLUMNS 13
 
 struct pane {
 	struct column columns[PANE_COLUMNS + 1];
@@ -38,6 +38,9 @@ struct pane {
 
 /* The first is that of the apps. */
 extern const struct pane panes[PANES];
+
+/* How many of its columns the pane shows now. */
+size_t pane_columns(const struct pane *pane, const struct top *top);
 
 void panes_update(struct top *top);
 void panes_sort(struct top *top);

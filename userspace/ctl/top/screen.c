@@ -154,16 +154,16 @@ static void fit_columns(struct claim *widths, const struct pane *pane,
 	share(widths, count, COLS - (count - 1));
 }
 
-static void add_titles(struct vyoma_strings *cells, const struct pane *pane, long first, int shown,
-		       long count)
+static void add_titles(struct vyoma_strings *cells, const struct pane *pane, size_t columns,
+		       long first, int shown, long count)
 {
 	const char *title = pane->columns[0].title;
 	__cleanup(freep) char *with_range =
 		vyoma_format("%s %ld-%ld/%ld", title, first + 1, first + shown, count);
 
 	vyoma_strings_add(cells, shown && shown < count ? with_range : title);
-	for (const struct column *column = pane->columns + 1; column->title; column++)
-		vyoma_strings_add(cells, column->title);
+	for (size_t i = 1; i < columns; i++)
+		vyoma_strings_add(cells, pane->columns[i].title);
 }
 
 static const char *note_of(const struct screen *screen, int index)
@@ -184,7 +184,7 @@ static void draw_pane(struct screen *screen, int index, int y, int height)
 	*first = most(0, least(*first, count - shown));
 	if (index == screen->focus)
 		screen->page = most(1, shown);
-	add_titles(&rows[0], pane, *first, shown, count);
+	add_titles(&rows[0], pane, pane_columns(pane, screen->top), *first, shown, count);
 	for (int i = 1; i <= shown; i++)
 		tones[i] = pane->row(screen->top, *first + i - 1, &rows[i]);
 	fit_columns(widths, pane, rows, 1 + shown);
@@ -245,9 +245,12 @@ static void draw(struct screen *screen)
 	refresh();
 }
 
-static void sort_by(struct screen *screen, size_t column, bool reversed)
+/* By the column that is @step to the right of the present one. */
+static void sort_by(struct screen *screen, int step, bool reversed)
 {
-	screen->top->sort = column % PANE_COLUMNS;
+	size_t columns = pane_columns(&panes[0], screen->top);
+
+	screen->top->sort = (screen->top->sort + columns + step) % columns;
 	screen->top->reversed = reversed;
 	screen->first[0] = 0;
 	panes_sort(screen->top);
@@ -295,13 +298,13 @@ static bool press(struct screen *screen, int key)
 		break;
 	case KEY_RIGHT:
 	case 's':
-		sort_by(screen, top->sort + 1, false);
+		sort_by(screen, 1, false);
 		break;
 	case KEY_LEFT:
-		sort_by(screen, top->sort + PANE_COLUMNS - 1, false);
+		sort_by(screen, -1, false);
 		break;
 	case 'r':
-		sort_by(screen, top->sort, !top->reversed);
+		sort_by(screen, 0, !top->reversed);
 		break;
 	case CONTROL('l'):
 		clearok(curscr, true);

@@ -9,6 +9,7 @@
 #include "ctl/view/facts.h"
 #include "ctl/view/print.h"
 #include "ctl/view/traffic.h"
+#include "ctl/view/usage.h"
 
 /* A daemon that hangs must not freeze the keys. */
 #define SCREEN_PATIENCE_MS 500
@@ -40,8 +41,12 @@ static void print_json(struct top *top)
 {
 	json_t *apps = json_array(), *talk = json_array();
 
-	for (size_t i = 0; i < top->apps.count; i++)
-		json_array_append_new(apps, app_json(top, &top->apps.items[i]));
+	for (size_t i = 0; i < top->apps.count; i++) {
+		json_t *app = app_json(top, &top->apps.items[i]);
+
+		usage_add_json(app, &top->apps.items[i].usage);
+		json_array_append_new(apps, app);
+	}
 	for (size_t i = 0; i < top->traffic.count; i++) {
 		const struct pair *pair = &top->traffic.pairs[i];
 
@@ -78,8 +83,8 @@ static void print_text(struct top *top)
 	for (const struct pane *pane = panes; pane < panes + PANES; pane++) {
 		struct vyoma_strings table = {}, cells = {};
 
-		for (const struct column *column = pane->columns; column->title; column++)
-			vyoma_strings_add(&cells, column->title);
+		for (size_t i = 0; i < pane_columns(pane, top); i++)
+			vyoma_strings_add(&cells, pane->columns[i].title);
 		add_cells(&table, &cells);
 		for (size_t i = 0; i < pane->count(top); i++) {
 			pane->row(top, i, &cells);

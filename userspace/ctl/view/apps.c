@@ -8,6 +8,7 @@
 #include "ctl/view/facts.h"
 #include "ctl/view/print.h"
 #include "ctl/view/request.h"
+#include "ctl/view/usage.h"
 #include "lib/client/command.h"
 #include "lib/client/endpoint.h"
 
@@ -47,8 +48,8 @@ static struct app *add(struct apps *apps)
 static uint64_t lines_passed(const struct vyoma_status *status)
 {
 	static const enum vyoma_drop refusals[] = {
-		VYOMA_DROP_DENIED, VYOMA_DROP_TOO_LONG,	 VYOMA_DROP_STRAY_CR,
-		VYOMA_DROP_FORGED, VYOMA_DROP_NO_SENDER, VYOMA_DROP_NO_DEVICE,
+		VYOMA_DROP_DENIED,    VYOMA_DROP_TOO_LONG,  VYOMA_DROP_STRAY_CR, VYOMA_DROP_FORGED,
+		VYOMA_DROP_NO_SENDER, VYOMA_DROP_NO_DEVICE, VYOMA_DROP_LATE,
 	};
 	uint64_t refused = 0;
 
@@ -115,14 +116,16 @@ void apps_look(struct apps *apps)
 
 	*apps = (struct apps){ .seen_ms = vyoma_now_ms(),
 			       .patience_ms = before.patience_ms,
-			       .all = before.all };
+			       .all = before.all,
+			       .kernel_only = before.kernel_only };
 	if (before.seen_ms)
 		apps->secs = (double)(apps->seen_ms - before.seen_ms) / 1000;
 	while (must(vyoma_endpoint_next(endpoint, &status)))
 		add(apps)->status = status;
 
-	apps->daemon_error =
-		vyoma_ask_list(VYOMA_OP_CONFIGURED, &configured, vyoma_deadline(apps->patience_ms));
+	if (!apps->kernel_only)
+		apps->daemon_error = vyoma_ask_list(VYOMA_OP_CONFIGURED, &configured,
+						    vyoma_deadline(apps->patience_ms));
 	for (size_t i = 0; i < configured.count; i++) {
 		struct app *app = add(apps);
 
@@ -130,6 +133,10 @@ void apps_look(struct apps *apps)
 		app->configured = true;
 	}
 	sift(apps, &before);
+	for (struct app *app = apps->items; app < apps->items + apps->count; app++) {
+		must(vyoma_endpoint_usage(endpoint, app->status.name, &app->usage));
+		apps->any_usage |= usage_any(&app->usage);
+	}
 }
 
 void apps_clear(struct apps *apps)
@@ -165,6 +172,6 @@ const char *app_state(struct apps *apps, struct app *app)
 uint64_t app_memory(struct app *app)
 {
 	if (!app->memory && runs(&app->status))
-		app->memory = memory_bytes(&app->status);
+		app->memory = memory_bytes(&app->status, NULL);
 	return app->memory;
 }

@@ -6,12 +6,13 @@
 
 struct app {
 	struct vyoma_status status; /* only a name, if the kernel has never heard of it */
+	struct vyoma_usage usage;
 	bool configured; /* the daemon knows it */
 	uint64_t lines_in, lines_out; /* since the look before */
 	uint64_t lines_passed; /* of those out, the ones that were not refused */
 
 	/* Filled in when first asked for. */
-	uint64_t memory;
+	uint64_t memory, memory_limit;
 	char state[16];
 };
 
@@ -23,6 +24,8 @@ struct apps {
 	int daemon_error; /* 0 if it answers, and -ENOTCONN if there is none */
 	int patience_ms; /* for each of its answers */
 	bool all; /* keep those that are long dead too */
+	bool kernel_only; /* do not ask the daemon */
+	bool any_usage; /* one of them uses topics, calls or timers */
 };
 
 void apps_look(struct apps *apps);

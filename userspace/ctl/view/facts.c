@@ -28,18 +28,21 @@ unsigned int restarts(const struct vyoma_status *app)
 	return app->deaths - (app->deaths && !runs(app));
 }
 
-/* Returns the cgroup that the daemon has made for a running app, to be freed; or NULL. */
-static char *own_cgroup(const struct vyoma_status *app)
+static bool is_inside(const char *path, const char *folder)
 {
-	__cleanup(freep) char *cgroup = NULL, *all = NULL;
+	return folder && !strncmp(path, folder, strlen(folder)) && path[strlen(folder)] == '/';
+}
 
-	if (!(app->flags & VYOMA_APP_MANAGED))
-		return NULL;
-	cgroup = vyoma_cgroup_of((pid_t)app->pid);
+/* Whether the daemon has made this cgroup. Its own is looked up again only if it seems not. */
+static bool is_daemons(const char *cgroup)
+{
+	static char *all;
+
+	if (is_inside(cgroup, all))
+		return true;
+	free(all);
 	all = realpath(CGROUPS, NULL);
-	if (!cgroup || !all || strncmp(cgroup, all, strlen(all)) != 0 || cgroup[strlen(all)] != '/')
-		return NULL;
-	return vyoma_need(strdup(cgroup));
+	return is_inside(cgroup, all);
 }
 
 static uint64_t number_in(const char *cgroup, const char *file)
@@ -50,23 +53,20 @@ static uint64_t number_in(const char *cgroup, const char *file)
 }
 
 /* A managed app's cgroup counts its children too. */
-uint64_t memory_bytes(const struct vyoma_status *app)
+uint64_t memory_bytes(const struct vyoma_status *app, uint64_t *limit)
 {
-	__cleanup(freep) char *process = vyoma_format("/proc/%u", app->pid), *text = NULL;
-	__cleanup(freep) char *cgroup = own_cgroup(app);
+	__cleanup(freep) char *process = NULL, *text = NULL;
+	__cleanup(freep) char *cgroup =
+		app->flags & VYOMA_APP_MANAGED ? vyoma_cgroup_of((pid_t)app->pid) : NULL;
+	bool own = cgroup && is_daemons(cgroup);
 
-	if (cgroup)
+	if (limit)
+		*limit = own ? number_in(cgroup, "memory.max") : 0;
+	if (own)
 		return number_in(cgroup, "memory.current");
+	process = vyoma_format("/proc/%u", app->pid);
 	text = vyoma_read_line(process, "statm");
 	return text ? strtoull(text + strcspn(text, " "), NULL, 10) * sysconf(_SC_PAGESIZE) : 0;
-}
-
-/* Returns 0 if it has none. */
-uint64_t memory_limit(const struct vyoma_status *app)
-{
-	__cleanup(freep) char *cgroup = own_cgroup(app);
-
-	return cgroup ? number_in(cgroup, "memory.max") : 0;
 }
 
 /* Of all instances of an app of the daemon. It has a second cgroup for a handover. */

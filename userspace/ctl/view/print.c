@@ -7,19 +7,34 @@
 #include "ctl/view/print.h"
 #include "lib/base/text.h"
 #include "lib/client/command.h"
+#include "lib/client/endpoint.h"
 
 #define COLUMNS_MAX 16
 
 void table_row(struct vyoma_strings *table, const char *format, ...)
 {
-	__cleanup(freep) char *row = NULL;
+	__cleanup(freep) char *long_row = NULL;
+	char row[256];
 	va_list args;
+	int len;
 
+	/* vasprintf() costs far more, so it is only for the rows that need it. */
 	va_start(args, format);
-	if (vasprintf(&row, format, args) < 0)
-		row = NULL;
+	len = vsnprintf(row, sizeof(row), format, args);
 	va_end(args);
-	vyoma_strings_add(table, vyoma_need(row));
+	if (len >= (int)sizeof(row)) {
+		va_start(args, format);
+		long_row = vyoma_need(vasprintf(&long_row, format, args) < 0 ? NULL : long_row);
+		va_end(args);
+	}
+	vyoma_strings_add(table, long_row ?: row);
+}
+
+static void print_cell(const char *cell, size_t len, size_t width)
+{
+	fwrite_unlocked(cell, 1, len, stdout);
+	for (; len < width; len++)
+		putchar_unlocked(' ');
 }
 
 /* Prints @table, and empties it. */
@@ -35,8 +50,7 @@ void table_print(struct vyoma_strings *table)
 				size_t len = tab - cell;
 
 				if (printing)
-					printf("%-*.*s", tab[1] ? (int)widths[i] + 2 : 0, (int)len,
-					       cell);
+					print_cell(cell, len, tab[1] ? widths[i] + 2 : 0);
 				else if (len > widths[i])
 					widths[i] = len;
 				cell = tab + 1;
@@ -46,6 +60,28 @@ void table_print(struct vyoma_strings *table)
 		}
 	}
 	vyoma_strings_clear(table);
+}
+
+char *cell_text(const char *text, size_t len)
+{
+	char *shown = vyoma_escape(text, len);
+
+	for (char *tab = shown; (tab = strchr(tab, '\t'));)
+		*tab = ' ';
+	return shown;
+}
+
+void print_app_line(const char *text, size_t len)
+{
+	static int terminal = -1;
+	__cleanup(freep) char *shown = NULL;
+
+	if (terminal < 0)
+		terminal = isatty(STDOUT_FILENO);
+	if (terminal)
+		shown = vyoma_escape(text, len);
+	fwrite(shown ?: text, 1, shown ? strlen(shown) : len, stdout);
+	putchar('\n');
 }
 
 /* "999", "1.2k", "45k", "6.7M". */
@@ -136,11 +172,19 @@ bool wants_colour(void)
 	return !*(getenv("NO_COLOR") ?: "");
 }
 
-int json_ask(json_t **answer, const struct vyoma_cmd *cmd, int64_t deadline)
+int json_ask_on(int endpoint, json_t **answer, const struct vyoma_cmd *cmd, int64_t deadline)
 {
 	static struct vyoma_reply reply;
-	int error = vyoma_ask(cmd, &reply, deadline);
+	int error = vyoma_ask_on(endpoint, cmd, &reply, deadline);
 
 	*answer = error ? NULL : json_loads((char *)reply.body.data, 0, NULL);
 	return error;
+}
+
+int json_ask(json_t **answer, const struct vyoma_cmd *cmd, int64_t deadline)
+{
+	__cleanup(closep) int endpoint = vyoma_endpoint_open();
+
+	*answer = NULL;
+	return endpoint < 0 ? endpoint : json_ask_on(endpoint, answer, cmd, deadline);
 }

@@ -8,6 +8,12 @@
 __printf(2, 3) void table_row(struct vyoma_strings *table, const char *format, ...);
 void table_print(struct vyoma_strings *table);
 
+/* Returns @text as a cell that is safe to show and has no tabs, to be freed. */
+char *cell_text(const char *text, size_t len);
+
+/* Prints an app's text and a newline: escaped on a terminal, and else byte for byte. */
+void print_app_line(const char *text, size_t len);
+
 /* Unless NO_COLOR is set, and not empty. */
 bool wants_colour(void);
 
@@ -30,6 +36,7 @@ void json_print_line(json_t *value);
 
 /* Leaves the daemon's answer in *@answer, or NULL if it fails. */
 int json_ask(json_t **answer, const struct vyoma_cmd *cmd, int64_t deadline);
+int json_ask_on(int endpoint, json_t **answer, const struct vyoma_cmd *cmd, int64_t deadline);
 
 uint32_t secs_since(uint64_t uptime_ns);
 

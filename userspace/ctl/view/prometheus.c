@@ -18,27 +18,41 @@ void metric_begin(const char *name, const char *help)
 /* One value that is not UTF-8, or that breaks out of its quotes, would spoil the whole scrape. */
 static void print_value(const char *value)
 {
-	__cleanup(freep) char *shown = vyoma_escape(value, strlen(value));
+	__cleanup(freep) char *shown = NULL;
+	struct vyoma_name name;
 
-	for (const char *at = shown; *at; at++) {
-		if (*at == '"' || *at == '\\')
+	/* Nearly all are names, or words like them. */
+	if (!vyoma_name_parse(&name, value, strlen(value)))
+		value = shown = vyoma_escape(value, strlen(value));
+	for (; *value; value++) {
+		if (*value == '"' || *value == '\\')
 			putchar_unlocked('\\');
-		putchar_unlocked(*at);
+		putchar_unlocked(*value);
 	}
 }
 
+/* There are some twenty samples for each app, so this spares them printf(). */
 void metric_sample(double value, const char *const *labels)
 {
+	char digits[VYOMA_DECIMAL_SIZE];
 	bool any = false;
 
-	printf("vyoma_%s", metric);
+	fputs_unlocked("vyoma_", stdout);
+	fputs_unlocked(metric, stdout);
 	for (; labels && labels[0]; labels += 2) {
 		if (!labels[1] || !labels[1][0])
 			continue;
-		printf("%c%s=\"", any ? ',' : '{', labels[0]);
+		putchar_unlocked(any ? ',' : '{');
+		fputs_unlocked(labels[0], stdout);
+		fputs_unlocked("=\"", stdout);
 		print_value(labels[1]);
-		putchar('"');
+		putchar_unlocked('"');
 		any = true;
 	}
-	printf(value == (double)(uint64_t)value ? "%s %.0f\n" : "%s %.6f\n", any ? "}" : "", value);
+	fputs_unlocked(any ? "} " : " ", stdout);
+	if (value >= 0 && value == (double)(uint64_t)value)
+		fputs_unlocked(vyoma_decimal(digits, (uint64_t)value), stdout);
+	else
+		printf("%.6f", value);
+	putchar_unlocked('\n');
 }

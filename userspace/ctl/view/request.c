@@ -23,6 +23,15 @@ struct vyoma_strings name_args(const struct request *req)
 	return names;
 }
 
+struct vyoma_pattern pattern_arg(const char *text)
+{
+	struct vyoma_pattern pattern;
+
+	if (vyoma_parse_pattern(&pattern, text))
+		errx(EXIT_USAGE, "%s", vyoma_error());
+	return pattern;
+}
+
 /* The arguments from @first on, with a space between each two. */
 char *text_args(const struct request *req, int first)
 {

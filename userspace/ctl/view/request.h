@@ -5,6 +5,7 @@
 #include <err.h>
 #include <jansson.h>
 #include <linux/vyoma_supcmd.h>
+#include <linux/vyoma_topic.h>
 
 #include "lib/base/log.h"
 #include "lib/base/spec.h"
@@ -35,6 +36,7 @@ enum option_bit {
 	OPT_SINCE = 1 << 15,
 	OPT_LINES = 1 << 16,
 	OPT_WAIT = 1 << 17,
+	OPT_COUNT = 1 << 18,
 };
 
 /* One command line, parsed. */
@@ -48,6 +50,7 @@ struct request {
 	const char *key, *out;
 	char since[VYOMA_LOG_TIME_LEN + 1]; /* or empty */
 	size_t lines; /* SIZE_MAX for all */
+	size_t count;
 };
 
 /* Any failure of the library is the end of the command. */
@@ -60,6 +63,7 @@ static inline int must(int result)
 
 struct vyoma_name name_arg(const struct request *req, int index);
 struct vyoma_strings name_args(const struct request *req);
+struct vyoma_pattern pattern_arg(const char *text);
 char *text_args(const struct request *req, int first);
 
 #endif

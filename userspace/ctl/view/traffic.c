@@ -64,6 +64,9 @@ static void drain(struct traffic *traffic)
 			return;
 		}
 		traffic->spent += 1 + seen.len / COPY_BYTES;
+		/* No app has sent the news of a call's failure. */
+		if (seen.step == VYOMA_STEP_FAILURE)
+			continue;
 		if (seen.type == VYOMA_SEEN_MESSAGE) {
 			struct pair *pair = &traffic->pairs[traffic->count + traffic->heard++];
 
