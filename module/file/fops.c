@@ -116,7 +116,6 @@ static __poll_t endpoint_poll(struct file *file, poll_table *table)
 		vyoma_spin(ep);
 	}
 	poll_wait(file, &ep->app->inbox.readers, table);
-	poll_wait(file, &ep->app->outbox.writers, table);
 	/* Pairs with wq_has_sleeper() in those who post to the inbox. */
 	smp_mb();
 

@@ -5,6 +5,7 @@
 #include <linux/sched/signal.h>
 
 #include "file/pace.h"
+#include "inbox/wakeup.h"
 
 /* How far a sender may run ahead of its rate; far more than a timer's jitter. */
 #define BURST_NS (50 * NSEC_PER_MSEC)
@@ -13,7 +14,7 @@ void vyoma_pace_wake(struct work_struct *work)
 {
 	struct vyoma_endpoint *ep = container_of(work, struct vyoma_endpoint, pace.work);
 
-	wake_up_interruptible_poll(&ep->app->outbox.writers, EPOLLOUT | EPOLLWRNORM);
+	vyoma_outbox_wake(ep->app);
 }
 
 /* Whether @ep may go on at once. If not, its writers will be woken. */

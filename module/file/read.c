@@ -61,7 +61,8 @@ ssize_t vyoma_read(struct vyoma_endpoint *ep, struct iov_iter *to, bool nowait, 
 		if (!vyoma_inbox_quiet(&app->inbox)) {
 			vyoma_spin_woken(ep);
 			vyoma_replay_if_due(app);
-			if (mutex_lock_interruptible(&ep->read_lock))
+			if (!mutex_trylock(&ep->read_lock) &&
+			    mutex_lock_interruptible(&ep->read_lock))
 				return -ERESTARTSYS;
 			ret = vyoma_inbox_take(app, to, plain);
 			mutex_unlock(&ep->read_lock);

@@ -52,7 +52,7 @@ static void unpark(struct vyoma_app *to, struct vyoma_chunk *chunk)
 	/* A broadcast may have parked a line elsewhere since. */
 	(void)unrcu_pointer(cmpxchg(&outbox->waits_for, RCU_INITIALIZER(to), NULL));
 	if (atomic_dec_and_test(&outbox->parked))
-		wake_up_interruptible_poll(&outbox->writers, EPOLLOUT | EPOLLWRNORM);
+		vyoma_outbox_wake(chunk->sender);
 }
 
 /* Lets in as many parked lines as now fit. An inbox that has any follows no log. */

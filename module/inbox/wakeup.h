@@ -22,6 +22,13 @@ static inline void vyoma_inbox_wake(struct vyoma_inbox *inbox)
 	wake_up_interruptible_sync_poll(&inbox->readers, EPOLLIN | EPOLLRDNORM);
 }
 
+/* Those who poll are on the readers' queue alone, which spares each poll() a second entry. */
+static inline void vyoma_outbox_wake(struct vyoma_app *app)
+{
+	wake_up_interruptible_poll(&app->outbox.writers, EPOLLOUT | EPOLLWRNORM);
+	wake_up_interruptible_poll(&app->inbox.readers, EPOLLOUT | EPOLLWRNORM);
+}
+
 static inline void vyoma_stream_note_task(struct vyoma_stream *stream)
 {
 	stream->sleeps = current->nvcsw;

@@ -48,8 +48,9 @@ static enum process_state process_state(struct vyoma_app *app)
  * A read or a poll is on the queue only while it waits. An epoll set, whose entry
  * has no owner, is there for good: it counts while the app sleeps with nothing to do.
  */
-static bool is_waiting(struct vyoma_app *app, wait_queue_head_t *queue, bool has_work)
+static bool is_waiting(struct vyoma_app *app, bool has_work)
 {
+	wait_queue_head_t *queue = &app->inbox.readers;
 	struct wait_queue_entry *entry;
 	bool by_epoll = false;
 
@@ -65,13 +66,13 @@ static bool is_waiting(struct vyoma_app *app, wait_queue_head_t *queue, bool has
 
 static bool waits_for_input(struct vyoma_app *app)
 {
-	return is_waiting(app, &app->inbox.readers, READ_ONCE(app->inbox.used));
+	return is_waiting(app, READ_ONCE(app->inbox.used));
 }
 
 static bool waits(struct vyoma_app *app)
 {
-	return waits_for_input(app) ||
-	       is_waiting(app, &app->outbox.writers, !atomic_read(&app->outbox.parked));
+	return waitqueue_active(&app->outbox.writers) ||
+	       is_waiting(app, READ_ONCE(app->inbox.used) && !atomic_read(&app->outbox.parked));
 }
 
 static bool is_recent(u32 time, unsigned long age)

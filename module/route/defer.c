@@ -9,6 +9,7 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
+#include "inbox/wakeup.h"
 #include "names/handover.h"
 #include "record/drop.h"
 #include "route/defer.h"
@@ -46,7 +47,7 @@ static void empty(struct vyoma_deferral *deferral, bool send)
 	}
 	set_active_memcg(before);
 	if (deferral->bytes >= BYTES_MAX && atomic_dec_and_test(&app->outbox.parked))
-		wake_up_interruptible_all(&app->outbox.writers);
+		vyoma_outbox_wake(app);
 	deferral->bytes = 0;
 }
 
