@@ -8,7 +8,9 @@ mod canonical;
 mod engine;
 mod ffi;
 mod go;
+mod handles;
 mod http;
+mod lowering;
 mod network;
 mod outcome;
 mod poll;
@@ -20,25 +22,27 @@ mod stdio;
 
 use std::ffi::c_int;
 use std::mem::ManuallyDrop;
+use std::ptr::NonNull;
 use std::time::{Duration, Instant};
 
 use tokio::runtime::{Builder, Runtime};
 use wasmtime::component::{self, Component};
-use wasmtime::{Engine, InstancePre, Linker, Module, ResourceLimiter, Result, Store};
+use wasmtime::{AsContextMut, Engine, InstancePre, Linker, Module, ResourceLimiter, Result, Store};
 use wasmtime_wasi::p1::WasiP1Ctx;
-use wasmtime_wasi::p2::bindings::CommandPre;
+use wasmtime_wasi::p2::bindings::{Command, CommandPre};
 use wasmtime_wasi::{FsPerms, I32Exit, WasiCtxBuilder, WasiCtxView, WasiView};
 
 use ffi::{Options, Outcome};
 use network::Network;
 use outcome::Failure;
 use preopens::Preopens;
+use preview2::Shortcuts;
 use stdio::{Input, Output};
 
 /// Code that is linked, and only has to be instantiated.
 enum Linked {
     Module(InstancePre<Host>, go::Language),
-    Component(CommandPre<Host>),
+    Component(CommandPre<Host>, Shortcuts),
 }
 
 pub struct App {
@@ -49,7 +53,7 @@ pub struct App {
 
 struct Host {
     wasi: WasiP1Ctx,
-    input: Input,
+    input: c_int,
     budget: Budget,
     network: Network,
     http: http::Http,
@@ -120,7 +124,7 @@ fn new_host(options: &Options) -> Result<Host> {
     Ok(Host {
         preopens: Preopens::new(&mut wasi)?,
         wasi,
-        input: Input::new(options.input),
+        input: options.input,
         budget,
         network,
         http: Default::default(),
@@ -138,9 +142,9 @@ fn link_module(module: &Module, language: go::Language, has_folders: bool) -> Re
     Ok(Linked::Module(linker.instantiate_pre(module)?, language))
 }
 
-fn link_component(component: &Component, composed: bool, has_folders: bool) -> Result<Linked> {
+fn link_component(component: &Component, wasm: &[u8], has_folders: bool) -> Result<Linked> {
     let mut linker = component::Linker::new(component.engine());
-    preview2::add_to_linker(&mut linker, composed)?;
+    wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
     wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
     network::guard_lookups(&mut linker)?;
     sockets::add_to_linker(&mut linker)?;
@@ -148,7 +152,8 @@ fn link_component(component: &Component, composed: bool, has_folders: bool) -> R
         preopens::add_to_component_linker(&mut linker)?;
     }
     component.initialize_copy_on_write_image()?;
-    Ok(Linked::Component(CommandPre::new(linker.instantiate_pre(component)?)?))
+    let command = CommandPre::new(linker.instantiate_pre(component)?)?;
+    Ok(Linked::Component(command, Shortcuts::find(component, wasm)?))
 }
 
 async fn run_module(store: &mut Store<Host>, linked: &InstancePre<Host>) -> Result<(), Failure> {
@@ -158,8 +163,20 @@ async fn run_module(store: &mut Store<Host>, linked: &InstancePre<Host>) -> Resu
     start.call_async(store, ()).await.map_err(Failure::Run)
 }
 
-async fn run_component(store: &mut Store<Host>, linked: &CommandPre<Host>) -> Result<(), Failure> {
-    let command = linked.instantiate_async(&mut *store).await.map_err(Failure::Start)?;
+async fn run_component(
+    store: &mut Store<Host>,
+    linked: &CommandPre<Host>,
+    shortcuts: &Shortcuts,
+) -> Result<(), Failure> {
+    let instance = linked.instance_pre().instantiate_async(&mut *store).await;
+    let instance = instance.map_err(Failure::Start)?;
+    let command = Command::new(&mut *store, &instance).map_err(Failure::Link)?;
+    let mut store = NonNull::from(store);
+    // SAFETY: the two were linked together, and the app runs only in the call below.
+    let store = unsafe {
+        shortcuts.install(store, instance);
+        store.as_mut().as_context_mut()
+    };
     let result = command.wasi_cli_run().call_run(store).await.map_err(Failure::Run)?;
     result.map_err(|()| Failure::Run(I32Exit(1).into()))
 }
@@ -200,7 +217,9 @@ fn run(app: App, options: &Options) -> Result<(), Failure> {
                 store.data_mut().shortcut.language = *language;
                 run_module(&mut store, module).await
             }
-            Linked::Component(component) => run_component(&mut store, component).await,
+            Linked::Component(component, shortcuts) => {
+                run_component(&mut store, component, shortcuts).await
+            }
         }
     }));
     linger(&runtime);
@@ -226,7 +245,7 @@ unsafe extern "C" fn wasm_load(
     // SAFETY: C vouches that the file came from `wasm_compile`, and never changes it.
     let linked = if wasmparser::Parser::is_component(wasm) {
         let component = unsafe { Component::deserialize_file(&engine, path) }.ok()?;
-        link_component(&component, preview2::is_composed(wasm), has_folders)
+        link_component(&component, wasm, has_folders)
     } else {
         let module = unsafe { Module::deserialize_file(&engine, path) }.ok()?;
         link_module(&module, go::Language::of(wasm), has_folders)

@@ -224,6 +224,12 @@ fn fd_fdstat_set_flags(mut caller: Caller<Host>, fd: i32, flags: i32) -> Result<
     Ok(Errno::Success as i32)
 }
 
+/// Wasmtime's own wrapper looks the memory up by name each time, and Go asks four times a line.
+fn clock_time_get(mut caller: Caller<Host>, id: i32, precision: i64, out: i32) -> Result<i32> {
+    let (host, mut memory) = prepare(&mut caller)?;
+    stock::clock_time_get(&mut host.wasi, &mut memory, id, precision, out)
+}
+
 fn poll_oneoff(
     mut caller: Caller<'_, Host>,
     (subscriptions, events, count, out): (i32, i32, i32, i32),
@@ -236,7 +242,7 @@ fn poll_oneoff(
             return stock::poll_oneoff(wasi, &mut memory, subscriptions, events, count, out).await;
         };
         let readable =
-            host.shortcut.go_reader.may_wake(request.may_wait()) && request.wait(host.input.fd);
+            host.shortcut.go_reader.may_wake(request.may_wait()) && request.wait(host.input);
         Ok(request.answer(&mut memory, readable, events, out))
     })
 }
@@ -277,6 +283,7 @@ pub fn add_to_linker(linker: &mut Linker<Host>) -> Result<()> {
         .func_wrap(MODULE, "fd_write", fd_write)?
         .func_wrap(MODULE, "fd_fdstat_get", fd_fdstat_get)?
         .func_wrap(MODULE, "fd_fdstat_set_flags", fd_fdstat_set_flags)?
+        .func_wrap(MODULE, "clock_time_get", clock_time_get)?
         .func_wrap_async(MODULE, "poll_oneoff", poll_oneoff)?
         .func_wrap(MODULE, "fd_close", fd_close)?
         .func_wrap(MODULE, "fd_renumber", fd_renumber)?

@@ -1,33 +1,15 @@
 // SPDX-License-Identifier: MIT
 //! Preview 2: Wasmtime's, with a short cut from the app's memory to its stdio.
 
-use std::future::{poll_fn, ready};
-use std::task::Poll;
+use std::ptr::NonNull;
 
-use wasmtime::component::{Linker, ResourceTable, WasmList};
-use wasmtime::{Result, StoreContextMut};
-use wasmtime_wasi::p2::bindings::io::streams::{Host as _, HostInputStream, HostOutputStream};
-use wasmtime_wasi::p2::{InputStream, StreamResult};
-use wasmtime_wasi::{TrappableError, WasiView};
+use wasmtime::component::{Component, Instance};
+use wasmtime::{Result, Store};
+use wasmtime_wasi::TrappableError;
 
-use crate::canonical::{In, Out, Reply, Stream, learn};
+use crate::canonical::{self, handler};
+use crate::lowering::{self, Call, Lowering, intercept};
 use crate::{Host, stdio};
-
-type Store<'a> = StoreContextMut<'a, Host>;
-type Answer<T> = Result<Reply<T>>;
-type Later<'a, T> = Box<dyn Future<Output = Answer<T>> + Send + 'a>;
-
-fn table<'a>(store: &'a mut Store) -> &'a mut ResourceTable {
-    store.data_mut().ctx().table
-}
-
-#[inline]
-fn answer<T>(store: &mut Store, result: StreamResult<T>) -> Answer<T> {
-    Ok(Reply((match result {
-        Ok(value) => Ok(value),
-        Err(error) => Err(table(store).convert_stream_error(error)?),
-    },)))
-}
 
 /// Splits an error that the app sees from one that traps it.
 pub fn split_trap<T, E>(result: Result<T, TrappableError<E>>) -> Result<(Result<T, E>,)>
@@ -40,87 +22,9 @@ where
     },))
 }
 
-/// Has no size, and so needs no allocation.
-fn done<'a>() -> Later<'a, ()> {
-    Box::new(poll_fn(|_| Poll::Ready(Ok(Reply((Ok(()),))))))
-}
-
-fn check_write(mut store: Store, (stream,): (Out,)) -> Answer<u64> {
-    let result = match stream {
-        Stream::Stdio(_) => Ok(stdio::CHUNK as u64),
-        Stream::Other(stream, _) => table(&mut store).check_write(stream),
-    };
-    answer(&mut store, result)
-}
-
-fn write(mut store: Store, (stream, bytes): (Out, WasmList<u8>)) -> Answer<()> {
-    let bytes = bytes.as_le_slice(&store);
-    let result = match stream {
-        Stream::Stdio(fd) => stdio::write(fd, bytes),
-        Stream::Other(stream, _) => {
-            let bytes = bytes.to_vec();
-            table(&mut store).write(stream, bytes)
-        }
-    };
-    answer(&mut store, result)
-}
-
-fn blocking_flush(mut store: Store, (stream,): (Out,)) -> Later<()> {
-    let Stream::Other(stream, handle) = stream else { return done() };
-    Box::new(async move {
-        let result = learn(handle, table(&mut store).blocking_flush(stream)).await;
-        answer(&mut store, result)
-    })
-}
-
-fn blocking_write(mut store: Store, (stream, bytes): (Out, WasmList<u8>)) -> Later<()> {
-    let bytes = bytes.as_le_slice(&store);
-    match stream {
-        Stream::Stdio(fd) => match stdio::write(fd, bytes) {
-            Ok(()) => done(),
-            failed => Box::new(ready(answer(&mut store, failed))),
-        },
-        Stream::Other(stream, handle) => {
-            let bytes = bytes.to_vec();
-            Box::new(async move {
-                let call = table(&mut store).blocking_write_and_flush(stream, bytes);
-                let result = learn(handle, call).await;
-                answer(&mut store, result)
-            })
-        }
-    }
-}
-
-/// The bytes are in the host's input buffer, which saves an allocation.
-fn until_lowered(bytes: &[u8]) -> &'static [u8] {
-    // SAFETY: only the next read changes the buffer, and Wasmtime lets the app
-    // make no call before it has lowered the result of this one.
-    unsafe { &*std::ptr::from_ref(bytes) }
-}
-
-fn blocking_read(mut store: Store, (stream, len): (In, u64)) -> Later<&'static [u8]> {
-    let input = &mut store.data_mut().input;
-    if matches!(stream, Stream::Stdio(_)) && len > 0 {
-        let result = input.take(len as usize, true).map(until_lowered);
-        return Box::new(ready(answer(&mut store, result)));
-    }
-    Box::new(async move {
-        let result = match stream {
-            Stream::Stdio(_) => {
-                store.data_mut().input.blocking_read(len as usize).await.map(Vec::from)
-            }
-            Stream::Other(stream, handle) => {
-                learn(handle, table(&mut store).blocking_read(stream, len)).await
-            }
-        };
-        let result = result.map(|bytes| until_lowered(store.data_mut().input.keep(bytes)));
-        answer(&mut store, result)
-    })
-}
-
 /// Whether any code runs in a component inside this one. Then there are several
 /// tables of handles, and a number alone says nothing.
-pub fn is_composed(wasm: &[u8]) -> bool {
+fn is_composed(wasm: &[u8]) -> bool {
     use wasmparser::Payload::{ComponentSection, End, InstanceSection, ModuleSection};
 
     let mut depth = 0;
@@ -136,15 +40,70 @@ pub fn is_composed(wasm: &[u8]) -> bool {
     })
 }
 
-pub fn add_to_linker(linker: &mut Linker<Host>, composed: bool) -> Result<()> {
-    wasmtime_wasi::p2::add_to_linker_async(linker)?;
-    if composed {
-        return Ok(());
+/// The methods that have a short cut.
+#[derive(Clone, Copy, PartialEq)]
+enum Method {
+    CheckWrite,
+    Write,
+    Flush,
+    Read { wait: bool },
+    Block,
+}
+
+impl Method {
+    /// The linker has checked that a function of such a name has WASI's type.
+    fn named(interface: &str, function: &str) -> Option<Self> {
+        let (interface, _patch) = interface.split_once("@0.2.")?;
+        Some(match (interface, function.strip_prefix("[method]")?) {
+            ("wasi:io/streams", method) => match method {
+                "output-stream.check-write" => Self::CheckWrite,
+                "output-stream.write" | "output-stream.blocking-write-and-flush" => Self::Write,
+                "output-stream.flush" | "output-stream.blocking-flush" => Self::Flush,
+                "input-stream.read" => Self::Read { wait: false },
+                "input-stream.blocking-read" => Self::Read { wait: true },
+                _ => return None,
+            },
+            ("wasi:io/poll", "pollable.block") => Self::Block,
+            _ => return None,
+        })
     }
-    let mut streams = linker.allow_shadowing(true).instance("wasi:io/streams@0.2.12")?;
-    streams.func_wrap("[method]output-stream.check-write", check_write)?;
-    streams.func_wrap("[method]output-stream.write", write)?;
-    streams.func_wrap_async("[method]output-stream.blocking-flush", blocking_flush)?;
-    streams.func_wrap_async("[method]output-stream.blocking-write-and-flush", blocking_write)?;
-    streams.func_wrap_async("[method]input-stream.blocking-read", blocking_read)
+}
+
+/// Where one component calls those methods.
+pub struct Shortcuts(Vec<(Lowering, Method)>);
+
+impl Shortcuts {
+    /// `component` is what was compiled from `wasm`.
+    pub fn find(component: &Component, wasm: &[u8]) -> Result<Self> {
+        let mut found = lowering::find(component, Method::named)?;
+        if is_composed(wasm) {
+            found.retain(|&(_, method)| method == Method::Block);
+        }
+        Ok(Self(found))
+    }
+
+    /// # Safety
+    /// `instance` must be of that component, and `store` as `intercept` needs it.
+    pub unsafe fn install(&self, store: NonNull<Store<Host>>, instance: Instance) {
+        for &(at, method) in &self.0 {
+            // SAFETY: each is a method, and the caller vouches for the rest.
+            unsafe {
+                match method {
+                    Method::CheckWrite => {
+                        intercept(store, instance, at, handler(canonical::check_write))
+                    }
+                    Method::Write => intercept(store, instance, at, handler(canonical::write)),
+                    Method::Flush => intercept(store, instance, at, handler(canonical::flush)),
+                    Method::Read { wait } => {
+                        let mut input = stdio::Input::new(store.as_ref().data().input);
+                        let read = move |call: &mut Call| canonical::read(call, &mut input, wait);
+                        intercept(store, instance, at, handler(read))
+                    }
+                    Method::Block => intercept(store, instance, at, |call: Call| {
+                        stdio::waiting_for_one(|| call.pass_on())
+                    }),
+                }
+            }
+        }
+    }
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 //! The app's standard streams, as calls into C with no buffer in between.
 
+use std::cell::Cell;
 use std::ffi::c_int;
 use std::io;
 use std::os::fd::BorrowedFd;
@@ -13,7 +14,7 @@ use wasmtime_wasi::async_trait;
 use wasmtime_wasi::cli::{IsTerminal, StdinStream, StdoutStream};
 use wasmtime_wasi::p2::{InputStream, OutputStream, Pollable, StreamError, StreamResult};
 
-use crate::{canonical, ffi};
+use crate::{ffi, handles};
 
 pub const CHUNK: usize = 64 << 10;
 
@@ -33,8 +34,21 @@ pub fn wait_readable(fd: c_int, timeout: Option<Duration>) -> bool {
     unsafe { libc::ppoll(&mut poller, 1, timeout, std::ptr::null()) != 0 }
 }
 
+thread_local! {
+    static WAITING_FOR_ONE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Makes a `call` that waits for a single pollable. If that is stdin, the thread can simply sleep
+/// on it, which takes one system call where Tokio takes six.
+pub fn waiting_for_one<T>(call: impl FnOnce() -> T) -> T {
+    WAITING_FOR_ONE.set(true);
+    let result = call();
+    WAITING_FOR_ONE.set(false);
+    result
+}
+
 pub struct Input {
-    pub fd: c_int,
+    fd: c_int,
     buf: Vec<u8>,
 }
 
@@ -56,19 +70,14 @@ impl Input {
             Err(error) => Err(failed(error)),
         }
     }
-
-    /// Keeps `bytes` until the next read.
-    pub fn keep(&mut self, bytes: Vec<u8>) -> &[u8] {
-        self.buf = bytes;
-        &self.buf
-    }
 }
 
 #[async_trait]
 impl Pollable for Input {
     /// Is registered only while it waits, since that is what the watchdog looks at.
     async fn ready(&mut self) {
-        if wait_readable(self.fd, Some(Duration::ZERO)) {
+        let timeout = (!WAITING_FOR_ONE.get()).then_some(Duration::ZERO);
+        if wait_readable(self.fd, timeout) {
             return;
         }
         // SAFETY: C keeps the file open for as long as the process lives.
@@ -85,11 +94,12 @@ impl Pollable for Input {
 #[async_trait]
 impl InputStream for Input {
     fn read(&mut self, size: usize) -> StreamResult<Bytes> {
+        handles::reached(libc::STDIN_FILENO)?;
         self.take(size, false).map(Bytes::copy_from_slice)
     }
 
     async fn blocking_read(&mut self, size: usize) -> StreamResult<Bytes> {
-        canonical::reached(libc::STDIN_FILENO);
+        handles::reached(libc::STDIN_FILENO)?;
         if size == 0 {
             self.ready().await;
         }
@@ -99,7 +109,7 @@ impl InputStream for Input {
 
 impl Drop for Input {
     fn drop(&mut self) {
-        canonical::dropped(libc::STDIN_FILENO);
+        handles::dropped(libc::STDIN_FILENO);
     }
 }
 
@@ -127,7 +137,7 @@ pub struct Output(pub c_int);
 
 impl Drop for Output {
     fn drop(&mut self) {
-        canonical::dropped(self.0);
+        handles::dropped(self.0);
     }
 }
 
@@ -143,13 +153,12 @@ impl OutputStream for Output {
     }
 
     fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
-        canonical::reached(self.0);
+        handles::reached(self.0)?;
         write(self.0, &bytes)
     }
 
     fn flush(&mut self) -> StreamResult<()> {
-        canonical::reached(self.0);
-        Ok(())
+        handles::reached(self.0)
     }
 
     async fn blocking_write_and_flush(&mut self, bytes: Bytes) -> StreamResult<()> {
