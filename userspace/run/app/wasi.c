@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * Runs a WASI app inside the runner. Its reads and writes are ioctls made on its
+ * Runs a WASI app inside the runner. Its reads and writes are system calls on its
  * own thread, so nothing is read ahead of it, and nothing stands in between.
  */
 
@@ -36,22 +36,27 @@ void app_begin(void)
 		input_start(current);
 }
 
-static ssize_t read_pipe(void *buf, size_t len, bool wait)
+/* Not RECEIVE, because an ioctl costs more in the kernel's security hooks. */
+static ssize_t read_waiting(void *buf, size_t len)
 {
-	ssize_t done;
+	ssize_t done = TEMP_FAILURE_RETRY(read(current->endpoint, buf, len));
 
-	if (!wait && len && poll(&(struct pollfd){ current->endpoint, POLLIN }, 1, 0) <= 0)
-		return -EAGAIN;
-	done = TEMP_FAILURE_RETRY(read(current->endpoint, buf, len));
 	return done < 0 ? -errno : done;
 }
 
-static ssize_t read_endpoint(void *buf, size_t len, bool wait)
+static ssize_t read_pipe_now(void *buf, size_t len)
+{
+	if (len && poll(&(struct pollfd){ current->endpoint, POLLIN }, 1, 0) <= 0)
+		return -EAGAIN;
+	return read_waiting(buf, len);
+}
+
+static ssize_t read_endpoint_now(void *buf, size_t len)
 {
 	struct vyoma_io io = {
 		.buf = (uintptr_t)buf,
 		.len = len < INT_MAX ? len : INT_MAX,
-		.flags = wait ? 0 : VYOMA_IO_NOWAIT,
+		.flags = VYOMA_IO_NOWAIT,
 	};
 	int done = TEMP_FAILURE_RETRY(ioctl(current->endpoint, VYOMA_IOC_RECEIVE, &io));
 
@@ -60,7 +65,9 @@ static ssize_t read_endpoint(void *buf, size_t len, bool wait)
 
 ssize_t app_read(void *buf, size_t len, bool wait)
 {
-	return current->standalone ? read_pipe(buf, len, wait) : read_endpoint(buf, len, wait);
+	if (wait)
+		return read_waiting(buf, len);
+	return current->standalone ? read_pipe_now(buf, len) : read_endpoint_now(buf, len);
 }
 
 /* Output that nobody reads ends the app, as it would end any program. */
