@@ -36,11 +36,11 @@ static bool is_blocked(const struct unit *unit)
 	return false;
 }
 
-static void advance(struct unit *unit)
+static void advance(struct unit *unit, int64_t now)
 {
-	if (unit->deadline <= vyoma_now_ms())
+	if (unit->deadline <= now)
 		unit_event(unit, ON_TIMEOUT);
-	if (unit->ready_by <= vyoma_now_ms()) {
+	if (unit->ready_by <= now) {
 		unit->late = true;
 		unit->ready_by = VYOMA_NEVER;
 	}
@@ -107,18 +107,29 @@ static int64_t stop_in_turn(void)
 	return VYOMA_NEVER;
 }
 
+/* Whether nothing is to be done for it until its next event. */
+static bool is_at_rest(const struct unit *unit)
+{
+	return unit->deadline == VYOMA_NEVER && unit->ready_by == VYOMA_NEVER &&
+	       unit->state != WAITING && !(unit->removed && unit->state == STOPPED);
+}
+
 /* Does what is due, and returns when to come back. */
 int64_t order_advance(void)
 {
-	int64_t next = VYOMA_NEVER;
-	struct unit *unit;
+	int64_t now = vyoma_now_ms(), next = VYOMA_NEVER;
+	struct unit *unit, *later;
 
-	for_each_unit(unit)
-		advance(unit);
+	TAILQ_FOREACH(unit, &units.pending, pending)
+		advance(unit, now);
 	if (vyomad.shutting_down)
 		next = stop_in_turn();
-	for_each_unit(unit)
+	for (unit = TAILQ_FIRST(&units.pending); unit; unit = later) {
+		later = TAILQ_NEXT(unit, pending);
 		next = sooner(next, sooner(unit->deadline, unit->ready_by));
+		if (is_at_rest(unit))
+			unit_set_pending(unit, false);
+	}
 	return next;
 }
 

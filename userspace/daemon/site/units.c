@@ -64,9 +64,8 @@ static void forget(struct unit *unit)
 /* Forgets the units that have lost their rows, once they have stopped. */
 void site_forget_removed(void)
 {
-	for (size_t i = units.count; i--;) {
-		struct unit *unit = units.items[i];
-
+	for (struct unit *unit = TAILQ_FIRST(&units.pending), *later; unit; unit = later) {
+		later = TAILQ_NEXT(unit, pending);
 		if (unit->removed && unit->state == STOPPED && !unit->upgrading)
 			forget(unit);
 	}

@@ -7,6 +7,12 @@
 struct unit_list {
 	struct unit **items;
 	size_t count;
+
+	/*
+	 * Those that may need something of the event loop, in the same order. The loop visits
+	 * only these, so that a turn of it costs no more for all the apps that just run.
+	 */
+	TAILQ_HEAD(unit_queue, unit) pending;
 };
 
 extern struct unit_list units;
@@ -17,6 +23,7 @@ extern struct unit_list units;
 
 struct unit *unit_find(const char *name);
 void unit_list_add(struct unit *unit);
-void unit_list_remove(const struct unit *unit);
+void unit_list_remove(struct unit *unit);
+void unit_set_pending(struct unit *unit, bool is_pending);
 
 #endif

@@ -2,6 +2,8 @@
 #ifndef VYOMAD_UNIT_TYPES_H
 #define VYOMAD_UNIT_TYPES_H
 
+#include <sys/queue.h>
+
 #include "daemon/unit/instance.h"
 #include "daemon/unit/life.h"
 #include "lib/config/package.h"
@@ -32,6 +34,11 @@ struct unit {
 	int64_t ready_by; /* after which nobody waits for it any longer */
 	bool late;
 	unsigned int failures;
+
+	/* For list.c. */
+	uint64_t rank; /* higher for one that starts later */
+	bool is_pending;
+	TAILQ_ENTRY(unit) pending;
 };
 
 /* The one that its latest instance does not use. */

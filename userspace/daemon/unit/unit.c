@@ -9,6 +9,7 @@
 #include "daemon/base/state.h"
 #include "daemon/unit/binding.h"
 #include "daemon/unit/launch.h"
+#include "daemon/unit/list.h"
 #include "daemon/unit/unit.h"
 #include "lib/client/endpoint.h"
 
@@ -256,6 +257,7 @@ void unit_event(struct unit *unit, enum life_event event)
 	};
 	struct life_step step = life_table[unit->state][event];
 
+	unit_set_pending(unit, true);
 	if (event == ON_TIMEOUT || (step.action != IGNORE && step.next != unit->state))
 		unit->deadline = VYOMA_NEVER;
 	if (step.action == IGNORE)
