@@ -77,4 +77,32 @@ TEST(escaping_keeps_text_and_nothing_else)
 	}
 }
 
+/* Long enough for several blocks of ASCII, and for a character to span two calls of the decoder. */
+TEST(one_bad_character_is_found_anywhere)
+{
+	static const char *const good[] = { "a", " ", "~", "\t", "\u00e9", "\u20ac", "\U0001f600" };
+	static const char *const bad[] = { "",	       "\x1f",	   "\x7f",
+					   "\n",       "\xff",	   "\xc3",
+					   "\xe2\x82", "\xc2\x9b", "\xe2\x80\xae",
+					   "\xc0\xaf" };
+
+	for (int round = 0; round < 20000; round++) {
+		unsigned int count = 1 + below(round % 8 ? 50 : 400), place = below(2 * count);
+		unsigned int kinds = below(2) ? 4 : ARRAY_SIZE(good);
+		char text[2048], *end = text, *shown;
+
+		for (unsigned int i = 0; i < count; i++) {
+			const char *next = i == place ? bad[below(ARRAY_SIZE(bad))] :
+							good[below(kinds)];
+
+			/* The empty one stands for a NUL. */
+			end = stpcpy(end, next) + !*next;
+		}
+		shown = vyoma_escape(text, end - text);
+		ASSERT_EQ(place >= count, vyoma_is_printable(text, end - text));
+		ASSERT_EQ(place >= count, !strchr(shown, '\\'));
+		free(shown);
+	}
+}
+
 TEST_HARNESS_MAIN

@@ -72,11 +72,9 @@ void vyoma_log_free(struct vyoma_log *log)
 }
 
 /* A line that is too long for a small log is split. */
-void vyoma_log_line(struct vyoma_log *log, const char *tag, const char *text, size_t len)
+static void add_line(struct vyoma_log *log, const char *tag, const char *rest, size_t left)
 {
-	__cleanup(freep) char *shown = vyoma_escape(text, len);
-	size_t left = strlen(shown), most = log->capacity - VYOMA_LOG_HEAD_MAX;
-	const char *rest = shown;
+	size_t most = log->capacity - VYOMA_LOG_HEAD_MAX;
 
 	do {
 		size_t piece = vyoma_log_piece(rest, left, most);
@@ -91,6 +89,19 @@ void vyoma_log_line(struct vyoma_log *log, const char *tag, const char *text, si
 		rest += piece;
 		left -= piece;
 	} while (left);
+}
+
+void vyoma_log_line(struct vyoma_log *log, const char *tag, const char *text, size_t len)
+{
+	char *shown;
+
+	if (vyoma_is_printable(text, len)) {
+		add_line(log, tag, text, len);
+		return;
+	}
+	shown = vyoma_escape(text, len);
+	add_line(log, tag, shown, strlen(shown));
+	free(shown);
 }
 
 void vyoma_log_note(struct vyoma_log *log, const char *format, ...)

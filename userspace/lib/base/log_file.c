@@ -19,12 +19,24 @@
 
 char *vyoma_log_head(char *out, const char *tag)
 {
+	/* The C library's formatting costs more than all else that is done for a line. */
+	static _Thread_local char date[sizeof("2026-01-31T23:59:59.")];
+	static _Thread_local time_t second = -1;
 	struct timespec now;
+	unsigned int us;
 	struct tm utc;
 
 	clock_gettime(CLOCK_REALTIME, &now);
-	out += strftime(out, VYOMA_LOG_HEAD_MAX, "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &utc));
-	return out + sprintf(out, ".%06ldZ %s ", now.tv_nsec / 1000, tag);
+	if (now.tv_sec != second)
+		strftime(date, sizeof(date), "%Y-%m-%dT%H:%M:%S.", gmtime_r(&now.tv_sec, &utc));
+	second = now.tv_sec;
+	out = mempcpy(out, date, sizeof(date) - 1);
+	us = now.tv_nsec / 1000;
+	for (int digit = 6; digit--; us /= 10)
+		out[digit] = (char)('0' + us % 10);
+	out = stpcpy(stpcpy(out + 6, "Z "), tag);
+	*out = ' ';
+	return out + 1;
 }
 
 static void close_file(struct vyoma_log_file *log)
@@ -46,7 +58,11 @@ static int open_file(struct vyoma_log_file *log)
 	log->fd = open(log->path, flags, 0640);
 	if (log->fd < 0 && errno == ENOENT && !vyoma_make_folders(dirname(folder), 0700))
 		log->fd = open(log->path, flags, 0640);
-	return log->fd < 0 ? vyoma_cannot_write(log->path) : 0;
+	if (log->fd < 0 || fstat(log->fd, &st))
+		return vyoma_cannot_write(log->path);
+	log->device = st.st_dev;
+	log->inode = st.st_ino;
+	return 0;
 }
 
 static int rotate(const struct vyoma_log_file *log)
@@ -76,17 +92,15 @@ static off_t lock(struct vyoma_log_file *log, size_t len)
 {
 	for (int tries = 0; tries < 8; tries++) {
 		int err = log->fd < 0 ? open_file(log) : 0;
-		struct stat held, named;
+		struct stat named;
 
 		err = err ?: wait_for_lock(log);
 		if (err)
 			return err;
-		if (fstat(log->fd, &held))
-			return vyoma_cannot_write(log->path);
-		if (!stat(log->path, &named) && named.st_ino == held.st_ino &&
-		    named.st_dev == held.st_dev) {
-			if (held.st_size + len <= log->half)
-				return held.st_size;
+		if (!stat(log->path, &named) && named.st_ino == log->inode &&
+		    named.st_dev == log->device) {
+			if (named.st_size + len <= log->half)
+				return named.st_size;
 			err = rotate(log);
 			if (err)
 				return err;

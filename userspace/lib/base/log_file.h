@@ -11,6 +11,8 @@ struct vyoma_log_file {
 	char *path;
 	uint64_t half; /* the size of each file */
 	int fd;
+	dev_t device; /* of the file that is open */
+	ino_t inode;
 	const char *time; /* of the first line that is being written, if there is one */
 	bool in_gap; /* lines have been lost, and that may not be marked yet */
 	unsigned long lost; /* those of them that could not be added to the shared count */

@@ -159,30 +159,101 @@ static bool reorders(wchar_t c)
 	return (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
 }
 
+static bool is_safe(wchar_t c)
+{
+	return (c >= ' ' && c <= '~') || c == '\t' || (iswprint(c) && !reorders(c));
+}
+
+/* Makes this thread read text as UTF-8, and returns the locale to go back to. */
+static locale_t use_utf8(void)
+{
+	static _Thread_local locale_t utf8;
+
+	if (!utf8)
+		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	return uselocale(utf8);
+}
+
+/* Compares 16 bytes at once, on any CPU for which the compiler knows how. */
+static bool is_ascii_block(const char *text)
+{
+	typedef unsigned char block __attribute__((vector_size(16)));
+	uint64_t halves[2];
+	block bytes;
+
+	memcpy(&bytes, text, sizeof(bytes));
+	bytes = (block)((block)(bytes - ' ') > '~' - ' ') & (block)(bytes != '\t');
+	memcpy(halves, &bytes, sizeof(halves));
+	return !(halves[0] | halves[1]);
+}
+
+/* Returns how much of the start of @text is printable ASCII and tabs. */
+static size_t ascii_run(const char *text, size_t len)
+{
+	size_t run = 0;
+
+	while (run + 16 <= len && is_ascii_block(text + run))
+		run += 16;
+	/* The last block overlaps the one before. */
+	if (run && run + 16 > len && is_ascii_block(text + len - 16))
+		return len;
+	while (run < len && ((text[run] >= ' ' && text[run] <= '~') || text[run] == '\t'))
+		run++;
+	return run;
+}
+
+/* It decodes many characters in a call, since one at a time takes several times as long. */
+static bool is_safe_utf8(const char *text, const char *end)
+{
+	mbstate_t state = {};
+	wchar_t wide[256];
+
+	while (text < end) {
+		size_t left = end - text, room = ARRAY_SIZE(wide);
+		size_t count = mbsnrtowcs(wide, &text, left < room ? left : room, room, &state);
+
+		/* It stops at a NUL, and then sets the pointer to NULL. */
+		if (count == (size_t)-1 || !text)
+			return false;
+		for (size_t i = 0; i < count; i++)
+			if (!is_safe(wide[i]))
+				return false;
+	}
+	return mbsinit(&state);
+}
+
+bool vyoma_is_printable(const char *text, size_t len)
+{
+	size_t ascii = ascii_run(text, len);
+	locale_t before;
+	bool safe;
+
+	if (ascii == len)
+		return true;
+	before = use_utf8();
+	safe = is_safe_utf8(text + ascii, text + len);
+	uselocale(before);
+	return safe;
+}
+
 /* Returns the length of the run of ASCII, or the one other character, that is safe to show. */
 static size_t printable(const char *text, size_t len)
 {
-	size_t size = 0;
+	size_t size = ascii_run(text, len);
 	wchar_t c;
 
-	while (size < len && ((text[size] >= ' ' && text[size] <= '~') || text[size] == '\t'))
-		size++;
 	if (size)
 		return size;
 	size = mbrtowc(&c, text, len, &(mbstate_t){});
-	return size && size <= len && iswprint(c) && !reorders(c) ? size : 0;
+	return size && size <= len && is_safe(c) ? size : 0;
 }
 
 /* Returns @text with all but tabs and printable UTF-8 as \xNN, to be freed. */
 char *vyoma_escape(const char *text, size_t len)
 {
-	static _Thread_local locale_t utf8;
 	char *shown = vyoma_need(malloc(4 * len + 1)), *out = shown;
-	locale_t before;
+	locale_t before = use_utf8();
 
-	if (!utf8)
-		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-	before = uselocale(utf8);
 	while (len) {
 		size_t size = printable(text, len);
 

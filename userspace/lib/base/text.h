@@ -29,6 +29,8 @@ const char *vyoma_decimal(char space[VYOMA_DECIMAL_SIZE], uint64_t number);
 
 const char *vyoma_size_text(char out[VYOMA_SIZE_TEXT], uint64_t bytes);
 
+/* Whether vyoma_escape() would leave it as it is. This is much the faster of the two. */
+bool vyoma_is_printable(const char *text, size_t len);
 char *vyoma_escape(const char *text, size_t len);
 uint32_t vyoma_fingerprint(const char *text);
 

@@ -33,8 +33,12 @@ static enum vyoma_level level_of(const char *text, size_t len)
 	len -= bracket;
 	for (int level = 0; level < VYOMA_LEVEL_COUNT; level++) {
 		const char *word = vyoma_level_word(level);
-		size_t at = strlen(word);
+		size_t at;
 
+		/* Most lines are ruled out by their first letter, in either case. */
+		if (!len || (text[0] | 0x20) != word[0])
+			continue;
+		at = strlen(word);
 		if (len <= at || strncasecmp(text, word, at) != 0)
 			continue;
 		if (level == VYOMA_LEVEL_WARN && len > at + 3 && !strncasecmp(text + at, "ing", 3))
