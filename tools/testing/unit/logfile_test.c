@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Seeking in a log must give what reading all of it gives. */
 
+#include <ctype.h>
 #include <kselftest_harness.h>
 
 #include "../random.h"
@@ -88,6 +89,27 @@ TEST_F(log, seeking_gives_the_last_lines_of_a_whole_read)
 			ASSERT_STREQ(all.items[all.count - i], last.items[last.count - i]);
 		vyoma_strings_clear(&all);
 		vyoma_strings_clear(&last);
+	}
+}
+
+TEST_F(log, a_wrong_byte_in_the_time_is_damage)
+{
+	for (int at = 0; at <= VYOMA_LOG_TIME_LEN; at++) {
+		for (int above = 0; above <= 1; above++) {
+			char line[] = "2026-01-01T00:00:00.000000Z info text\n";
+			struct logfile log = { .path = self->path };
+			struct vyoma_strings lines;
+
+			if (isdigit(line[at]))
+				line[at] = above ? '9' + 1 : '0' - 1;
+			else
+				line[at] += above ? 1 : -1;
+			ASSERT_EQ(0, vyoma_file_replace(self->folder, "a.log", line));
+			lines = read_rest(&log);
+			ASSERT_EQ(1, lines.count);
+			ASSERT_STREQ("gap", lines.items[0]);
+			vyoma_strings_clear(&lines);
+		}
 	}
 }
 

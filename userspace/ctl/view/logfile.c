@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Reads one app's log, while it is being written and rotated. */
 
-#include <ctype.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -10,6 +9,9 @@
 #include "lib/base/log.h"
 #include "lib/base/text.h"
 #include "lib/config/boot.h"
+
+/* The time, and the space after it. */
+#define HEAD_LEN (VYOMA_LOG_TIME_LEN + 1)
 
 /* More than any few lines that are worth showing in a status. */
 #define TAIL_BYTES 16384
@@ -53,14 +55,21 @@ static bool next_file(struct logfile *log)
 	return true;
 }
 
-static bool has_time(const char *line)
+static bool has_time(const char *line, size_t len)
 {
-	static const char shape[] = "0000-00-00T00:00:00.000000Z ";
+	/* The lowest that each byte can be, and how far above that. */
+	static const char lowest[] = "0000-00-00T00:00:00.000000Z ";
+	static const char range[] = "9999099099099099099099999900";
+	unsigned char wrong = 0;
 
-	for (size_t at = 0; shape[at]; at++)
-		if (shape[at] == '0' ? !isdigit((unsigned char)line[at]) : line[at] != shape[at])
-			return false;
-	return true;
+	if (len < HEAD_LEN)
+		return false;
+	/* Two overlapping halves and no early exit, so that the compiler compares 16 at once. */
+	for (size_t half = 0; half <= HEAD_LEN - 16; half += HEAD_LEN - 16)
+		for (size_t at = 0; at < 16; at++)
+			wrong |= (unsigned char)(line[half + at] - lowest[half + at]) >
+				 (unsigned char)(range[half + at] - '0');
+	return !wrong;
 }
 
 static bool is_before(const char *line, const char *time)
@@ -71,17 +80,7 @@ static bool is_before(const char *line, const char *time)
 /* Whether a writer could have made this line: a time, and then text that is safe to show. */
 static bool is_sound(const char *line, size_t len)
 {
-	__cleanup(freep) char *shown = NULL;
-	size_t at = VYOMA_LOG_TIME_LEN + 1;
-
-	if (!has_time(line))
-		return false;
-	while (line[at] >= ' ' && line[at] <= '~')
-		at++;
-	if (at == len)
-		return true;
-	shown = vyoma_escape(line + at, len - at);
-	return strlen(shown) == len - at;
+	return has_time(line, len) && vyoma_is_printable(line + HEAD_LEN, len - HEAD_LEN);
 }
 
 /* In place of a run of damaged lines, with the time of the line before them. */
@@ -100,7 +99,7 @@ static bool read_line(struct logfile *log)
 
 	if (!log->file)
 		return false;
-	clearerr(log->file);
+	clearerr_unlocked(log->file);
 	while ((len = getline(&log->line, &log->capacity, log->file)) > 0) {
 		bool was_damaged = log->damaged;
 
@@ -167,12 +166,35 @@ static off_t skip_old_lines(struct logfile *log)
 	off_t at = 0;
 
 	for (;; at += PROBE_STEP) {
+		ssize_t len;
+
 		enter(log, at);
-		if (getline(&log->line, &log->capacity, log->file) < 0 || !has_time(log->line) ||
-		    !is_before(log->line, log->since) || is_before(log->line, before))
+		len = getline(&log->line, &log->capacity, log->file);
+		if (len < 0 || !has_time(log->line, len) || !is_before(log->line, log->since) ||
+		    is_before(log->line, before))
 			return at ? at - PROBE_STEP : 0;
 		memcpy(before, log->line, VYOMA_LOG_TIME_LEN);
 	}
+}
+
+/* Returns the offset after the old lines at @at, or of a very long one among them. */
+static off_t pass_old_lines(const struct logfile *log, off_t at)
+{
+	static char block[65536];
+	const char *line, *end;
+
+	do {
+		ssize_t len = pread(fileno(log->file), block, sizeof(block), at);
+
+		if (len <= 0)
+			break;
+		line = block;
+		while ((end = memchr(line, '\n', block + len - line)) &&
+		       is_before(line, log->since))
+			line = end + 1;
+		at += line - block;
+	} while (!end && line != block);
+	return at;
 }
 
 /* Returns the offset of the file's first line that is recent enough, or else of its end. */
@@ -185,10 +207,11 @@ static off_t find_since(struct logfile *log)
 	posix_fadvise(fileno(log->file), 0, 0, POSIX_FADV_RANDOM);
 	enter(log, skip_old_lines(log));
 	posix_fadvise(fileno(log->file), 0, 0, POSIX_FADV_NORMAL);
-	at = ftello(log->file);
+	at = pass_old_lines(log, ftello(log->file));
+	fseeko(log->file, at, SEEK_SET);
 	while ((len = getline(&log->line, &log->capacity, log->file)) > 0 &&
 	       log->line[len - 1] == '\n' &&
-	       (is_before(log->line, log->since) || !has_time(log->line)))
+	       (is_before(log->line, log->since) || !has_time(log->line, len)))
 		at += len;
 	return at;
 }
@@ -202,6 +225,15 @@ static size_t count_to_end(struct logfile *log)
 	return count;
 }
 
+/* Guesses how many bytes hold over @count lines, if the last @back have only @found. */
+static off_t further_back(off_t back, size_t found, size_t count, off_t size)
+{
+	/* With a margin, so that each look is longer than the last by at least that share. */
+	double guess = (double)back * 1.25 * ((double)count + 2) / ((double)found + 1);
+
+	return guess < (double)size ? (off_t)guess : size;
+}
+
 /*
  * Finds a place in the file with more than @count lines after it, or else its first line, and
  * leaves that in *@start. Returns how many lines it has counted from there.
@@ -213,7 +245,8 @@ static size_t find_last(struct logfile *log, size_t count, off_t *start)
 	*start = first;
 	if (count == SIZE_MAX)
 		return 0;
-	for (off_t back = 64 * ((off_t)count + 16);; back *= 4) {
+	/* The first look is a short one, to learn how long the lines are. */
+	for (off_t back = 4096;;) {
 		size_t found;
 
 		*start = size - back > first ? size - back : first;
@@ -221,6 +254,7 @@ static size_t find_last(struct logfile *log, size_t count, off_t *start)
 		found = count_to_end(log);
 		if (found > count || *start == first)
 			return found;
+		back = further_back(back, found, count, size);
 	}
 }
 

@@ -15,6 +15,13 @@
 /* Between looks at the keys and the clock, which a busy log must not keep waiting. */
 #define BATCH_LINES 64
 
+/* To the millisecond. */
+#define SHOWN_TIME_LEN 23
+#define TAG_WIDTH 5
+
+/* More than a printed line has beside its name, tag and text. */
+#define FRAMING_MAX 128
+
 struct source {
 	char name[VYOMA_NAME_SIZE]; /* first, so that a name can stand for it in a search */
 	size_t index;
@@ -28,6 +35,8 @@ struct logs {
 	int name_width, notifier;
 	bool all, json, colour;
 	const char *since;
+	char *out; /* the line that is being printed */
+	size_t out_size;
 
 	/* While logs_open() runs: how many lines are wanted, and how many lie ahead in all. */
 	bool seeking;
@@ -155,24 +164,92 @@ static void look_at_changes(struct logs *logs)
 	}
 }
 
-static void print_line(const struct logs *logs, const struct source *source)
-{
-	const char *tag = source->log.line + VYOMA_LOG_TIME_LEN + 1, *text = strchrnul(tag, ' ');
-	int tag_len = (int)(text - tag);
-	const char *style = tag[0] == 'e' ? "31" : tag[0] == 'w' ? "33" : tag[0] == 'i' ? "0" : "2";
+/* The parts of a sound line: "TIME TAG text". */
+struct parts {
+	const char *time, *tag, *text;
+	size_t tag_len, text_len;
+};
 
-	text += !!*text;
-	if (logs->json)
-		json_print_line(json_pack("{s:s#,s:s,s:s#,s:o}", "time", source->log.line,
-					  VYOMA_LOG_TIME_LEN, "name", source->name, "level", tag,
-					  tag_len, "text", json_text(text, strlen(text))));
-	else if (logs->colour)
-		printf("\033[2m%.23sZ\033[0m \033[%dm%-*s\033[0m \033[%sm%-5.*s %s\033[0m\n",
-		       source->log.line, 32 + (int)(source->index % 5), logs->name_width,
-		       source->name, style, tag_len, tag, text);
-	else
-		printf("%.23sZ %-*s %-5.*s %s\n", source->log.line, logs->name_width, source->name,
-		       tag_len, tag, text);
+static struct parts parts_of(const char *line)
+{
+	const char *tag = line + VYOMA_LOG_TIME_LEN + 1, *end = strchrnul(tag, ' ');
+	const char *text = end + !!*end;
+
+	return (struct parts){ line, tag, text, end - tag, strlen(text) };
+}
+
+static char *put_padded(char *out, const char *text, size_t len, size_t width)
+{
+	out = mempcpy(out, text, len);
+	for (; len < width; len++)
+		*out++ = ' ';
+	return out;
+}
+
+/* A sound line is UTF-8, and has no control character but tabs. */
+static char *put_json_text(char *out, const char *text, size_t len)
+{
+	for (const char *end = text + len;; text++) {
+		size_t plain = strcspn(text, "\"\\\t");
+
+		if (plain >= (size_t)(end - text))
+			return mempcpy(out, text, end - text);
+		out = mempcpy(out, text, plain);
+		text += plain;
+		*out++ = '\\';
+		*out++ = (char)(*text == '\t' ? 't' : *text);
+	}
+}
+
+static char *put_json(char *out, const char *name, const struct parts *line)
+{
+	out = mempcpy(stpcpy(out, "{\"time\":\""), line->time, VYOMA_LOG_TIME_LEN);
+	out = stpcpy(stpcpy(out, "\",\"name\":\""), name);
+	out = put_json_text(stpcpy(out, "\",\"level\":\""), line->tag, line->tag_len);
+	out = put_json_text(stpcpy(out, "\",\"text\":\""), line->text, line->text_len);
+	return stpcpy(out, "\"}\n");
+}
+
+static char *put_plain(char *out, const char *name, size_t width, const struct parts *line)
+{
+	out = stpcpy(mempcpy(out, line->time, SHOWN_TIME_LEN), "Z ");
+	out = put_padded(out, name, strlen(name), width + 1);
+	out = put_padded(out, line->tag, line->tag_len, TAG_WIDTH);
+	*out++ = ' ';
+	out = mempcpy(out, line->text, line->text_len);
+	*out++ = '\n';
+	return out;
+}
+
+static void print_coloured(const struct logs *logs, const struct source *source,
+			   const struct parts *line)
+{
+	char level = line->tag[0];
+	const char *style = level == 'e' ? "31" : level == 'w' ? "33" : level == 'i' ? "0" : "2";
+
+	printf("\033[2m%.*sZ\033[0m \033[%dm%-*s\033[0m \033[%sm%-*.*s %s\033[0m\n", SHOWN_TIME_LEN,
+	       line->time, 32 + (int)(source->index % 5), logs->name_width, source->name, style,
+	       TAG_WIDTH, (int)line->tag_len, line->tag, line->text);
+}
+
+/* A program may read millions of lines, for which printf() and a JSON library are too slow. */
+static void print_line(struct logs *logs, const struct source *source)
+{
+	struct parts line = parts_of(source->log.line);
+	size_t most = FRAMING_MAX + VYOMA_NAME_SIZE + 2 * (line.tag_len + line.text_len);
+	char *end;
+
+	if (logs->colour && !logs->json) {
+		print_coloured(logs, source, &line);
+		return;
+	}
+	if (most > logs->out_size) {
+		logs->out = vyoma_need(realloc(logs->out, most));
+		logs->out_size = most;
+	}
+	end = logs->json ? put_json(logs->out, source->name, &line) :
+			   put_plain(logs->out, source->name, logs->name_width, &line);
+	fwrite_unlocked(logs->out, 1, end - logs->out, stdout);
 }
 
 void logs_print(struct logs *logs, size_t most)
