@@ -34,36 +34,52 @@ static bool completes_prompt(struct frame *frame, char c)
 	return frame->awaited && !*frame->awaited;
 }
 
+/* Writes what one byte makes, and returns the end of that. */
+static char *put_byte(struct frame *frame, char *at, char c)
+{
+	bool line_end = c == '\r' || c == '\n';
+	bool ended_already = (frame->after_cr && c == '\n') || (frame->after_prompt && line_end);
+	bool partial = take_doubt(frame, 1) || frame_doubts_prompt(frame);
+
+	frame->after_cr = c == '\r';
+	frame->after_prompt = false;
+	if (ended_already)
+		return at;
+	if (!frame->in_line) {
+		at = put_mark(at, partial);
+		frame->partial = partial;
+		frame->awaited = frame->prompt;
+	}
+	if (!line_end) {
+		*at++ = c;
+		frame->after_prompt = completes_prompt(frame, c);
+	}
+	frame->in_line = !line_end && !frame->after_prompt;
+	if (!frame->in_line)
+		*at++ = '\n';
+	return at;
+}
+
 /*
  * Every line gets its mark here, and none is held: the kernel keeps an unfinished
  * one, and drops and counts one that is too long, as it does for any message.
  */
 size_t frame_text(struct frame *frame, char *out, const char *bytes, size_t len)
 {
+	const char *end = bytes + len;
 	char *at = out;
 
-	for (const char *c = bytes; c < bytes + len; c++) {
-		bool line_end = *c == '\r' || *c == '\n';
-		bool ended_already = (frame->after_cr && *c == '\n') ||
-				     (frame->after_prompt && line_end);
-		bool partial = take_doubt(frame, 1) || frame_doubts_prompt(frame);
+	while (bytes < end) {
+		/* Once a line cannot be the prompt, only its end matters. */
+		if (frame->in_line && !frame->awaited) {
+			size_t run = vyoma_find_break(bytes, end - bytes);
 
-		frame->after_cr = *c == '\r';
-		frame->after_prompt = false;
-		if (ended_already)
-			continue;
-		if (!frame->in_line) {
-			at = put_mark(at, partial);
-			frame->partial = partial;
-			frame->awaited = frame->prompt;
+			take_doubt(frame, run);
+			at = mempcpy(at, bytes, run);
+			bytes += run;
 		}
-		if (!line_end) {
-			*at++ = *c;
-			frame->after_prompt = completes_prompt(frame, *c);
-		}
-		frame->in_line = !line_end && !frame->after_prompt;
-		if (!frame->in_line)
-			*at++ = '\n';
+		if (bytes < end)
+			at = put_byte(frame, at, *bytes++);
 	}
 	return at - out;
 }
