@@ -6,7 +6,7 @@ BENCH := $(TESTING)/bench
 ICEORYX_FLAGS = $(addprefix -isystem ,$(wildcard /usr/include/iceoryx/v*))
 
 .PHONY: bench-programs
-bench-programs: $(addprefix $(BENCH)/,bench bus forks plug callers talker riser large.wasm dbus-broker \
+bench-programs: $(addprefix $(BENCH)/,bench bus forks plug callers printer talker riser large.wasm dbus-broker \
 	$(foreach app,talker talker2 riser,$(app).wasm $(app).cwasm)) $(TESTING)/apps/versions.wasm
 bench-programs: $(addprefix $(BENCH)/,request iceoryx mosquitto nats-server \
 	$(if $(shell command -v micromamba),zenoh))
