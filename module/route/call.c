@@ -84,12 +84,22 @@ static void settle(struct work_struct *work)
 	vyoma_call_put(call);
 }
 
-/* Tells @app that its call went nowhere. With no call to bound it, the line is like any notice. */
+/* Tells @app that its call went nowhere. Past a limit there is no call, and so no sure room. */
 static int refuse_call(struct vyoma_app *app, const struct vyoma_head *head, enum vyoma_drop reason)
 {
-	struct vyoma_chunk *failure = vyoma_chunk_alloc(
-		NULL, VYOMA_KIND_FAILURE, VYOMA_FAILURE_SIZE(head->tag_len), GFP_KERNEL_ACCOUNT);
+	struct vyoma_chunk *failure;
+	struct vyoma_call *call;
 
+	if (!head->too_long && atomic_read(vyoma_app_calls(app)) < VYOMA_CALLS_MAX) {
+		call = vyoma_call_new(app, head, settle);
+		if (!call)
+			return -ENOMEM;
+		atomic_long_inc(&app->entry->calls_made);
+		fail(call, vyoma_drop_word(reason));
+		return 0;
+	}
+	failure = vyoma_chunk_alloc(NULL, VYOMA_KIND_FAILURE, VYOMA_FAILURE_SIZE(head->tag_len),
+				    GFP_KERNEL_ACCOUNT);
 	if (!failure)
 		return -ENOMEM;
 	atomic_long_inc(&app->entry->calls_made);

@@ -293,6 +293,18 @@ TEST(all_outcomes_of_the_most_calls_reach_a_small_inbox)
 	EXPECT_EQ(0, usage_of("a").calls);
 }
 
+TEST(refused_calls_have_their_outcomes_in_a_full_inbox)
+{
+	int a = app("a");
+
+	fill(app("filler"), "a");
+	for (int i = 0; i < VYOMA_CALLS_MAX; i++)
+		say(a, "@nobody?%032d: x\n", i);
+	say(a, "@supervisor: version\n");
+	EXPECT_EQ(VYOMA_CALLS_MAX, count_of(heard_all(a), ":not-running\n"));
+	EXPECT_NO_EVENT("reason=full");
+}
+
 TEST(a_call_that_makes_way_for_newer_lines_fails)
 {
 	struct vyoma_register reg = AS("b", VYOMA_APP_DROP_OLDEST);
