@@ -25,6 +25,14 @@ lock() {
 	flock "$fd"
 }
 
+# Keeps two builds out of one checkout, and lets those of other checkouts run.
+lock_checkout() {
+	local fd
+
+	exec {fd}<"$top"
+	flock "$fd"
+}
+
 as_root() {
 	if [ "$(id -u)" = 0 ]; then
 		"$@"
