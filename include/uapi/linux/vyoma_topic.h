@@ -42,6 +42,9 @@ static inline const char *vyoma_pattern_parse(struct vyoma_pattern *pattern, con
 		pattern->text[i] = c;
 	}
 	pattern->text[len] = '\0';
+	/* Every topic has a first level, so these two are one pattern, and must cover each other. */
+	if (VYOMA_IS(text, len, "+/#"))
+		__builtin_memcpy(pattern->text, "#", sizeof("#"));
 	return NULL;
 }
 

@@ -10,8 +10,19 @@
 
 #include "../random.h"
 
-#define NAME "[A-Za-z0-9_-]+(/[A-Za-z0-9_-]+)?"
+#define PART "[A-Za-z0-9_-]+"
+#define NAME "(" PART "(/" PART ")?)"
+#define HEAD "^@(((/" PART ")+)|" NAME "(\\?" NAME "|#([0-9]+))?): ?"
 #define ROUNDS 50000
+
+/* The groups of HEAD. */
+enum {
+	TOPIC = 2,
+	TARGET = 4,
+	TAG = 7,
+	ID = 9,
+	GROUPS
+};
 
 TEST(every_byte_folds_or_is_refused)
 {
@@ -37,46 +48,91 @@ TEST(a_name_has_at_most_128_bytes)
 	EXPECT_FALSE(vyoma_name_parse(&name, text, 0));
 }
 
+/* @parts are the grammar's groups. */
+static bool head_agrees(const struct vyoma_head *head, const char *line, const regmatch_t *parts)
+{
+	const regmatch_t *target = &parts[parts[TOPIC].rm_so > 0 ? TOPIC : TARGET];
+
+	for (int i = 1; i < target->rm_eo; i++)
+		if (head->target.text[i - 1] != (line[i] == '_' ? '-' : tolower(line[i])))
+			return false;
+	if (head->target.len != target->rm_eo - 1 || head->target.text[head->target.len] ||
+	    head->too_long)
+		return false;
+	if (parts[TAG].rm_so > 0)
+		return head->to == VYOMA_TO_CALL && head->tag == line + parts[TAG].rm_so &&
+		       head->tag_len == parts[TAG].rm_eo - parts[TAG].rm_so;
+	if (parts[ID].rm_so > 0)
+		return head->to == VYOMA_TO_ANSWER &&
+		       head->id == strtoull(line + parts[ID].rm_so, NULL, 10);
+	return head->to == (parts[TOPIC].rm_so > 0 ? VYOMA_TO_TOPIC : VYOMA_TO_NAME);
+}
+
 TEST(heads_match_the_grammar)
 {
-	regmatch_t match[2];
+	static const char *const starts[] = { "@", "@", "@/", "@/a", "@a?", "@a#", "@a/b#1", "a" };
+	int messages[VYOMA_TO_ANSWER + 1] = {};
+	regmatch_t parts[GROUPS];
 	regex_t grammar;
-	int messages = 0;
 
-	ASSERT_EQ(0, regcomp(&grammar, "^@(" NAME "|(/[A-Za-z0-9_-]+)+): ?", REG_EXTENDED));
+	ASSERT_EQ(0, regcomp(&grammar, HEAD, REG_EXTENDED));
 	for (int round = 0; round < ROUNDS; round++) {
-		struct vyoma_head target = {};
-		char line[16];
-		int head;
+		struct vyoma_head head;
+		char line[24];
+		int len;
 
-		random_text(line, 1 + below(10), "aZ9_-/::  @\xc3");
-		line[0] = below(8) ? '@' : 'a';
-		head = vyoma_head_parse(&target, line, strlen(line));
-		if (regexec(&grammar, line, 2, match, 0)) {
-			ASSERT_LE(head, 0);
+		random_text(stpcpy(line, PICK(starts)), below(10),
+			    below(2) ? "aZ09_-//:::  ?#+@\xc3" : "a019/:: ");
+		len = vyoma_head_parse(&head, line, strlen(line));
+		if (regexec(&grammar, line, GROUPS, parts, 0)) {
+			ASSERT_TRUE(len == VYOMA_HEAD_PLAIN || (len < 0 && !strchr(line, ':')))
+			TH_LOG("'%s'", line);
 			continue;
 		}
-		ASSERT_EQ(match[0].rm_eo, head);
-		ASSERT_EQ(match[1].rm_eo - 1, target.target.len);
-		/* However it is cut, no start of it may pass for plain output. */
-		for (int len = 1; len < head; len++)
-			ASSERT_NE(VYOMA_HEAD_PLAIN, vyoma_head_parse(&target, line, len));
-		messages++;
+		ASSERT_TRUE(len == parts[0].rm_eo && head_agrees(&head, line, parts))
+		TH_LOG("'%s'", line);
+		messages[head.to]++;
+		/* However it is cut, it is undecided up to its colon. */
+		for (int cut = 1; cut < len; cut++)
+			ASSERT_EQ(line[cut - 1] == ':' ? cut : VYOMA_HEAD_UNDECIDED,
+				  vyoma_head_parse(&head, line, cut));
 	}
-	EXPECT_GT(messages, ROUNDS / 20);
+	EXPECT_GT(messages[VYOMA_TO_NAME], ROUNDS / 100);
+	for (int to = VYOMA_TO_TOPIC; to <= VYOMA_TO_ANSWER; to++)
+		EXPECT_GT(messages[to], ROUNDS / 100);
 	regfree(&grammar);
 }
 
 TEST(a_head_is_decided_within_its_limit)
 {
-	struct vyoma_head target;
-	char line[VYOMA_HEAD_MAX + 1];
+	static const struct {
+		const char *start;
+		int legal, longest; /* how many bytes can follow in a good message, and in any */
+	} forms[] = {
+		{ "@", 128, 128 }, { "@/", 128, 512 }, { "@a?", 32, 128 }, { "@a#", 19, 19 }
+	};
+	struct vyoma_head head;
+	char line[600];
 
-	random_text(line, VYOMA_HEAD_MAX, "a")[0] = '@';
-	EXPECT_EQ(VYOMA_HEAD_UNDECIDED, vyoma_head_parse(&target, line, 129));
-	EXPECT_EQ(VYOMA_HEAD_PLAIN, vyoma_head_parse(&target, line, 130));
-	line[129] = ':';
-	EXPECT_EQ(130, vyoma_head_parse(&target, line, 130));
+	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
+		for (int more = 1; more <= forms[i].longest + 1; more++) {
+			int len = (int)strlen(forms[i].start) + more;
+			bool message = more <= forms[i].longest;
+
+			random_text(stpcpy(line, forms[i].start), more, "9");
+			line[len] = ':';
+			ASSERT_EQ(message ? VYOMA_HEAD_UNDECIDED : VYOMA_HEAD_PLAIN,
+				  vyoma_head_parse(&head, line, len));
+			ASSERT_EQ(message ? len + 1 : VYOMA_HEAD_PLAIN,
+				  vyoma_head_parse(&head, line, len + 1));
+			ASSERT_TRUE(!message || head.too_long == (more > forms[i].legal));
+		}
+	}
+	EXPECT_EQ(VYOMA_HEAD_PLAIN, vyoma_head_parse(&head, "@/a/+:", 6));
+	EXPECT_EQ(34, vyoma_head_parse(&head, "@/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a:", 34));
+	EXPECT_FALSE(head.too_long);
+	EXPECT_EQ(36, vyoma_head_parse(&head, "@/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a:", 36));
+	EXPECT_TRUE(head.too_long);
 }
 
 TEST(breaks_are_found_where_strcspn_finds_them)
@@ -97,8 +153,9 @@ TEST(no_padding_hides_a_forgery)
 					      "\x1f",	"\xc2\x85", "\u00a0", "\u1680",
 					      "\u2000", "\u200a",   "\u2028", "\u2029",
 					      "\u202f", "\u205f",   "\u3000", "\ufeff" };
-	static const char *const forged[] = { "VYOMA_INPUT:", "VYOMA_SYSTEM:", "VYOMA_DEVICE:",
-					      "VYOMA_HANDOVER:" };
+	static const char *const forged[] = { "VYOMA_INPUT:",	 "VYOMA_SYSTEM:", "VYOMA_DEVICE:",
+					      "VYOMA_HANDOVER:", "VYOMA_TOPIC:",  "VYOMA_ANSWER:",
+					      "VYOMA_FAILED:",	 "VYOMA_TIMER:" };
 	static const char *const honest[] = { "xVYOMA_INPUT:",	    "VYOMA_INPUT", "VYOMA_OTHER:",
 					      "\u00e9VYOMA_INPUT:", "\xe2\x80",	   "" };
 
