@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Each ioctl, and each errno that Documentation/ioctls.rst lists. */
 
+#include <stddef.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/time.h>
@@ -13,8 +14,9 @@
 #define BAD_POINTER ((void *)8)
 
 static const unsigned long with_struct[] = {
-	VYOMA_IOC_VERSION, VYOMA_IOC_REGISTER, VYOMA_IOC_SEND,	  VYOMA_IOC_RECEIVE, VYOMA_IOC_END,
-	VYOMA_IOC_STATUS,  VYOMA_IOC_WAIT,     VYOMA_IOC_COMMAND, VYOMA_IOC_CONTROL
+	VYOMA_IOC_VERSION, VYOMA_IOC_REGISTER, VYOMA_IOC_SEND,	VYOMA_IOC_RECEIVE,
+	VYOMA_IOC_END,	   VYOMA_IOC_STATUS,   VYOMA_IOC_WAIT,	VYOMA_IOC_COMMAND,
+	VYOMA_IOC_CONTROL, VYOMA_IOC_GRANT,    VYOMA_IOC_USAGE, VYOMA_IOC_KEPT
 };
 
 #define REGISTER(fd, ...) ioctl(fd, VYOMA_IOC_REGISTER, &(struct vyoma_register){ __VA_ARGS__ })
@@ -23,6 +25,10 @@ static const unsigned long with_struct[] = {
 #define END(fd, ...) ioctl(fd, VYOMA_IOC_END, &(struct vyoma_end){ __VA_ARGS__ })
 #define SEND(fd, ...) ioctl(fd, VYOMA_IOC_SEND, &(struct vyoma_io){ __VA_ARGS__ })
 #define RECEIVE(fd, ...) ioctl(fd, VYOMA_IOC_RECEIVE, &(struct vyoma_io){ __VA_ARGS__ })
+#define GRANT_LIST(fd, ...) ioctl(fd, VYOMA_IOC_GRANT, &(struct vyoma_grant_list){ __VA_ARGS__ })
+#define GRANT_ONE(fd, ...) GRANT_LIST(fd, (uintptr_t) & (struct vyoma_grant){ __VA_ARGS__ }, 1)
+#define USAGE(fd, ...) ioctl(fd, VYOMA_IOC_USAGE, &(struct vyoma_usage){ __VA_ARGS__ })
+#define KEPT(fd, ...) ioctl(fd, VYOMA_IOC_KEPT, &(struct vyoma_kept){ __VA_ARGS__ })
 
 TEST(the_numbers_are_fixed)
 {
@@ -41,6 +47,11 @@ TEST(the_numbers_are_fixed)
 	EXPECT_EQ(0x0000b90c, VYOMA_IOC_ATTACH);
 	EXPECT_EQ(0x4008b90d, VYOMA_IOC_CONFINE);
 	EXPECT_EQ(0x0000b90e, VYOMA_IOC_HAS_PORT);
+	EXPECT_EQ(0x4010b90f, VYOMA_IOC_GRANT);
+	EXPECT_EQ(0xc0d0b910, VYOMA_IOC_USAGE);
+	EXPECT_EQ(0xc128b911, VYOMA_IOC_KEPT);
+	/* No ioctl's number has this size in it. */
+	EXPECT_EQ(144, sizeof(struct vyoma_grant));
 }
 
 TEST(the_device_is_for_root_and_gives_its_version)
@@ -159,6 +170,9 @@ static void expect_unprivileged(struct __test_metadata *_metadata, int fd)
 	EXPECT_ERRNO(EPERM, ioctl(fd, VYOMA_IOC_ATTACH, 0));
 	EXPECT_ERRNO(EPERM, STATUS(fd, .name = "a"));
 	EXPECT_ERRNO(EPERM, WAIT(fd, .name = "a"));
+	EXPECT_ERRNO(EPERM, GRANT_ONE(fd, "#", VYOMA_GRANT_USES));
+	EXPECT_ERRNO(EPERM, USAGE(fd, .name = "a"));
+	EXPECT_ERRNO(EPERM, KEPT(fd, .topic = ""));
 }
 
 TEST(a_sealed_endpoint_can_widen_nothing)
@@ -281,6 +295,186 @@ TEST(status_finds_by_name_and_walks_by_id)
 	EXPECT_ERRNO(ESRCH, STATUS(fd, .name = "nobody"));
 	EXPECT_ERRNO(EINVAL, STATUS(fd, .name = "a", .id = 1));
 	EXPECT_ERRNO(EINVAL, STATUS(fd, .name = "a", .death.pad = 1));
+}
+
+/* The patterns to which an app is subscribed, each with a newline. */
+static const char *subscriptions(const char *name)
+{
+	static char text[256];
+	struct vyoma_usage usage = { .patterns = (uintptr_t)text,
+				     .patterns_size = sizeof(text) - 1 };
+
+	snprintf(usage.name, sizeof(usage.name), "%s", name);
+	must(!ioctl(open_device(), VYOMA_IOC_USAGE, &usage));
+	text[usage.patterns_len] = '\0';
+	return text;
+}
+
+TEST(grant_checks_every_field)
+{
+	static const char illegal[][VYOMA_NAME_SIZE] = {
+		"",   "/a",  "a/",  "a//b", "a+",
+		"a#", "#/a", "a b", "a\0b", "1/2/3/4/5/6/7/8/9/10/11/12/13/14/15/16/17"
+	};
+	struct vyoma_grant grant = { .uses = VYOMA_GRANT_SUBSCRIBED };
+	int fd = open_device();
+
+	ASSERT_EQ(0, GRANT_ONE(fd, "Good_One/+", VYOMA_GRANT_SUBSCRIBED));
+	for (size_t i = 0; i < ARRAY_SIZE(illegal); i++) {
+		memcpy(grant.pattern, illegal[i], sizeof(grant.pattern));
+		EXPECT_ERRNO(EINVAL, GRANT_LIST(fd, (uintptr_t)&grant, 1));
+	}
+	for (size_t len = VYOMA_TOPIC_MAX + 1; len <= sizeof(grant.pattern); len++) {
+		memset(grant.pattern, 'a', len);
+		EXPECT_ERRNO(EINVAL, GRANT_LIST(fd, (uintptr_t)&grant, 1));
+	}
+	EXPECT_ERRNO(EINVAL, GRANT_ONE(fd, "a", 0));
+	EXPECT_ERRNO(EINVAL, GRANT_ONE(fd, "a", VYOMA_GRANT_USES + 1));
+	EXPECT_ERRNO(EINVAL, GRANT_ONE(fd, "a", VYOMA_GRANT_PUBLISH, .pad = 1));
+	EXPECT_ERRNO(EINVAL, GRANT_LIST(fd, .pad = 1));
+	EXPECT_ERRNO(EFAULT, GRANT_LIST(fd, .grants = 8, .count = 1));
+	EXPECT_ERRNO(EFAULT, GRANT_LIST(fd, .grants = ~0ULL - 2, .count = 1));
+
+	/* None of those has done anything. */
+	ASSERT_EQ(0, REGISTER(fd, .name = "a", .flags = VYOMA_APP_STDIO));
+	EXPECT_STREQ("good-one/+\n", subscriptions("a"));
+}
+
+TEST(grant_takes_patterns_up_to_its_limits)
+{
+	static struct vyoma_grant grants[VYOMA_GRANTS_MAX + 1];
+	int fd = open_device();
+
+	for (size_t i = 0; i < ARRAY_SIZE(grants); i++) {
+		sprintf(grants[i].pattern, "t/%zu", i);
+		grants[i].uses = i < VYOMA_PATTERNS_MAX ? VYOMA_GRANT_USES : VYOMA_GRANT_PUBLISH;
+	}
+	EXPECT_ERRNO(E2BIG, GRANT_LIST(fd, (uintptr_t)grants, VYOMA_GRANTS_MAX + 1));
+	EXPECT_ERRNO(E2BIG, GRANT_LIST(fd, (uintptr_t)grants, UINT32_MAX));
+	EXPECT_EQ(0, GRANT_LIST(fd, (uintptr_t)grants, VYOMA_GRANTS_MAX));
+	grants[VYOMA_PATTERNS_MAX].uses = VYOMA_GRANT_SUBSCRIBED;
+	EXPECT_ERRNO(E2BIG, GRANT_LIST(fd, (uintptr_t)grants, VYOMA_PATTERNS_MAX + 1));
+
+	ASSERT_EQ(0, REGISTER(fd, .name = "a", .flags = VYOMA_APP_STDIO));
+	EXPECT_EQ(VYOMA_PATTERNS_MAX, usage_of("a").subscriptions);
+	say(fd, "@/t/%d: x\n@/t/%d: x\n", VYOMA_GRANTS_MAX - 1, VYOMA_GRANTS_MAX);
+	EXPECT_EQ(1, status_of("a").dropped_out[VYOMA_DROP_DENIED]);
+}
+
+TEST(a_grant_serves_the_next_app_alone)
+{
+	struct vyoma_control reserve = { "b", .op = VYOMA_CONTROL_RESERVE,
+					 .flags = VYOMA_APP_STDIO };
+	int fd = open_device(), other = open_device();
+
+	app("taken");
+	ASSERT_EQ(0, GRANT_ONE(fd, "first", VYOMA_GRANT_SUBSCRIBED));
+	ASSERT_EQ(0, GRANT_ONE(fd, "second", VYOMA_GRANT_SUBSCRIBED));
+	EXPECT_ERRNO(EADDRINUSE, REGISTER(fd, .name = "taken", .flags = VYOMA_APP_STDIO));
+	ASSERT_EQ(0, REGISTER(fd, .name = "a", .flags = VYOMA_APP_STDIO));
+	EXPECT_STREQ("second\n", subscriptions("a"));
+
+	ASSERT_EQ(0, GRANT_ONE(other, "reserved", VYOMA_GRANT_SUBSCRIBED));
+	ASSERT_EQ(0, ioctl(other, VYOMA_IOC_CONTROL, &reserve));
+	reserve.name[0] = 'c';
+	ASSERT_EQ(0, ioctl(other, VYOMA_IOC_CONTROL, &reserve));
+	EXPECT_STREQ("reserved\n", subscriptions("b"));
+	EXPECT_STREQ("", subscriptions("c"));
+
+	ASSERT_EQ(0, GRANT_ONE(other, "withdrawn", VYOMA_GRANT_SUBSCRIBED));
+	ASSERT_EQ(0, GRANT_LIST(other, .count = 0));
+	ASSERT_EQ(0, REGISTER(other, .name = "d", .flags = VYOMA_APP_STDIO));
+	EXPECT_STREQ("", subscriptions("d"));
+}
+
+/* Whether @call refuses @arg, which is sound, once any byte from @from on is set. */
+static bool refuses_each_byte(unsigned long call, void *arg, size_t from)
+{
+	int fd = open_device();
+
+	for (char *byte = (char *)arg + from; byte < (char *)arg + _IOC_SIZE(call); byte++) {
+		*byte = 1;
+		if (ioctl(fd, call, arg) != -1 || errno != EINVAL)
+			return false;
+		*byte = 0;
+	}
+	return !ioctl(fd, call, arg);
+}
+
+TEST(usage_fills_each_field_and_no_more_of_a_buffer_than_it_has)
+{
+	char text[16] = "...............";
+	struct vyoma_usage usage = { "A", (uintptr_t)text, 7 };
+	int fd = open_device(), a = open_device();
+
+	ASSERT_EQ(0, GRANT_ONE(a, "t/#", VYOMA_GRANT_USES & ~VYOMA_GRANT_SUBSCRIBED));
+	ASSERT_EQ(0, REGISTER(a, .name = "a", .flags = VYOMA_APP_STDIO));
+	say(a, "@a?1: x\n");
+	EXPECT_STREQ("x\n", heard(a));
+	say(a, "@reply: x\n@supervisor: subscribe t/1\n@supervisor: subscribe t/2\n");
+	EXPECT_STREQ(VYOMA_LINE_ANSWER "1:x\n", heard(a));
+	for (int i = 0; i < 7; i++)
+		say(a, "@/t/%d: x\n@/t/%d: x\n", i, i);
+	for (int i = 0; i < 3; i++)
+		say(a, "@supervisor: after 999999 t%d\n@nobody?1: x\n@nobody?2: x\n", i);
+	heard_all(a);
+	say(a, "@supervisor: deadline 999999\n@a?1: x\n@a?2: x\n@a?3: x\n@a?4: x\n");
+
+	ASSERT_EQ(0, ioctl(fd, VYOMA_IOC_USAGE, &usage));
+	EXPECT_EQ(4, usage.patterns_len);
+	EXPECT_STREQ("t/1\n...........", text);
+	EXPECT_EQ(14, usage.published);
+	EXPECT_EQ(10, usage.unheard);
+	EXPECT_EQ(11, usage.calls_made);
+	EXPECT_EQ(6, usage.calls_failed);
+	EXPECT_EQ(1, usage.calls_answered);
+	EXPECT_EQ(2, usage.subscriptions);
+	EXPECT_EQ(7, usage.kept);
+	EXPECT_EQ(4, usage.calls);
+	EXPECT_EQ(3, usage.timers);
+
+	EXPECT_ERRNO(ESRCH, USAGE(fd, .name = "nobody"));
+	EXPECT_ERRNO(EINVAL, USAGE(fd, .name = ""));
+	EXPECT_ERRNO(EINVAL, USAGE(fd, .name = "a b"));
+	EXPECT_ERRNO(EINVAL, USAGE(fd, .name = "a\0b"));
+	EXPECT_ERRNO(EFAULT, USAGE(fd, "a", .patterns = 8, .patterns_size = 100));
+	EXPECT_EQ(0, USAGE(fd, "a", (uintptr_t)text, .patterns_size = UINT32_MAX));
+	EXPECT_TRUE(refuses_each_byte(VYOMA_IOC_USAGE, &(struct vyoma_usage){ "a" },
+				      offsetof(struct vyoma_usage, patterns_len)));
+}
+
+TEST(kept_walks_by_topic_and_fills_no_more_of_a_buffer_than_it_has)
+{
+	char text[8] = ".......";
+	struct vyoma_kept kept = { "", (uintptr_t)text, 3 };
+	int fd = open_device(), a = open_device();
+
+	EXPECT_ERRNO(ESRCH, KEPT(fd, .topic = ""));
+	ASSERT_EQ(0, GRANT_ONE(a, "#", VYOMA_GRANT_PUBLISH | VYOMA_GRANT_RETAIN));
+	ASSERT_EQ(0, REGISTER(a, .name = "a", .flags = VYOMA_APP_STDIO));
+	say(a, "@/t/3:\n@/T/1: first\n");
+
+	ASSERT_EQ(0, ioctl(fd, VYOMA_IOC_KEPT, &kept));
+	EXPECT_STREQ("t/1", kept.topic);
+	EXPECT_STREQ("a", kept.publisher);
+	EXPECT_STREQ("fir....", text);
+	EXPECT_EQ(5, kept.text_len);
+	EXPECT_LE(status_of("a").started_ns, kept.uptime_ns);
+
+	/* The topic to continue after may have gone since. */
+	kept = (struct vyoma_kept){ "t/2" };
+	ASSERT_EQ(0, ioctl(fd, VYOMA_IOC_KEPT, &kept));
+	EXPECT_STREQ("t/3", kept.topic);
+	EXPECT_EQ(0, kept.text_len);
+	EXPECT_ERRNO(ESRCH, KEPT(fd, .topic = "t/3"));
+
+	EXPECT_ERRNO(EINVAL, KEPT(fd, .topic = "a\0b"));
+	memset(memset(&kept, 0, sizeof(kept)), 'a', sizeof(kept.topic));
+	EXPECT_ERRNO(EINVAL, ioctl(fd, VYOMA_IOC_KEPT, &kept));
+	EXPECT_ERRNO(EFAULT, KEPT(fd, .text = 8, .text_size = 100));
+	EXPECT_EQ(0, KEPT(fd, .text = (uintptr_t)text, .text_size = UINT32_MAX));
+	EXPECT_TRUE(refuses_each_byte(VYOMA_IOC_KEPT, &(struct vyoma_kept){},
+				      offsetof(struct vyoma_kept, text_len)));
 }
 
 static void ignore(int sig)

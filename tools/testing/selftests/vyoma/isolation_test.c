@@ -117,6 +117,203 @@ TEST(no_cut_turns_a_message_into_a_key)
 	EXPECT_STREQ("next\n", heard(app("victim")));
 }
 
+static int publisher(void)
+{
+	return app_granted((struct vyoma_register){ "publisher", .flags = STDIO },
+			   GRANTS({ "#", VYOMA_GRANT_PUBLISH | VYOMA_GRANT_RETAIN }));
+}
+
+static int subscriber(const char *name, unsigned int flags, const char *pattern)
+{
+	struct vyoma_register reg = { .flags = STDIO | flags };
+	struct vyoma_grant grants[2] = { { .uses = VYOMA_GRANT_SUBSCRIBED } };
+
+	snprintf(reg.name, sizeof(reg.name), "%s", name);
+	snprintf(grants[0].pattern, sizeof(grants[0].pattern), "%s", pattern);
+	return app_granted(reg, grants);
+}
+
+TEST(no_pattern_gets_an_app_more_than_its_grant)
+{
+	static const char *const wider[] = { "#",	 "+/+",	     "+/secret",	"open/#",
+					     "open",	 "open/+/+", "open/+/#",	"opener/+",
+					     "Secret/1", "secret/#", "open/../secret/1" };
+	int from = publisher();
+	int rogue =
+		app_granted((struct vyoma_register){ "rogue", .flags = STDIO | VYOMA_APP_SHELL },
+			    GRANTS({ "open/+", VYOMA_GRANT_SUBSCRIBE },
+				   { "#", VYOMA_GRANT_PUBLISH | VYOMA_GRANT_RETAIN }));
+	int mute =
+		app_granted((struct vyoma_register){ "mute" }, GRANTS({ "#", VYOMA_GRANT_USES }));
+
+	say(from, "@/secret/1: kept\n@/open: kept\n@/open/1/secret: kept\n");
+	for (size_t i = 0; i < ARRAY_SIZE(wider); i++) {
+		say(rogue, "@supervisor: subscribe %s\n", wider[i]);
+		EXPECT_EQ(0, strncmp(heard(rogue), VYOMA_LINE_ERROR, strlen(VYOMA_LINE_ERROR)));
+	}
+	say(rogue, "@supervisor: subscribe open/+\n");
+
+	/* A run of lines shares its memory, and a reader follows that by itself. */
+	for (int i = 0; i < 3; i++)
+		say(from,
+		    "@/open/1: a\n@/open/1: b\n@/secret/1: x\n@/open: x\n@/open/1/secret: x\n");
+	EXPECT_EQ(6, count_of(heard_all(rogue), "\n"));
+	EXPECT_EQ(0, count_of(heard_all(mute), "\n"));
+	EXPECT_EQ(3 + 9, usage_of("publisher").unheard);
+}
+
+/* One run of lines, of which an app with "open/#" may hear every other one. */
+static void publish_mixed(int fd)
+{
+	say(fd, "@/secret: 1\n@/open: 2\n@/secret: 3\n@/open: 4\n@/secret: 5\n");
+}
+
+static void expect_only_open(struct __test_metadata *_metadata, int fd)
+{
+	char text[256] = "";
+	size_t len = 0;
+
+	/* By the byte, so that no read ends where a check might be. */
+	set_blocking(fd, false);
+	while (len < sizeof(text) - 1 && read(fd, text + len, 1) == 1)
+		len++;
+	EXPECT_EQ(NULL, strstr(text, "secret"));
+	EXPECT_NE(NULL, strstr(text, VYOMA_LINE_TOPIC "open:2\n" VYOMA_LINE_TOPIC "open:4\n"));
+	EXPECT_EQ(3, status_of("publisher").dropped_out[VYOMA_DROP_DENIED]);
+}
+
+TEST(a_held_inbox_gives_no_topic_beyond_the_grant)
+{
+	int from = publisher(), admin = open_device();
+
+	grant(admin, GRANTS({ "#", VYOMA_GRANT_SUBSCRIBED }));
+	ASSERT_EQ(0, ioctl(admin, VYOMA_IOC_CONTROL,
+			   &(struct vyoma_control){ "a", .op = VYOMA_CONTROL_RESERVE,
+						    .flags = STDIO }));
+	publish_mixed(from);
+	expect_only_open(_metadata, subscriber("a", 0, "open/#"));
+}
+
+TEST(a_handover_gives_no_topic_beyond_the_grant)
+{
+	int from = publisher(), old = subscriber("a", 0, "#");
+	int heir = subscriber("a", VYOMA_APP_HEIR, "open/#");
+
+	publish_mixed(from);
+	ASSERT_EQ(0, HAND_OVER("a"));
+	say(from, "@/secret: 6\n");
+	say(old, "@supervisor: done\n");
+	expect_only_open(_metadata, heir);
+}
+
+TEST(a_line_that_waits_for_room_is_not_passed_beyond_the_grant)
+{
+	struct vyoma_register reg = { "a", .flags = STDIO, .inbox = VYOMA_INBOX_MIN };
+	int from = publisher(), old = app_granted(reg, GRANTS({ "#", VYOMA_GRANT_SUBSCRIBED }));
+	int heir = subscriber("a", VYOMA_APP_HEIR, "open/#"), sent = fill(from, "/secret");
+
+	ASSERT_EQ(0, HAND_OVER("a"));
+	say(old, "@supervisor: done\n");
+	EXPECT_STREQ(VYOMA_LINE_DONE "\n", heard_all(heir));
+	EXPECT_EQ(sent, status_of("publisher").dropped_out[VYOMA_DROP_DENIED]);
+}
+
+TEST(only_the_reader_of_a_call_can_answer_it)
+{
+	struct vyoma_register reg = { "callee", .flags = STDIO | VYOMA_APP_SHOW_SENDER };
+	int caller = app("caller"), rogue = app_flags("rogue", STDIO | VYOMA_APP_SHELL);
+	int callee = app_with(reg), heir = app_flags("callee", STDIO | VYOMA_APP_HEIR);
+	unsigned long long id;
+
+	app("other");
+	say(caller, "@supervisor: deadline 600000\n@callee?read: x\n@callee?unread: x\n");
+	say(caller, "@rogue: makes the caller its reply target\n");
+	id = strtoull(heard(callee) + strlen("@caller#"), NULL, 10);
+	heard(rogue);
+	for (unsigned long long guess = id - 1; guess <= id + 2; guess++) {
+		say(rogue, "@caller#%llu: false\n@callee#%llu: false\n", guess, guess);
+		say(heir, "@caller#%llu: false\n", guess);
+		say(caller, "@caller#%llu: false\n", guess);
+		say(callee, "@%s#%llu: false\n", guess == id ? "other" : "caller", guess);
+	}
+	say(rogue, "@reply: a mere line\n");
+	EXPECT_STREQ("a mere line\n", heard_all(caller));
+	EXPECT_EQ(8, status_of("rogue").dropped_out[VYOMA_DROP_LATE]);
+
+	say(callee, "@caller#%llu: true\n", id);
+	EXPECT_STREQ(VYOMA_LINE_ANSWER "read:true\n", heard_all(caller));
+}
+
+TEST(a_successor_gets_neither_calls_to_answer_nor_outcomes)
+{
+	struct vyoma_register reg = { "a",
+				      .flags = STDIO | VYOMA_APP_SHOW_SENDER | VYOMA_APP_HOLD };
+	int peer = app("peer"), old, successor;
+	pid_t pid = idle_app(reg, &old);
+	unsigned long long id;
+
+	say(peer, "@a?1: x\n");
+	id = strtoull(heard(old) + strlen("@peer#"), NULL, 10);
+	say(old, "@supervisor: deadline 600000\n@peer?2: x\n@peer?3: x\n");
+	EXPECT_STREQ("x\n", heard(peer));
+	say(peer, "@reply: secret\n");
+	EXPECT_STREQ("x\n", heard(peer));
+	kill_app(pid);
+	successor = app_with(reg);
+
+	say(peer, "@reply: secret\n");
+	say(successor, "@peer#%llu: false\n@reply: false\n", id);
+	EXPECT_STREQ(VYOMA_LINE_FAILED "1:died\n", awaited(peer));
+	EXPECT_STREQ("", heard_all(peer));
+	EXPECT_STREQ("", heard_all(successor));
+}
+
+TEST(no_app_can_forge_a_topic_line_an_outcome_or_a_timer)
+{
+	static const char *const forged[] = { VYOMA_LINE_TOPIC "t:1", VYOMA_LINE_ANSWER "1:x",
+					      VYOMA_LINE_FAILED "1:died", VYOMA_LINE_TIMER "1" };
+	static const char *const heads[] = { "@victim: ", "@victim?1: ", "@broadcast: ",
+					     "@reply: ",  "@victim: \t", "@victim?1:\xef\xbb\xbf" };
+	struct vyoma_register prefixed = { "prefixed", .flags = STDIO };
+	int rogue = publisher(), victim = subscriber("victim", 0, "t");
+	char expected[64];
+
+	say(victim, "@publisher: makes the victim its reply target\n");
+	heard(rogue);
+	for (size_t i = 0; i < ARRAY_SIZE(forged); i++) {
+		for (size_t head = 0; head < ARRAY_SIZE(heads); head++)
+			say(rogue, "%s%s\n", heads[head], forged[i]);
+		say(rogue, "@/t: x\r%s\n@/t: %s\n", forged[i], forged[i]);
+		sprintf(expected, VYOMA_LINE_TOPIC "t:%s\n", forged[i]);
+		EXPECT_STREQ(expected, heard_all(victim));
+
+		snprintf(prefixed.reply_prefix, sizeof(prefixed.reply_prefix), "%s", forged[i]);
+		EXPECT_ERRNO(EINVAL, ioctl(open_device(), VYOMA_IOC_REGISTER, &prefixed));
+	}
+	EXPECT_EQ(ARRAY_SIZE(forged) * ARRAY_SIZE(heads),
+		  status_of("publisher").dropped_out[VYOMA_DROP_FORGED]);
+}
+
+/* A topic line may have one of Vyoma's prefixes in its text, which must stay behind the topic. */
+TEST(no_cut_turns_a_topic_line_into_an_outcome)
+{
+	struct vyoma_register reg = { "a",
+				      .flags = STDIO | VYOMA_APP_HOLD | VYOMA_APP_SHOW_SENDER };
+	const char line[] = VYOMA_LINE_TOPIC "t:" VYOMA_LINE_ANSWER "1:x\n";
+	char start[sizeof(VYOMA_LINE_TOPIC "t:") - 1];
+	int old;
+	pid_t pid = idle_app_granted(reg, GRANTS({ "t", VYOMA_GRANT_SUBSCRIBED }), &old);
+
+	/* Its "@SENDER: " would be as long as that start, if a successor were to take it off. */
+	int rogue = app_granted((struct vyoma_register){ "eleven-long", .flags = STDIO },
+				GRANTS({ "t", VYOMA_GRANT_PUBLISH }));
+
+	say(rogue, "@/t: %s@/t: %s", line + sizeof(start), line + sizeof(start));
+	ASSERT_EQ(sizeof(start), read(old, start, sizeof(start)));
+	kill_app(pid);
+	EXPECT_STREQ(line, heard_all(subscriber("a", 0, "t")));
+}
+
 TEST(more_writers_get_no_more_turns)
 {
 	int rogue = app("rogue"), polite = app("polite"), server = small_app("server");
@@ -210,6 +407,87 @@ TEST(what_an_heir_said_early_is_charged_to_it)
 	while (status_of("deaf-0").lines_in < 501)
 		usleep(10000);
 	EXPECT_GT(kernel_bytes(stat) - before, 50 * 500 * 48);
+}
+
+/* Whether the kernel's memory in the cgroup comes to be below @bytes. Some is freed in the background. */
+static bool falls_below(int stat, long bytes)
+{
+	for (int tries = 0; tries < 200 * slowdown(); tries++) {
+		if (kernel_bytes(stat) < bytes)
+			return true;
+		usleep(50000);
+	}
+	return false;
+}
+
+/* The kernel adds up a cgroup's figures in batches, so each may be off by this much. */
+#define SLACK (512L << 10)
+
+TEST(kept_lines_are_charged_to_their_publisher_until_it_dies)
+{
+	struct vyoma_register reg = { "a", .flags = STDIO };
+	int fd, stat;
+	pid_t pid = idle_app_granted(reg, GRANTS({ "#", VYOMA_GRANT_PUBLISH | VYOMA_GRANT_RETAIN }),
+				     &fd);
+	long before;
+
+	stat = account_memory();
+	before = kernel_bytes(stat);
+	for (int i = 0; i < 3000; i++)
+		say(fd, "@/t/%d: %01900d\n", i % 1000, i);
+	EXPECT_GT(kernel_bytes(stat) - before, 1000 * 1900 - SLACK);
+	EXPECT_LT(kernel_bytes(stat) - before, (slowdown() > 1 ? 3 : 1) * 2500 * 1000 + SLACK);
+	kill_app(pid);
+	EXPECT_TRUE(falls_below(stat, before + SLACK));
+}
+
+TEST(subscriptions_calls_and_timers_are_bounded_and_charged_to_their_app)
+{
+	struct vyoma_register reg = { "rogue", .flags = STDIO };
+	int rogue, stat;
+	pid_t pid = idle_app_granted(reg, GRANTS({ "#", VYOMA_GRANT_SUBSCRIBE }), &rogue);
+	int callee =
+		app_with((struct vyoma_register){ "callee", .flags = STDIO, .inbox = 1 << 20 });
+	long before, held;
+
+	stat = account_memory();
+	before = kernel_bytes(stat);
+	say(rogue, "@supervisor: deadline 600000\n");
+	for (int i = 0; i < 3 * VYOMA_CALLS_MAX; i++)
+		say(rogue,
+		    "@supervisor: subscribe %d/2/3/4/5/6/7/8/9/10/11/12/13/14/15/16\n"
+		    "@supervisor: after 600000 t%d\n@callee?1: x\n",
+		    i, i);
+	held = kernel_bytes(stat) - before;
+	TH_LOG("%ld bytes", held);
+	EXPECT_GT(held, 1 << 20);
+	EXPECT_LT(held, (slowdown() > 1 ? 12 : 4) << 20);
+	EXPECT_EQ(VYOMA_CALLS_MAX, count_of(heard_all(callee), "\n"));
+
+	/* Its calls go once they are answered, or their callee is gone. */
+	kill_app(pid);
+	close(rogue);
+	close(callee);
+	EXPECT_TRUE(falls_below(stat, before + SLACK));
+}
+
+/* Each subscription makes the kernel queue the kept line of the moment, which is never read. */
+TEST(a_subscriber_cannot_make_a_publisher_pay_for_more_than_an_inbox)
+{
+	int from = publisher(), stat;
+	int rogue = app_granted((struct vyoma_register){ "rogue", .flags = STDIO },
+				GRANTS({ "t", VYOMA_GRANT_SUBSCRIBE }));
+	long before, held;
+
+	stat = account_memory();
+	before = kernel_bytes(stat);
+	for (int i = 0; i < 200; i++) {
+		say(from, "@/t: %060000d\n", i);
+		say(rogue, "@supervisor: subscribe t\n@supervisor: unsubscribe t\n");
+	}
+	held = kernel_bytes(stat) - before;
+	TH_LOG("%ld bytes", held);
+	EXPECT_LT(held, (slowdown() > 1 ? 3 : 1) * 2 * VYOMA_INBOX_DEFAULT + SLACK);
 }
 
 TEST(a_user_gets_the_events_and_nothing_else)

@@ -45,6 +45,11 @@ enum outcome {
 	SUPERVISED,
 	REFUSED,
 	CALLED,
+	READ_TOPIC,
+	READ_ANSWER,
+	READ_FAILURE,
+	READ_TIMER,
+	FOUND_KEPT,
 	OUTCOMES
 };
 
@@ -132,6 +137,28 @@ static void hand_over(const char *name)
 		count(OFFERED);
 }
 
+static const char *any_pattern(void)
+{
+	static const char *const patterns[] = {
+		"#", "#", "t/#", "t/+", "+/1", "t/1", "t/2/+", "u"
+	};
+
+	return ANY(patterns);
+}
+
+static void grant_any(int fd)
+{
+	struct vyoma_grant grants[4] = {};
+	struct vyoma_grant_list list = { (uintptr_t)grants, 1 + roll(ARRAY_SIZE(grants)) };
+
+	for (unsigned int i = 0; i < list.count; i++) {
+		snprintf(grants[i].pattern, sizeof(grants[i].pattern), "%s", any_pattern());
+		grants[i].uses = roll(2) ? VYOMA_GRANT_USES : 1 + roll(VYOMA_GRANT_USES);
+	}
+	list.grants = (uintptr_t)mangle(grants, 0, list.count * sizeof(*grants));
+	worked(ioctl(fd, VYOMA_IOC_GRANT, MANGLED(list, count, pad)));
+}
+
 static void call_register(void)
 {
 	struct vyoma_register reg = { .flags = VYOMA_APP_STDIO, .inbox = VYOMA_INBOX_MIN };
@@ -159,6 +186,8 @@ static void call_register(void)
 		while (reg.peer_count < ARRAY_SIZE(peers))
 			any_name(peers[reg.peer_count++]);
 	}
+	if (roll(8))
+		grant_any(fd);
 	/* A refused name costs a grace period, so one that is sure to be is seldom tried. */
 	if (status.other && roll(16))
 		reg = (struct vyoma_register){
@@ -172,6 +201,52 @@ static void call_register(void)
 			hand_over(reg.name);
 	}
 	keep(fd);
+}
+
+/* Mostly short, so that they run out while other threads read, answer and die. */
+static unsigned int any_ms(void)
+{
+	return roll(4) ? roll(8) : roll(roll(4) ? 100 : UINT_MAX);
+}
+
+static int any_topic_or_time_command(char *out)
+{
+	switch (roll(8)) {
+	case 0:
+	case 1:
+		return sprintf(out, "subscribe %s", any_pattern());
+	case 2:
+		return sprintf(out, "unsubscribe %s", any_pattern());
+	case 3:
+		return sprintf(out, "deadline %u", any_ms());
+	case 4:
+	case 5:
+		return sprintf(out, "%s %u t%u", roll(2) ? "after" : "every", any_ms(), roll(4));
+	default:
+		return sprintf(out, "cancel t%u", roll(4));
+	}
+}
+
+static int any_head(char *out)
+{
+	static const char *const topics[] = { "t", "t/1", "t/1", "t/2", "t/2/x", "u" };
+	char name[8];
+
+	switch (roll(8)) {
+	case 0:
+	case 1:
+		return sprintf(out, "@/%s: ", ANY(topics));
+	case 2:
+		return sprintf(out, "@/t/%0*u: ", roll(4) ? 1 : (int)roll(600), roll(1000));
+	case 3:
+	case 4:
+		return sprintf(out, "@%s?%0*u: ", any_name(name), roll(8) ? 1 : (int)roll(150),
+			       roll(100));
+	case 5:
+		return sprintf(out, "@%s#%u: ", any_name(name), roll(1 + outcomes[WROTE]));
+	default:
+		return sprintf(out, "@%s: ", any_name(name));
+	}
 }
 
 static char *any_line(char *out)
@@ -193,12 +268,16 @@ static char *any_line(char *out)
 	const char *word = roll(1000) ? ANY(words) : "kill";
 	char name[8];
 
-	if (!roll(5))
+	if (!roll(6)) {
+		out = stpcpy(out, "@supervisor: ");
+		return stpcpy(out + any_topic_or_time_command(out), "\n");
+	}
+	if (!roll(6))
 		return out + sprintf(out, "@supervisor: %s %s\n", word,
 				     strstr("watch focus spawn restart kill", word) ?
 					     any_name(name) :
 					     "");
-	out += roll(2) ? sprintf(out, "@%s: ", any_name(name)) : sprintf(out, "%s", ANY(heads));
+	out += roll(3) ? any_head(out) : sprintf(out, "%s", ANY(heads));
 	memset(out, 'x', len);
 	out[len] = '\n';
 	return out + len + !!roll(20);
@@ -213,7 +292,13 @@ static void call_write(void)
 	long ret;
 
 	do {
-		end = any_line(end);
+		char *line = end;
+		size_t len = any_line(line) - line;
+
+		/* A run of like lines, which broadcasts and topics share among their readers. */
+		end += len;
+		for (unsigned int n = roll(8) ? 0 : roll(100); n && end + len < buffer + 8192; n--)
+			end = mempcpy(end, line, len);
 	} while (end - buffer < 8192 && roll(3));
 	io.len = end - buffer;
 	mangle(buffer, 0, io.len);
@@ -228,18 +313,40 @@ static void call_write(void)
 		count(WROTE);
 }
 
+/* Counts the kind of line that was read from @fd, and mostly answers it, as it may be a call. */
+static void react(int fd, const char *text, size_t len)
+{
+	static const char *const prefixes[] = { VYOMA_LINE_TOPIC, VYOMA_LINE_ANSWER,
+						VYOMA_LINE_FAILED, VYOMA_LINE_TIMER };
+	char answer[VYOMA_HEAD_MAX + 2] = "@reply: \n";
+	struct vyoma_io io = { (uintptr_t)answer, strlen(answer), VYOMA_IO_NOWAIT };
+	struct vyoma_head head;
+	int head_len = vyoma_head_parse(&head, text, len);
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (len > strlen(prefixes[i]) && !memcmp(text, prefixes[i], strlen(prefixes[i])))
+			count(READ_TOPIC + i);
+	if (head_len > 0 && head.to == VYOMA_TO_ANSWER)
+		io.len = sprintf(answer, "%.*s\n", head_len, text);
+	if (*text != 'V' && roll(4))
+		worked(ioctl(roll(16) ? fd : any_fd(), VYOMA_IOC_SEND, &io));
+}
+
 static void call_read(void)
 {
 	struct vyoma_io io = { .len = roll(4) ? 8192 : roll(64),
 			       .flags = roll(16) ? VYOMA_IO_NOWAIT : 0 };
 	char *to = roll(20) ? buffer : buffer + BUFFER - roll(64);
+	int fd = any_fd();
 	long ret;
 
 	io.buf = (uintptr_t)to;
-	ret = roll(4) ? ioctl(any_fd(), VYOMA_IOC_RECEIVE, MANGLED(io, len, dropped)) :
-			read(any_fd(), to, io.len);
-	if (worked(ret) && ret)
+	ret = roll(4) ? ioctl(fd, VYOMA_IOC_RECEIVE, MANGLED(io, len, dropped)) :
+			read(fd, to, io.len);
+	if (worked(ret) && ret) {
 		count(READ);
+		react(fd, to, ret);
+	}
 }
 
 static void call_poll(void)
@@ -272,6 +379,8 @@ static void call_control(void)
 		control.flags = roll(VYOMA_APP_TOOL) | VYOMA_APP_STDIO;
 	else if (control.op == VYOMA_CONTROL_STOP ? roll(4) : !roll(3))
 		control.value = 1 + roll(VYOMA_LEVEL_COUNT);
+	if (control.op == VYOMA_CONTROL_RESERVE && roll(4))
+		grant_any(any_admin());
 	arg = MANGLED(control, id, pad);
 	/* A death by SIGABRT would pass for a failed check. */
 	if (control.op == VYOMA_CONTROL_SIGNAL && control.value == SIGABRT)
@@ -321,6 +430,26 @@ static void call_other(void)
 	worked(ioctl(any_fd(), ANY(bare), buffer + BUFFER - roll(128)));
 }
 
+static void call_usage(void)
+{
+	char *to = roll(10) ? buffer : buffer + BUFFER - roll(64);
+	struct vyoma_usage usage = { .patterns = (uintptr_t)to, .patterns_size = roll(64) };
+	struct vyoma_kept kept = { .text = (uintptr_t)to, .text_size = roll(BUFFER) };
+
+	any_name(usage.name);
+	if (worked(ioctl(any_admin(), VYOMA_IOC_USAGE,
+			 roll(2) ? MANGLED(usage, name, name) :
+				   MANGLED(usage, patterns_size, timers))))
+		CHECK(usage.patterns_len <= usage.patterns_size && usage.kept <= VYOMA_KEPT_MAX &&
+		      usage.calls <= VYOMA_CALLS_MAX && usage.timers <= VYOMA_TIMERS_MAX);
+	if (roll(2))
+		sprintf(kept.topic, "t/%u", roll(1000));
+	if (worked(ioctl(any_admin(), VYOMA_IOC_KEPT,
+			 roll(2) ? MANGLED(kept, topic, topic) :
+				   MANGLED(kept, text_size, publisher))))
+		count(FOUND_KEPT);
+}
+
 static void on_alarm(int sig)
 {
 }
@@ -331,7 +460,7 @@ static void make_calls(unsigned int calls)
 	static void (*const kinds[])(void) = {
 		call_write, call_write, call_write,   call_write,      call_write,   call_write,
 		call_read,  call_read,	call_read,    call_read,       call_read,    call_read,
-		call_poll,  call_other, call_control, call_supervisor, call_command,
+		call_poll,  call_other, call_control, call_supervisor, call_command, call_usage,
 	};
 	struct sigevent event = { .sigev_signo = SIGALRM, .sigev_notify = SIGEV_THREAD_ID };
 	const struct timespec period = { .tv_nsec = 20000000 };
@@ -416,14 +545,19 @@ TEST(random_calls_leave_the_module_sound)
 		;
 	TH_LOG("%lu calls, %lu refusals, %lu offers", outcomes[CALLED], outcomes[REFUSED],
 	       outcomes[OFFERED]);
+	TH_LOG("read: %lu of topics, %lu answers, %lu failures, %lu of timers",
+	       outcomes[READ_TOPIC], outcomes[READ_ANSWER], outcomes[READ_FAILURE],
+	       outcomes[READ_TIMER]);
 	for (int outcome = 0; outcome < OUTCOMES; outcome++)
 		EXPECT_LT(0, outcomes[outcome]);
 
 	/* All are dead, so no name is taken, nobody waits, and the supervisor's place is free. */
 	while (!ioctl(admin, VYOMA_IOC_STATUS, &status)) {
 		EXPECT_TRUE(status.state == VYOMA_STATE_GONE && !status.other);
+		EXPECT_EQ(0, usage_of(status.name).kept);
 		status = (struct vyoma_status){ .id = status.id };
 	}
+	EXPECT_ERRNO(ESRCH, ioctl(admin, VYOMA_IOC_KEPT, &(struct vyoma_kept){}));
 	EXPECT_LE(0, ioctl(admin, VYOMA_IOC_SUPERVISE, 0));
 	fd = app("survivor");
 	say(fd, "@supervisor: list\n");
