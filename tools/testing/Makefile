@@ -6,7 +6,7 @@ TESTING := build/tools/testing
 .PHONY: chaos-programs test-programs
 
 chaos-programs: $(addprefix $(TESTING)/chaos/,referee talker)
-$(TESTING)/chaos/referee: build/libvyoma.a
+$(TESTING)/chaos/referee: $(TESTING)/chaos/books.o build/libvyoma.a
 
 UNIT_TESTS := $(patsubst %.c,build/%,$(wildcard tools/testing/unit/*_test.c))
 SELFTESTS := $(patsubst %.c,build/%,$(wildcard tools/testing/selftests/vyoma/*_test.c))
@@ -52,6 +52,7 @@ $(TESTING)/unit/logfile_test: build/userspace/ctl/view/logfile.o
 $(UNIT_TESTS) $(TESTING)/e2e/library $(TESTING)/e2e/crowd $(TESTING)/host/store: build/libvyoma.a
 $(TESTING)/e2e/caller: build/libvyoma.a
 $(SELFTESTS): $(TESTING)/selftests/vyoma/helpers.o
+$(TESTING)/selftests/vyoma/model_test: $(call objects,tools/testing/selftests/vyoma/model)
 
 # The store runs the vyoma-pack that lies beside its caller.
 $(TESTING)/unit/store_test: | $(TESTING)/unit/vyoma-pack

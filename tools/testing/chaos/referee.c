@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * referee: runs vyomad and its talkers, kills them as they talk, and keeps the books.
+ * referee: runs vyomad and its talkers, kills them as they talk, and checks the books.
  *
- * An instance's counters go when its name is taken again. So the talkers with even
- * numbers, whose lines may be dropped, are started again only between waves, when all
- * is still and their counters have been read. The odd ones hold an inbox with room to
+ * The talkers with even numbers, whose lines may be dropped or go unheard, are started
+ * again only between waves, when all is still. The odd ones hold an inbox with room to
  * spare: the daemon restarts them at once, and no line for them may be lost.
  */
 
@@ -21,29 +20,17 @@
 #include <vyoma.h>
 
 #include "../random.h"
-#include "ledger.h"
+#include "books.h"
 
-#define WAVES 20
 #define KILLS 10 /* in each wave */
-#define REFEREE TALKERS /* as a sender */
 #define DRIVER TALKERS /* as a name */
-
-#define HOLDS(talker) ((talker) % 2)
 
 static struct account {
 	char name[8];
 	bool down; /* killed, and not to be restarted before the wave ends */
-	unsigned int sent, delivered;
-	unsigned int after[TALKERS + 1]; /* the least number that each sender can have next */
 	unsigned int kills, downs, spawn_events, death_events;
 	__u64 last_killed;
 } accounts[TALKERS + 1];
-
-static enum __attribute__((packed)) {
-	UNSENT,
-	SENT,
-	DELIVERED
-} fates[LINES + WAVES * TALKERS];
 
 static struct ledger *ledger;
 static int admin, endpoint, watcher;
@@ -113,71 +100,55 @@ static void start_daemon(void)
 	err(1, "cannot run vyomad");
 }
 
-static unsigned int parse_line(const char *line, unsigned int *from, unsigned int *to)
-{
-	char *end;
-	unsigned int number;
-
-	*from = strtoul(line, &end, 16);
-	*to = strtoul(end, &end, 16);
-	number = strtoul(end, &end, 16);
-	if (end != line + LINE_SIZE - 1 || *end != '\n' || *from > REFEREE || *to >= TALKERS ||
-	    number >= sizeof(fates))
-		errx(1, "a line is damaged: '%.*s'", LINE_SIZE, line);
-	return number;
-}
-
 static void enter_copies(void)
 {
 	char text[256 * LINE_SIZE + 1];
-	unsigned int from, to, number;
 
-	while (receive(endpoint, text, sizeof(text))) {
-		for (const char *line = text; *line; line += LINE_SIZE) {
-			number = parse_line(line, &from, &to);
-			if (fates[number] != UNSENT)
-				errx(1, "the copy of line %u came twice", number);
-			fates[number] = SENT;
-			accounts[to].sent++;
-		}
-	}
+	while (receive(endpoint, text, sizeof(text)))
+		for (const char *line = text; *line; line += LINE_SIZE)
+			books_enter_copy(line);
 }
 
-static void enter_journal(unsigned int talker)
+/* How many of a sender's lines the kernel has counted as dropped or as unheard. */
+static unsigned int counted(const struct account *account)
 {
-	struct account *account = &accounts[talker];
-	unsigned int from, to, number;
-
-	while (account->delivered < JOURNAL_LINES) {
-		const char *line = ledger->journals[talker][account->delivered];
-
-		if (memchr(line, 0, LINE_SIZE))
-			return;
-		number = parse_line(line, &from, &to);
-		if (to != talker || fates[number] != SENT || number < account->after[from])
-			errx(1, "%s read '%.15s' twice, out of order or in another's place",
-			     account->name, line);
-		fates[number] = DELIVERED;
-		account->after[from] = number + 1;
-		account->delivered++;
-	}
-}
-
-static bool balances(unsigned int talker)
-{
-	struct account *account = &accounts[talker];
 	struct vyoma_status status = status_of(account);
-	unsigned long long dropped = 0;
+	struct vyoma_usage usage = {};
+	unsigned int lines = 0;
 
-	enter_journal(talker);
+	snprintf(usage.name, sizeof(usage.name), "%s", account->name);
+	if (ioctl(admin, VYOMA_IOC_USAGE, &usage))
+		err(1, "%s has no usage", account->name);
 	/* A talker journals each read whole, so a line that was in its buffer counts as delivered. */
 	for (int reason = 0; reason < VYOMA_DROP_COUNT; reason++)
-		if (reason != VYOMA_DROP_BUFFERED)
-			dropped += status.dropped_in[reason];
-	if (account->delivered + dropped > account->sent || (dropped && HOLDS(talker)))
-		errx(1, "%s was sent %u lines, read %u, and has %llu drops", account->name,
-		     account->sent, account->delivered, dropped);
-	return account->delivered + dropped == account->sent;
+		lines += reason == VYOMA_DROP_BUFFERED ? 0 : status.dropped_out[reason];
+	return lines + usage.unheard;
+}
+
+/* Returns what is still under way, and for whom, or NULL. */
+static const char *unsettled(const char **name)
+{
+	static const struct account referee = { "referee" };
+
+	books_enter_journals(ledger);
+	for (unsigned int i = 0; i <= REFEREE; i++) {
+		const struct account *account = i == REFEREE ? &referee : &accounts[i];
+		unsigned int lines = counted(account);
+
+		/* Answers may still be sent, and each is counted only after its copy has come. */
+		enter_copies();
+		*name = account->name;
+		if (lines > books_unread(i))
+			errx(1, "%u lines of %s are unread, but %u are counted", books_unread(i),
+			     *name, lines);
+		if (lines < books_unread(i))
+			return "a lost line that was sent by";
+		if (HOLDS(i) && books_owed(i))
+			return "a lost line that was sent to";
+		if (!account->down && books_open_calls(i))
+			return "the outcome of a call by";
+	}
+	return NULL;
 }
 
 static struct account *account_of(const char *name)
@@ -242,6 +213,7 @@ static void run_until(unsigned int number)
 /* Waits until nothing more can be sent, and then until every line has met its fate. */
 static void settle(void)
 {
+	const char *what, *name;
 	time_t since = time(NULL);
 
 	for (unsigned int i = 0; i < TALKERS; i++)
@@ -250,15 +222,14 @@ static void settle(void)
 			(ledger->busy[i] || status_of(&accounts[i]).state != VYOMA_STATE_READY)))
 			bear_with(since, "the last line of", accounts[i].name);
 	enter_copies();
-	for (unsigned int i = 0; i < TALKERS; i++)
-		while (!balances(i))
-			bear_with(since, "a lost line that was sent to", accounts[i].name);
+	while ((what = unsettled(&name)))
+		bear_with(since, what, name);
 }
 
 static void wave(unsigned int index)
 {
 	unsigned int size = LINES / WAVES, outage = below(2 * KILLS);
-	char text[8 * LINE_SIZE];
+	char text[MESSAGE_SIZE];
 
 	ledger->limit += size;
 	for (unsigned int i = 0; i < TALKERS; i++)
@@ -292,7 +263,7 @@ static void wave(unsigned int index)
 
 static void report(void)
 {
-	unsigned int sent = 0, delivered = 0, kills = 0, deaths = 0;
+	unsigned int kills = 0, deaths = 0;
 
 	for (struct account *account = accounts; account <= &accounts[DRIVER]; account++) {
 		unsigned int lives = account == &accounts[DRIVER] ? account->spawn_events :
@@ -304,19 +275,18 @@ static void report(void)
 			     "%s had %u lives, but %u spawns, %u deaths, %u notices, and counts %u",
 			     account->name, lives, account->spawn_events, account->death_events,
 			     account->downs, status_of(account).deaths);
-		sent += account->sent;
-		delivered += account->delivered;
 		kills += account->kills;
 		deaths += lives;
 	}
-	printf("lines: %u sent, %u delivered once and in order", sent, delivered);
+	books_close(ledger);
+	printf("drops:");
 	for (int reason = 1; reason < VYOMA_DROP_COUNT; reason++) {
 		unsigned int dropped = 0;
 
 		for (int i = 0; i < TALKERS; i++)
-			dropped += status_of(&accounts[i]).dropped_in[reason];
+			dropped += status_of(&accounts[i]).dropped_out[reason];
 		if (dropped)
-			printf(", %u %s", dropped, vyoma_drop_word(reason));
+			printf(" %s=%u", vyoma_drop_word(reason), dropped);
 	}
 	printf("\nkilled: %u apps, the daemon %u times\n", kills, daemon_kills);
 	printf("deaths: %u, of which %u a driver's, each told once\n", deaths,
@@ -326,6 +296,7 @@ static void report(void)
 int main(void)
 {
 	int file = open("shared/ledger", O_RDWR | O_CLOEXEC), status;
+	const char *name;
 
 	if (posix_fallocate(file, 0, sizeof(*ledger)))
 		errx(2, "run it with 'make chaos'");
@@ -348,9 +319,8 @@ int main(void)
 	command(VYOMA_OP_SHUTDOWN, "");
 	if (waitpid(vyomad, &status, 0) < 0 || status)
 		errx(1, "vyomad did not end well");
-	for (unsigned int i = 0; i < TALKERS; i++)
-		if (!balances(i))
-			errx(1, "the books of %s have changed", accounts[i].name);
+	if (unsettled(&name))
+		errx(1, "the books of %s have changed", name);
 	enter_deaths();
 	report();
 	return 0;
