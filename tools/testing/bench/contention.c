@@ -19,10 +19,12 @@ struct progress {
 	_Alignas(64) atomic_uint steps;
 };
 
-static struct board {
+struct board {
 	struct progress tasks[PAIRS_MAX + 1];
 	atomic_bool over;
-} * board;
+};
+
+static struct board *board;
 
 static void step(unsigned int task, unsigned int n)
 {

@@ -89,7 +89,9 @@ BOTH_WAYS = [
     faster("better broker / topic to 10", "topic-10", "mosquitto|nats", 2),
     faster("better broker / bursts to 10", "topic-bursts-10", "mosquitto|nats", 2),
     faster("better broker / bursts to 100", "topic-bursts-100", "mosquitto|nats", 2),
-    Target("among 10,000 topics / among 10", "patterns-1000/native", "patterns-1/native", "<=", 1.2),
+    Target(
+        "among 10,000 topics / among 10", "patterns-1000/native", "patterns-1/native", "<=", 1.2
+    ),
     Target("call / plain round trip", "call/native", "trip/native", "<=", 1.15),
     faster("NATS request / call", "call", "nats", 5),
     faster("poll relay / broadcast, in bursts", "bursts", "poll", 2),
@@ -109,7 +111,9 @@ BY_COUNT = [
     faster("poll relay / broadcast, one at a time", "broadcast", "poll", 2),
     *BOTH_WAYS,
     Target("round trip among 1,000 / among 10", "among-1000/native", "among-10/native", "<=", 1.1),
-    Target("round trip among 10,000 / among 10", "among-10000/native", "among-10/native", "<=", 1.1),
+    Target(
+        "round trip among 10,000 / among 10", "among-10000/native", "among-10/native", "<=", 1.1
+    ),
     cheaper("native restart / s6", "restart", "s6", 1.5),
     faster("s6 / WASI restart", "restart", "s6-stock-p1", 2.5, "p1"),
     cheaper("10 MiB component / minimal restart", "restart", "p1", 2, "large"),
@@ -164,7 +168,9 @@ def print_table(rows: list[list[str]]) -> None:
     print()
 
 
-def verdict(title: str, value: float | None, sense: str, bound: float, form: str = ".2f") -> list[str]:
+def verdict(
+    title: str, value: float | None, sense: str, bound: float, form: str = ".2f"
+) -> list[str]:
     if value is None:
         return [title, "n/a", f"{sense} {bound:g}", "not run"]
     met = value <= bound if sense == "<=" else value >= bound

@@ -160,6 +160,9 @@ static void ask_at_rate(unsigned int n)
 	static long long due;
 	long long early;
 
+	/* The kernel tidies up after our start for a while, which would outweigh a few trips. */
+	if (!n)
+		sleep(2);
 	due = n < WARM_UP ? now() : due + SECOND / talk.rate;
 	early = due - now();
 	if (early > 0)

@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: MIT
-/* Tells a sender that all its readers have a burst, by a way that costs every contender the same. */
+/* Tells a sender that all have a burst, by a way that costs every contender the same. */
 
 #include <semaphore.h>
 #include <stdatomic.h>
 
 #include "bench.h"
 
-static struct tally {
+struct tally {
 	unsigned int members;
 	atomic_uint count;
 	sem_t all;
-} * tally;
+};
+
+static struct tally *tally;
 
 /* Comes before the members are forked. */
 void tally_reset(unsigned int members)

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * One publisher and its subscribers, each a process. The publisher sends a burst, which may be
- * one line, and waits until every subscriber has checked all of it.
+ * one line, and waits until every subscriber has checked all of it. The size of a burst
+ * divides WARM_UP.
  */
 
 #include "bench.h"
@@ -35,16 +36,10 @@ static void name_topics(const struct work *work, const struct pubsub *pubsub,
 	}
 }
 
-/* Whole bursts, which are not timed. */
-static unsigned int warm_up(const struct work *work)
-{
-	return work->size > 1 ? work->size : WARM_UP / work->subscribers;
-}
-
 static void subscribe(const struct work *work, const struct pubsub *pubsub)
 {
 	tally_check_in();
-	for (unsigned int n = 0; n < warm_up(work) + work->count; n += work->size) {
+	for (unsigned int n = 0; n < WARM_UP + work->count; n += work->size) {
 		for (unsigned int i = n; i < n + work->size; i++)
 			pubsub->receive(topics[i % topic_count], i);
 		tally_check_in();
@@ -56,8 +51,8 @@ static double publish(const struct work *work, const struct pubsub *pubsub)
 	long long start = 0;
 
 	tally_wait();
-	for (unsigned int n = 0; n < warm_up(work) + work->count; n += work->size) {
-		if (n == warm_up(work))
+	for (unsigned int n = 0; n < WARM_UP + work->count; n += work->size) {
+		if (n == WARM_UP)
 			start = now();
 		for (unsigned int i = n; i < n + work->size; i++)
 			pubsub->publish(topics[i % topic_count], i);
