@@ -16,6 +16,8 @@
 #include "lines.h"
 #include "nats.h"
 
+#define PATIENCE_MS 600000
+
 static natsConnection *connection;
 
 void nats_check(natsStatus status)
@@ -46,7 +48,7 @@ natsConnection *nats_connect(const char *url)
 
 	nats_check(natsOptions_Create(&options));
 	nats_check(natsOptions_SetURL(options, url));
-	nats_check(natsOptions_SetTimeout(options, 600000));
+	nats_check(natsOptions_SetTimeout(options, PATIENCE_MS));
 	nats_check(natsOptions_SetAllowReconnect(options, false));
 	nats_check(natsOptions_SetSendAsap(options, true));
 	nats_check(natsOptions_SetEventLoop(options, &connection, attach, ignore_interest,

@@ -5,10 +5,10 @@
 #include "nats.h"
 #include "pubsub.h"
 
+static struct lines lines;
 static natsConnection *connection;
 static natsSubscription **subscriptions;
 static size_t subscription_count;
-static struct lines lines;
 
 static void open_client(const char *address, unsigned int number,
 			const struct vyoma_strings *patterns)
