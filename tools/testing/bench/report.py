@@ -150,9 +150,9 @@ def read(path: str) -> Figures:
 
 
 def find(figures: Figures, name: str, clock: str = "") -> Figure | None:
-    """By that clock. With none, in instructions, or on two CPUs where those were not counted."""
+    """By that clock. With none, in instructions, or on two CPUs on a box that counts none."""
     if not clock:
-        return find(figures, name, "count") or find(figures, name, "two-cpus")
+        clock = "count" if "count/trip/pipes" in figures else "two-cpus"
     work, contenders = name.split("/")
     names = [f"{clock}/{work}/{who}" for who in contenders.split("|")]
     return min(map(figures.__getitem__, names)) if figures.keys() >= set(names) else None
@@ -184,7 +184,7 @@ def judge(figures: Figures, target: Target, clock: str = "") -> list[str]:
 
 
 def count_target_rows(figures: Figures) -> list[list[str]]:
-    unit = "in instructions" if "count/trip/pipes" in figures else "in time, for instructions"
+    unit = "in instructions" if "count/trip/pipes" in figures else "timed, not counted"
     rows = [[f"Target, {unit}", "Measured", "Bound", "Verdict"]]
     rows += [judge(figures, target) for target in BY_COUNT]
     if idle := find(figures, "idle-app/p1"):
