@@ -53,6 +53,7 @@ $(UNIT_TESTS) $(TESTING)/e2e/library $(TESTING)/e2e/crowd $(TESTING)/host/store:
 $(TESTING)/e2e/caller: build/libvyoma.a
 $(SELFTESTS): $(TESTING)/selftests/vyoma/helpers.o
 $(TESTING)/selftests/vyoma/model_test: $(call objects,tools/testing/selftests/vyoma/model)
+$(TESTING)/selftests/vyoma/fault_test: $(TESTING)/selftests/vyoma/injection.o
 
 # The store runs the vyoma-pack that lies beside its caller.
 $(TESTING)/unit/store_test: | $(TESTING)/unit/vyoma-pack

@@ -1,15 +1,6 @@
 // SPDX-License-Identifier: MIT
-/*
- * Fails each allocation and each user copy of a call in turn. It needs the debug kernel.
- *
- * Every round is played twice: with that one failure, and with all allocations
- * after it failing too, as kvmalloc() and an error's answer outlive a single one.
- * Leaks are for kmemleak to find, which scripts/vm asks when the guest ends.
- */
+/* What each call has done when one of its allocations or user copies fails: see injection.h. */
 
-#include <limits.h>
-#include <linux/vyoma_supcmd.h>
-#include <sys/klog.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -19,227 +10,13 @@
 #include <kselftest_harness.h>
 
 #include "check.h"
-#include "helpers.h"
+#include "injection.h"
 
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT 1400 /* for the debug kernel, under emulation */
 
-#define CONSOLE_LEVEL 8 /* of klogctl() */
-#define MODULE_AREA (512UL << 20)
 #define STDIO VYOMA_APP_STDIO
 #define LONG_LINE 20000
-
-#define FAULTY(call)           \
-	({                     \
-		long ret_;     \
-		arm();         \
-		ret_ = (call); \
-		disarm();      \
-		ret_;          \
-	})
-
-struct fault {
-	int nth;
-	bool lasting;
-	bool hit; /* the round got as far as its fault */
-	int felt; /* rounds in which that made a difference */
-};
-
-static struct fault *fault; /* shared with the rounds */
-
-static int fail_nth, make_it_fail, supervisor = -1;
-static const char *subject = "";
-static struct {
-	struct vyoma_frame frame;
-	char bytes[VYOMA_CMD_MAX];
-} item;
-
-static void set_knob(const char *kind, const char *knob, unsigned long value)
-{
-	char path[128];
-	int fd;
-
-	sprintf(path, "/sys/kernel/debug/%s/%s", kind, knob);
-	fd = open(path, O_WRONLY);
-	say(fd, "%lu", value);
-	close(fd);
-}
-
-/* Only what has a module on its stack can fail, which spares the test and the loader. */
-static void aim_at_modules(void)
-{
-	static const char *const kinds[] = { "failslab", "fail_page_alloc", "fail_usercopy" };
-	char text[32] = "";
-
-	CHECK(read(open("/sys/module/vyoma/sections/.text", O_RDONLY), text, sizeof(text) - 1) > 0);
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		set_knob(kinds[i], "require-start", strtoul(text, NULL, 16) & -MODULE_AREA);
-		set_knob(kinds[i], "stacktrace-depth", 32);
-	}
-	set_knob("failslab", "task-filter", 1);
-	set_knob("failslab", "times", INT_MAX);
-	set_knob("failslab", "probability", 100);
-}
-
-static void arm(void)
-{
-	fail_nth = open("/proc/thread-self/fail-nth", O_RDWR);
-	make_it_fail = open("/proc/thread-self/make-it-fail", O_WRONLY);
-	say(fail_nth, "%d", fault->nth);
-	say(make_it_fail, "%d", fault->lasting);
-}
-
-static void disarm(void)
-{
-	int saved = errno;
-	char left;
-
-	say(make_it_fail, "0");
-	CHECK(pread(fail_nth, &left, 1, 0) == 1);
-	say(fail_nth, "0");
-	fault->hit = left == '0';
-	errno = saved;
-}
-
-static bool felt(bool so)
-{
-	CHECK(!so || fault->hit);
-	fault->felt += so;
-	return so;
-}
-
-static bool failed(long ret)
-{
-	CHECK(ret >= 0 || errno == ENOMEM || errno == EFAULT);
-	return felt(ret < 0);
-}
-
-/* An ioctl that fails has done nothing, and so works when it is made again. */
-static long faulty_ioctl(int fd, unsigned long call, void *arg)
-{
-	long ret = FAULTY(ioctl(fd, call, arg));
-
-	if (failed(ret))
-		ret = ioctl(fd, call, arg);
-	CHECK(ret >= 0);
-	return ret;
-}
-
-/* A write that stops has taken what it says and no more, so the rest can follow. */
-static void faulty_say(int fd, const char *text)
-{
-	long taken = FAULTY(write(fd, text, strlen(text)));
-
-	if (failed(taken) || felt(taken < strlen(text)))
-		say(fd, "%s", text + (taken < 0 ? 0 : taken));
-}
-
-/* A name's counts outlive the rounds that came before this one. */
-static struct vyoma_status earlier[32];
-
-static void note_earlier_counts(void)
-{
-	int fd = open_device();
-
-	memset(earlier, 0, sizeof(earlier));
-	for (size_t i = 0; !ioctl(fd, VYOMA_IOC_STATUS, &earlier[i]); i++) {
-		CHECK(i + 1 < ARRAY_SIZE(earlier));
-		earlier[i + 1].id = earlier[i].id;
-	}
-	close(fd);
-}
-
-static struct vyoma_status status_in_round(const char *name)
-{
-	struct vyoma_status now = status_of(name);
-
-	for (const struct vyoma_status *then = earlier; then->name[0]; then++) {
-		if (strcmp(then->name, name) != 0)
-			continue;
-		now.lines_in -= then->lines_in;
-		now.lines_out -= then->lines_out;
-		for (int reason = 0; reason < VYOMA_DROP_COUNT; reason++) {
-			now.dropped_in[reason] -= then->dropped_in[reason];
-			now.dropped_out[reason] -= then->dropped_out[reason];
-		}
-	}
-	return now;
-}
-
-static bool lost_one(const char *name)
-{
-	return felt(status_in_round(name).dropped_in[VYOMA_DROP_NO_MEMORY] == 1);
-}
-
-static void hears(int fd, const char *text)
-{
-	CHECK(!strcmp(heard(fd), text));
-}
-
-/* Each round dies with no memory to be had, and its notice must come all the same. */
-static void play(void (*round)(void))
-{
-	int notices = 0;
-	pid_t pid = fork();
-
-	if (!pid) {
-		if (supervisor >= 0) {
-			note_earlier_counts();
-			app_flags("witness", 0);
-		}
-		round();
-		say(open("/proc/thread-self/make-it-fail", O_WRONLY), "1");
-		_exit(0);
-	}
-	CHECK(!reap(pid));
-	if (supervisor < 0)
-		return;
-	while (read(supervisor, &item, sizeof(item)) > 0)
-		notices += item.frame.type == VYOMA_FRAME_NOTICE &&
-			   !memcmp(item.bytes, "witness\0E\0\0\0", 13);
-	CHECK(notices == 1);
-}
-
-/* Returns in how many rounds the fault was felt. */
-static int each_fault_unsupervised(void (*round)(void))
-{
-	int log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK);
-	char record[8192];
-	ssize_t len;
-
-	if (!fault) {
-		fault = mmap(NULL, sizeof(*fault), PROT_READ | PROT_WRITE,
-			     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-		aim_at_modules();
-	}
-	/* vmalloc() prints a trace when it fails, so the log is judged here, not on the console. */
-	CHECK(!lseek(log, 0, SEEK_END) && !klogctl(CONSOLE_LEVEL, NULL, 4));
-	fault->felt = fault->nth = 0;
-	do {
-		fault->nth++;
-		for (int lasting = 0; lasting < 2 && (!lasting || fault->hit); lasting++) {
-			fault->lasting = lasting;
-			play(round);
-			while ((len = read(log, record, sizeof(record))) > 0)
-				CHECK(!memmem(record, len, "WARNING", 7));
-			CHECK(errno == EAGAIN);
-		}
-	} while (fault->hit);
-	CHECK(!klogctl(CONSOLE_LEVEL, NULL, 5));
-	close(log);
-	printf("# %d places, felt in %d rounds: %.30s\n", fault->nth - 1, fault->felt, subject);
-	fflush(stdout);
-	return fault->felt;
-}
-
-static int each_fault(void (*round)(void))
-{
-	if (supervisor < 0) {
-		supervisor = ioctl(open_device(), VYOMA_IOC_SUPERVISE, 0);
-		set_blocking(supervisor, false);
-	}
-	return each_fault_unsupervised(round);
-}
 
 static void opening(void)
 {
@@ -692,6 +469,276 @@ TEST(the_supervisor_and_watchers)
 	EXPECT_LT(0, each_fault(taking_a_notice));
 	EXPECT_LT(0, each_fault(answering));
 	EXPECT_LT(0, each_fault(dying_while_watched));
+}
+
+#define KEEPS (VYOMA_GRANT_PUBLISH | VYOMA_GRANT_RETAIN)
+
+static int with_topics(const char *name, unsigned int flags, unsigned int uses)
+{
+	struct vyoma_register reg = { .flags = STDIO | flags };
+
+	snprintf(reg.name, sizeof(reg.name), "%s", name);
+	return app_granted(reg, GRANTS({ "t/#", uses }));
+}
+
+/* Each of @sent lines was read, or counted for want of memory. */
+static void gets_or_counts(int fd, const char *name, size_t sent)
+{
+	size_t lost = status_in_round(name).dropped_in[VYOMA_DROP_NO_MEMORY];
+
+	felt(lost);
+	CHECK(count_of(heard_all(fd), VYOMA_LINE_TOPIC) + lost == sent);
+}
+
+/* The grant before it stays whole, or is wholly replaced. */
+static void granting(void)
+{
+	struct vyoma_grant grants[] = { { "t/+", VYOMA_GRANT_USES },
+					{ "t/1/#", VYOMA_GRANT_SUBSCRIBED } };
+	struct vyoma_grant_list list = { (uintptr_t)grants, ARRAY_SIZE(grants) };
+	int fd = open_device();
+	bool refused;
+
+	grant(fd, GRANTS({ "t/before", VYOMA_GRANT_SUBSCRIBED }));
+	refused = failed(FAULTY(ioctl(fd, VYOMA_IOC_GRANT, &list)));
+	CHECK(!ioctl(fd, VYOMA_IOC_REGISTER, &(struct vyoma_register){ "a", .flags = STDIO }));
+	CHECK(usage_of("a").subscriptions == (refused ? 1 : 2));
+}
+
+static void reserving_with_a_grant(void)
+{
+	struct vyoma_control reserve = { "held", .op = VYOMA_CONTROL_RESERVE, .flags = STDIO };
+	int fd = open_device();
+
+	grant(fd, GRANTS({ "t/#", VYOMA_GRANT_SUBSCRIBED }));
+	/* Even one that fails can have used the grant up. */
+	if (failed(FAULTY(ioctl(fd, VYOMA_IOC_CONTROL, &reserve)))) {
+		grant(fd, GRANTS({ "t/#", VYOMA_GRANT_SUBSCRIBED }));
+		CHECK(!ioctl(fd, VYOMA_IOC_CONTROL, &reserve));
+	}
+	CHECK(usage_of("held").subscriptions == 1);
+	CHECK(!CONTROL("held", .op = VYOMA_CONTROL_RELEASE));
+}
+
+/* A subscriber comes to two kept lines, in the way that the subject says. */
+static void subscribing(void)
+{
+	int old = strcmp(subject, "heir") ? -1 : app("a"), a = open_device();
+	struct vyoma_register reg = { "a", .flags = STDIO | (old < 0 ? 0 : VYOMA_APP_HEIR) };
+	bool by_command = !strcmp(subject, "command");
+
+	say(with_topics("b", 0, KEEPS), "@/t/1: x\n@/t/2: x\n");
+	grant(a, GRANTS({ "t/#", by_command ? VYOMA_GRANT_SUBSCRIBE : VYOMA_GRANT_SUBSCRIBED }));
+	if (by_command || old >= 0)
+		CHECK(!ioctl(a, VYOMA_IOC_REGISTER, &reg));
+	if (by_command) {
+		faulty_say(a, "@supervisor: subscribe t/+\n");
+	} else if (old >= 0) {
+		offer();
+		say(old, "@supervisor: done\n");
+		FAULTY(polls(a, POLLIN, 0));
+	} else {
+		faulty_ioctl(a, VYOMA_IOC_REGISTER, &reg);
+	}
+	if (felt(!usage_of("a").subscriptions))
+		hears(a, lost_one("a") ? "" : "error: out of memory\n");
+	else
+		gets_or_counts(a, "a", 2);
+}
+
+/* A short line and a long one, each on a topic of its own, to two subscribers. */
+static void publishing(void)
+{
+	static char text[2 * LONG_LINE];
+	bool keeps = !strcmp(subject, "kept");
+	int a = with_topics("a", 0, keeps ? KEEPS : VYOMA_GRANT_PUBLISH);
+	int b = with_topics("b", 0, VYOMA_GRANT_SUBSCRIBED);
+	int c = with_topics("c", 0, VYOMA_GRANT_SUBSCRIBED);
+	struct vyoma_usage usage;
+
+	sprintf(text, "@/t/1: 1\n@/t/2: %0*d\n", LONG_LINE, 2);
+	faulty_say(a, text);
+	gets_or_counts(b, "b", 2);
+	gets_or_counts(c, "c", 2);
+	usage = usage_in_round("a");
+	CHECK(usage.published == 2 && !usage.unheard && usage.kept == (keeps ? 2 : 0));
+	CHECK(status_in_round("a").lines_out == 2);
+}
+
+static void keeping_nothing_of_a_failed_write(void)
+{
+	int a = with_topics("a", 0, KEEPS);
+	bool refused;
+
+	with_topics("b", 0, VYOMA_GRANT_SUBSCRIBED);
+	refused = failed(FAULTY(write(a, "@/t: x\n", 7)));
+	CHECK(usage_of("a").kept == !refused && usage_in_round("a").published == !refused);
+}
+
+static void asking_about_topics(void)
+{
+	char text[8] = "";
+	struct vyoma_usage usage = { "a", (uintptr_t)text, sizeof(text) };
+	struct vyoma_kept kept = { "", (uintptr_t)text, sizeof(text) };
+	bool of_usage = !strcmp(subject, "usage");
+
+	say(with_topics("a", 0, VYOMA_GRANT_USES), "@/t: kept\n");
+	if (of_usage)
+		faulty_ioctl(open_device(), VYOMA_IOC_USAGE, &usage);
+	else
+		faulty_ioctl(open_device(), VYOMA_IOC_KEPT, &kept);
+	CHECK(!strcmp(text, of_usage ? "t/#\n" : "kept"));
+}
+
+static int each_subject(void (*round)(void), const char *const *subjects)
+{
+	int unfelt = 0;
+
+	for (; (subject = *subjects); subjects++)
+		unfelt += !each_fault(round);
+	subject = "";
+	return unfelt;
+}
+
+#define EXPECT_EACH_FELT(round, ...) \
+	EXPECT_EQ(0, each_subject(round, (const char *const[]){ __VA_ARGS__, NULL }))
+
+TEST(using_topics)
+{
+	EXPECT_EACH_FELT(granting, "grant");
+	EXPECT_EACH_FELT(subscribing, "start", "command", "heir");
+	EXPECT_EACH_FELT(publishing, "not kept", "kept");
+	EXPECT_EACH_FELT(keeping_nothing_of_a_failed_write, "one line");
+	EXPECT_EACH_FELT(asking_about_topics, "usage", "kept");
+	EXPECT_EACH_FELT(reserving_with_a_grant, "reserve");
+}
+
+/* The one outcome of the one call that "a" has made. */
+static void has_outcome(int a, const char *outcome)
+{
+	CHECK(!strcmp(awaited(a), outcome));
+	hears(a, "");
+	CHECK(usage_in_round("a").calls_made == 1);
+	CHECK(usage_in_round("a").calls_failed == !!strstr(outcome, VYOMA_LINE_FAILED));
+}
+
+static int caller(void)
+{
+	int a = app("a");
+
+	say(a, "@supervisor: deadline 600000\n");
+	return a;
+}
+
+static void calling(void)
+{
+	int a = caller(), b = app("b");
+
+	faulty_say(a, "@b?1: x\n");
+	CHECK(!strcmp(heard_all(b), "x\n"));
+	say(b, "@reply: y\n");
+	has_outcome(a, VYOMA_LINE_ANSWER "1:y\n");
+}
+
+/* The subject is the reason for which the call fails. */
+static void calling_in_vain(void)
+{
+	char outcome[64];
+	int a = caller();
+
+	app("b");
+	app_flags("mute", 0);
+	if (!strcmp(subject, "timeout"))
+		say(a, "@supervisor: deadline 1\n");
+	faulty_say(a, !strcmp(subject, "timeout") ? "@b?1: x\n" :
+		      !strcmp(subject, "denied")  ? "@mute?1: x\n" :
+						    "@nobody?1: x\n");
+	sprintf(outcome, VYOMA_LINE_FAILED "1:%s\n", subject);
+	has_outcome(a, outcome);
+}
+
+static void calling_as_an_heir(void)
+{
+	int old = app("a"), heir = heir_of_a(0), b = app("b");
+
+	say(heir, "@supervisor: deadline 600000\n");
+	faulty_say(heir, "@b?1: x\n");
+	offer();
+	say(old, "@supervisor: done\n");
+	hears(heir, VYOMA_LINE_DONE "\n");
+	CHECK(!strcmp(awaited(b), "x\n"));
+	say(b, "@reply: y\n");
+	has_outcome(heir, VYOMA_LINE_ANSWER "1:y\n");
+}
+
+/* What the call's head has room for is written once, however often its read fails. */
+static void reading_a_call(void)
+{
+	int a = caller(), b = app_flags("b", STDIO | VYOMA_APP_SHOW_SENDER);
+	char text[64] = "";
+
+	say(a, "@b?1: x\n");
+	if (failed(FAULTY(read(b, text, sizeof(text) - 1))))
+		CHECK(read(b, text, sizeof(text) - 1) > 0);
+	say(b, "%s", text);
+	has_outcome(a, VYOMA_LINE_ANSWER "1:x\n");
+}
+
+static void answering_a_call(void)
+{
+	int a = caller(), b = app("b");
+
+	say(a, "@b?1: x\n");
+	hears(b, "x\n");
+	faulty_say(b, "@reply: y\n");
+	has_outcome(a,
+		    lost_one("a") ? VYOMA_LINE_FAILED "1:no-memory\n" : VYOMA_LINE_ANSWER "1:y\n");
+}
+
+/* The callee has no memory from its fault on, and its death needs none. */
+static void dying_with_a_call(void)
+{
+	int a = caller();
+	pid_t pid = fork();
+
+	if (!pid) {
+		int b = app("b");
+
+		say(a, "@b?1: x\n");
+		hears(b, "x\n");
+		arm();
+		_exit(0);
+	}
+	CHECK(!reap(pid));
+	/* The dead cannot say how far they got, so the first fault is played, in both ways. */
+	fault->hit = fault->nth == 1;
+	has_outcome(a, VYOMA_LINE_FAILED "1:died\n");
+}
+
+/* A timer that cannot be replaced goes on as it was. */
+static void setting_a_timer(void)
+{
+	int a = app("a");
+	const char *got;
+
+	say(a, "@supervisor: after 600000 t\n");
+	faulty_say(a, subject);
+	if (lost_one("a"))
+		hears(a, "");
+	else if (!felt(!strcmp(got = awaited(a), "error: out of memory\n")))
+		CHECK(!strcmp(got, VYOMA_LINE_TIMER "t\n"));
+	CHECK(usage_of("a").timers == 1);
+}
+
+TEST(using_calls_and_timers)
+{
+	EXPECT_EACH_FELT(calling, "call");
+	EXPECT_EACH_FELT(calling_in_vain, "timeout", "denied", "not-running");
+	EXPECT_EACH_FELT(calling_as_an_heir, "heir");
+	EXPECT_EACH_FELT(reading_a_call, "read");
+	EXPECT_EACH_FELT(answering_a_call, "answer");
+	EXPECT_EACH_FELT(setting_a_timer, "@supervisor: every 1 t\n");
+	EXPECT_EQ(0, each_fault(dying_with_a_call));
 }
 
 static void *image;
