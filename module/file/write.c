@@ -194,7 +194,9 @@ static int take_window(struct vyoma_endpoint *ep, struct iov_iter *from, struct 
 	ssize_t ret;
 
 	if (unlikely(held == ep->capacity)) {
-		len = max(2 * held, held + iov_iter_count(from));
+		/* A C library writes a long line as its buffer, then the bulk, then less than a buffer. */
+		len = held + iov_iter_count(from);
+		len = held > *taken ? len + held : max(len, 2 * held);
 		ret = resize(ep, min_t(size_t, len, MESSAGE_MAX));
 		if (ret)
 			return ret;
