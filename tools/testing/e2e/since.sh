@@ -21,6 +21,7 @@ test_merged_logs_are_cut_by_time_and_by_count() {
 	is '7' "$(vyomactl logs --json --since=2026-01-01T00:00:06.001Z -n 9 | jq -r .text)"
 	printf '2026-01-01T00:00:08.000000Z %s\n' $'"a\\ b"\t\\"\u00b0 /' >logs/c.log
 	is $'"a\\|b"\t\\"\u00b0 /' "$(vyomactl logs c --json | jq -r '.level + "|" + .text')"
+	has '\u00B0' "$(vyomactl logs c --json)"
 	refuses 2 "--since: '10' is not a time" vyomactl logs --since 10
 	refuses 2 "--lines: '-3' is not a number" vyomactl logs -n -3
 	refuses 2 '-n needs a value' vyomactl logs -n

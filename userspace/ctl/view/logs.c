@@ -22,6 +22,9 @@
 /* More than a printed line has beside its name, tag and text. */
 #define FRAMING_MAX 128
 
+/* More than one byte of text can become in JSON. */
+#define ESCAPED_MAX 6
+
 struct source {
 	char name[VYOMA_NAME_SIZE]; /* first, so that a name can stand for it in a search */
 	size_t index;
@@ -186,28 +189,35 @@ static char *put_padded(char *out, const char *text, size_t len, size_t width)
 	return out;
 }
 
-/* A sound line is UTF-8, and has no control character but tabs. */
-static char *put_json_text(char *out, const char *text, size_t len)
+/* A sound line has no control character but tabs. */
+static bool needs_escapes(const char *text, size_t len)
 {
-	for (const char *end = text + len;; text++) {
-		size_t plain = strcspn(text, "\"\\\t");
+	unsigned char bits = 0;
 
-		if (plain >= (size_t)(end - text))
-			return mempcpy(out, text, end - text);
-		out = mempcpy(out, text, plain);
-		text += plain;
-		*out++ = '\\';
-		*out++ = (char)(*text == '\t' ? 't' : *text);
-	}
+	for (size_t at = 0; at < len; at++)
+		bits |= text[at];
+	return bits > 0x7f || strcspn(text, "\"\\\t") < len;
+}
+
+/* Only ASCII comes out, as from json_print_line(). */
+static char *put_json_string(char *out, const char *text, size_t len)
+{
+	json_auto_t *string = NULL;
+
+	if (!needs_escapes(text, len))
+		return stpcpy(mempcpy(stpcpy(out, "\""), text, len), "\"");
+	string = vyoma_need(json_text(text, len));
+	return out +
+	       json_dumpb(string, out, ESCAPED_MAX * len + 2, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
 }
 
 static char *put_json(char *out, const char *name, const struct parts *line)
 {
 	out = mempcpy(stpcpy(out, "{\"time\":\""), line->time, VYOMA_LOG_TIME_LEN);
 	out = stpcpy(stpcpy(out, "\",\"name\":\""), name);
-	out = put_json_text(stpcpy(out, "\",\"level\":\""), line->tag, line->tag_len);
-	out = put_json_text(stpcpy(out, "\",\"text\":\""), line->text, line->text_len);
-	return stpcpy(out, "\"}\n");
+	out = put_json_string(stpcpy(out, "\",\"level\":"), line->tag, line->tag_len);
+	out = put_json_string(stpcpy(out, ",\"text\":"), line->text, line->text_len);
+	return stpcpy(out, "}\n");
 }
 
 static char *put_plain(char *out, const char *name, size_t width, const struct parts *line)
@@ -232,11 +242,11 @@ static void print_coloured(const struct logs *logs, const struct source *source,
 	       TAG_WIDTH, (int)line->tag_len, line->tag, line->text);
 }
 
-/* A program may read millions of lines, for which printf() and a JSON library are too slow. */
+/* A program may read millions of lines, for which printf() and a JSON object each are too slow. */
 static void print_line(struct logs *logs, const struct source *source)
 {
 	struct parts line = parts_of(source->log.line);
-	size_t most = FRAMING_MAX + VYOMA_NAME_SIZE + 2 * (line.tag_len + line.text_len);
+	size_t most = FRAMING_MAX + VYOMA_NAME_SIZE + ESCAPED_MAX * (line.tag_len + line.text_len);
 	char *end;
 
 	if (logs->colour && !logs->json) {
