@@ -130,12 +130,22 @@ static void do_run(struct unit *unit)
 	}
 }
 
-/* An app that has been sent nothing has nothing to finish before SIGTERM. */
-static void do_drain(struct unit *unit)
+/* An app that has been sent nothing and awaits no outcome has nothing to finish before SIGTERM. */
+static bool is_idle(const struct unit *unit)
 {
 	struct vyoma_status status;
-	bool idle = vyoma_endpoint_status(vyomad.endpoint, unit->name, &status) ||
-		    !(status.marks & VYOMA_MARK_GOT_LINES);
+	struct vyoma_usage usage;
+
+	/* In this order, so that a call which ends meanwhile is seen by its outcome. */
+	if (!vyoma_endpoint_usage(vyomad.endpoint, unit->name, &usage) && usage.calls)
+		return false;
+	return vyoma_endpoint_status(vyomad.endpoint, unit->name, &status) ||
+	       !(status.marks & VYOMA_MARK_GOT_LINES);
+}
+
+static void do_drain(struct unit *unit)
+{
+	bool idle = is_idle(unit);
 
 	hold_for_restart(unit);
 	control(unit, VYOMA_CONTROL_STOP, 0);
