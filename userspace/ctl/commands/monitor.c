@@ -6,33 +6,27 @@
 #include "ctl/view/request.h"
 #include "lib/base/text.h"
 #include "lib/client/endpoint.h"
+#include "lib/client/monitor.h"
 
 /* With nothing in it, it lets all pass. */
 struct filter {
 	struct vyoma_strings names, patterns;
 };
 
-static const char *const steps[] = {
-	[VYOMA_STEP_CALL] = "call",
-	[VYOMA_STEP_ANSWER] = "answer",
-	[VYOMA_STEP_FAILURE] = "failure",
-};
-
 static void print_seen(const struct vyoma_seen *seen, bool json)
 {
 	static const char *const types[] = { "event", "message", "gap" };
 	__cleanup(freep) char *shown = vyoma_escape(seen->text, seen->len);
-	const char *step = seen->step < ARRAY_SIZE(steps) ? steps[seen->step] : NULL;
+	__cleanup(freep) char *head = vyoma_seen_head(seen);
+	const char *step = vyoma_step_word(seen->step);
 
 	if (json)
 		json_print_line(json_pack("{s:s,s:s,s:s,s:s*,s:s*,s:o}", "type", types[seen->type],
 					  "name", seen->name, "to", seen->to, "step", step, "tag",
 					  step ? seen->tag : NULL, "text",
 					  json_text(seen->text, seen->len)));
-	else if (step)
-		printf("%s -> %s (%s %s): %s\n", seen->name, seen->to, step, seen->tag, shown);
 	else if (seen->type == VYOMA_SEEN_MESSAGE)
-		printf("%s -> %s: %s\n", seen->name, seen->to, shown);
+		printf("%s%s\n", head, shown);
 	else
 		puts(seen->type == VYOMA_SEEN_EVENT ?
 			     shown :

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: MIT
-/* One log of every message, from the kernel's copies, which no app has a say in. */
+/* One log of every message and of what was denied, from the kernel, so no app has a say in it. */
 
+#include <linux/vyoma_text.h>
 #include <poll.h>
 
 #include "daemon/base/blocking.h"
 #include "daemon/base/settings.h"
 #include "daemon/control/audit.h"
 #include "lib/base/log.h"
+#include "lib/client/monitor.h"
 
 /* How many messages are logged before the loop attends to the apps again. */
 #define BATCH 256
@@ -23,7 +25,9 @@ int audit_set(bool on)
 	__cleanup(freep) char *path =
 		vyoma_name_path(vyomad.logs, VYOMA_LOG_AUDIT, VYOMA_LOG_SUFFIX);
 	bool was_on = watch;
-	int err = on && !was_on ? vyoma_watch_new(&watch, VYOMA_WATCH_MESSAGES) : 0;
+	int err = on && !was_on ?
+			  vyoma_watch_new(&watch, VYOMA_WATCH_MESSAGES | VYOMA_WATCH_EVENTS) :
+			  0;
 
 	if (err)
 		return err;
@@ -59,6 +63,26 @@ static bool may_go_on(int count)
 	       !poll(&(struct pollfd){ .fd = vyoma_watch_fd(watch), .events = POLLIN }, 1, 0);
 }
 
+static void log_message(const struct vyoma_seen *seen)
+{
+	__cleanup(freep) char *line = vyoma_seen_head(seen);
+	size_t head = strlen(line);
+
+	line = vyoma_need(realloc(line, head + seen->len));
+	memcpy(line + head, seen->text, seen->len);
+	vyoma_log_line(audit_log, "info", line, head + seen->len);
+}
+
+/* The kernel copies no line that a grant forbids, so the event of its drop stands for it. */
+static void log_if_denied(const struct vyoma_seen *seen)
+{
+	char reason[16];
+
+	if (sscanf(seen->text, "%*s %*s drop %*s to=%*s reason=%15s", reason) == 1 &&
+	    !strcmp(reason, vyoma_drop_word(VYOMA_DROP_DENIED)))
+		vyoma_log_note(audit_log, "denied: %s -> %s", seen->name, seen->to);
+}
+
 /* Returns whether there may be more. */
 bool audit_read(void)
 {
@@ -66,18 +90,13 @@ bool audit_read(void)
 	int count = 0;
 
 	for (; watch && may_go_on(count) && !vyoma_watch_next(watch, &seen, 0); count++) {
-		__cleanup(freep) char *line = NULL;
-		int head;
-
-		if (seen.type == VYOMA_SEEN_GAP) {
+		if (seen.type == VYOMA_SEEN_MESSAGE)
+			log_message(&seen);
+		else if (seen.type == VYOMA_SEEN_EVENT)
+			log_if_denied(&seen);
+		else
 			vyoma_log_note(audit_log,
 				       "gap: messages came faster than they could be logged");
-			continue;
-		}
-		line = vyoma_need(malloc(2 * VYOMA_NAME_SIZE + seen.len));
-		head = sprintf(line, "%s -> %s: ", seen.name, seen.to);
-		memcpy(line + head, seen.text, seen.len);
-		vyoma_log_line(audit_log, "info", line, head + seen.len);
 	}
 	if (watch)
 		vyoma_log_flush(audit_log);

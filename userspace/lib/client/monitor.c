@@ -9,6 +9,7 @@
 
 #include "lib/base/util.h"
 #include "lib/client/endpoint.h"
+#include "lib/client/monitor.h"
 
 _Static_assert((int)VYOMA_STEP_CALL == VYOMA_NL_STEP_CALL &&
 		       (int)VYOMA_STEP_ANSWER == VYOMA_NL_STEP_ANSWER &&
@@ -213,4 +214,24 @@ int vyoma_watch_next(struct vyoma_watch *watch, struct vyoma_seen *seen, int tim
 	if (watch->kept)
 		*seen = gap;
 	return 0;
+}
+
+const char *vyoma_step_word(enum vyoma_step step)
+{
+	static const char *const words[] = {
+		[VYOMA_STEP_CALL] = "call",
+		[VYOMA_STEP_ANSWER] = "answer",
+		[VYOMA_STEP_FAILURE] = "failure",
+	};
+
+	return step < ARRAY_SIZE(words) ? words[step] : NULL;
+}
+
+char *vyoma_seen_head(const struct vyoma_seen *seen)
+{
+	const char *step = vyoma_step_word(seen->step);
+
+	if (step)
+		return vyoma_format("%s -> %s (%s %s): ", seen->name, seen->to, step, seen->tag);
+	return vyoma_format("%s -> %s: ", seen->name, seen->to);
 }
