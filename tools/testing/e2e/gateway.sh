@@ -78,11 +78,12 @@ test_values_reach_subscribers_and_clients_as_devices_come_and_go() {
 	vyomactl wait gps --gone --timeout "$patience"
 	is 'meter=4200 gps=failed:not-running' "$(tell front power)"
 
-	# Neither a subscriber that stays nor one that comes afterwards has a stale value.
+	# No stale value is left, for a subscriber that stays or for one that comes afterwards.
 	usb unplug modbus
 	page_shows 'alarm/power no-reading'
-	bounce page
-	page_shows 'alarm/power no-reading'
+	vyomactl wait meter --gone --timeout "$patience"
+	lacks meter/voltage "$(vyomactl topics)"
+	prints 'alarm/power no-reading' vyomactl sub '#' --count 1
 	is 'no-reading ok no-reading overload no-reading' \
 		"$(output logger | sed -n 's|^alarm/power:||p' | paste -sd ' ')"
 	has "gps/position:$here" "$(output logger)"

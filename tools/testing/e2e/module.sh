@@ -50,7 +50,9 @@ test_the_demo_tells_its_story() {
 	exits 0 env -C "$top" scripts/demo
 	for part in 'ping got: pong to ping 3' 'death crasher how=fault kind=memory' \
 		'death pong how=killed signal=9 by=killer' usb-add usb-remove 'pong: running' \
-		$'thermometer now\n21.5' $'handed over\n$ vyomactl call acme/counter add\n2 calls'; do
+		$'thermometer now\n21.5' $'handed over\n$ vyomactl call acme/counter add\n2 calls' \
+		'meter=1500 gps=59.91000,10.75000' $'--count 1\nalarm/power no-reading' \
+		'meter=unknown gps=failed:not-running'; do
 		has "$part" "$out"
 	done
 }
