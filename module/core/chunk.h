@@ -117,7 +117,7 @@ struct vyoma_chunk {
 		/* Of a topic's kept line, which is shared. */
 		struct {
 			bool in_flight; /* its publisher has yet to reach all subscribers */
-			bool stale; /* it is kept no longer; under vyoma_topics_lock */
+			bool stale; /* it is kept no longer; set under vyoma_topics_lock */
 		};
 	};
 	char data[] __aligned(8);

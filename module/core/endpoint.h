@@ -38,9 +38,9 @@ struct vyoma_stream {
 	u8 burst; /* how many lines of this run to many readers have had their wake-ups put off */
 
 	/* The timer shares these unlocked, which at worst makes a wake-up early. */
+	u32 until; /* the low bits of the time to which it may be started again, or 0 */
 	u8 lines,
 		lines_seen; /* that were put off: the low bits of their count, now and at its start */
-	u8 rounds; /* for how many it may yet be started again */
 	bool paid; /* its wake-ups are for more than one line */
 	u8 skip, backoff; /* wake-ups not to put off, now and after the next that does not pay */
 };
@@ -50,6 +50,7 @@ struct vyoma_spin {
 	u32 sent; /* the app's lines_out at its last wait */
 	u32 slept_at; /* the low bits of the time in nanoseconds, if the inbox is timed */
 	u32 wake_ns; /* how long its wake-ups take */
+	u8 spins; /* the low bits of their count */
 	u8 credit; /* it spins while it has any */
 	u8 skip, backoff; /* waits until the next trial, and after that one if it fails */
 };
@@ -95,7 +96,6 @@ struct vyoma_endpoint {
 	u64 next_send_ns;
 	struct delayed_work pace; /* wakes writers at next_send_ns */
 	enum vyoma_split_mode mode;
-	bool unsubscribed; /* since it last had no kept line to read */
 	bool head_serves; /* the head of the last message is whole, and good for another like it */
 	bool state_spoilt; /* some of it could not be kept */
 	struct vyoma_message

@@ -37,8 +37,7 @@ struct vyoma_inbox {
 	wait_queue_head_t readers;
 	struct delayed_work tick; /* queued under the lock, with a reference to the app */
 	u32 size; /* fixed when the endpoint is sealed */
-	atomic_t
-		wakeup_pending; /* whether a sender has it on its list, and so will wake the readers */
+	struct vyoma_stream *waker; /* the sender that has it on its list, and so will wake it */
 	struct llist_node wakeup_node;
 	bool timed; /* its reader wants to know when it is next woken */
 	u32 woken_at; /* the low bits of that time in nanoseconds, or 0 */

@@ -20,7 +20,6 @@ __poll_t vyoma_read_poll(struct vyoma_endpoint *ep)
 	if (vyoma_inbox_quiet(&app->inbox))
 		return 0;
 	vyoma_spin_woken(ep);
-	vyoma_replay_if_due(app);
 	return vyoma_inbox_poll(app);
 }
 
@@ -60,11 +59,11 @@ ssize_t vyoma_read(struct vyoma_endpoint *ep, struct iov_iter *to, bool nowait, 
 		vyoma_watchdog_feed_by_reading(ep);
 		if (!vyoma_inbox_quiet(&app->inbox)) {
 			vyoma_spin_woken(ep);
-			vyoma_replay_if_due(app);
 			if (!mutex_trylock(&ep->read_lock) &&
 			    mutex_lock_interruptible(&ep->read_lock))
 				return -ERESTARTSYS;
 			ret = vyoma_inbox_take(app, to, plain);
+			vyoma_replay_if_due(app);
 			mutex_unlock(&ep->read_lock);
 			if (unlikely(!ret))
 				vyoma_inbox_note_end(app);

@@ -71,7 +71,12 @@ static bool spin_on(struct vyoma_spin *spin, const struct vyoma_inbox *inbox)
 		cpu_relax();
 	}
 	add_credit(spin, spent <= wake_ns ? 1 : -1);
-	return true;
+	/* The time of a wake-up may have been misjudged, so every 256th spin is followed by a sleep. */
+	WRITE_ONCE(spin->spins, READ_ONCE(spin->spins) + 1);
+	if (!READ_ONCE(spin->spins))
+		WRITE_ONCE(spin->credit, 0);
+	/* A task that has been killed must leave the line to its successor. */
+	return !fatal_signal_pending(current);
 }
 
 bool vyoma_spin_slow(struct vyoma_endpoint *ep)

@@ -181,3 +181,26 @@ void vyoma_inbox_give_kept(struct vyoma_app *app, struct list_head *first, struc
 	}
 	vyoma_inbox_notify(app, NULL);
 }
+
+/*
+ * Returns the bytes of the kept lines that @app has yet to read. If those are more than its inbox
+ * holds, the ones that are no longer the newest go first, since their publishers pay for them.
+ */
+size_t vyoma_inbox_shed_kept(struct vyoma_app *app)
+{
+	struct vyoma_inbox *inbox = &app->inbox;
+	struct vyoma_chunk *view, *next;
+
+	guard(inbox)(app);
+	if (inbox->exempt <= inbox->size)
+		return inbox->exempt;
+	list_for_each_entry_safe(view, next, &inbox->queue, node) {
+		if (view->kind != VYOMA_KIND_SYSTEM || !view->shared || view->begun ||
+		    !READ_ONCE(view->shared->stale))
+			continue;
+		inbox->exempt -= VYOMA_CHUNK_COST + view->shared->len;
+		inbox->lines--;
+		vyoma_inbox_remove(app, view, VYOMA_DROP_NONE);
+	}
+	return inbox->exempt;
+}

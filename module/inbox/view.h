@@ -11,6 +11,7 @@ typedef void vyoma_line_visitor(const struct vyoma_app *sender, const char *line
 				void *data);
 
 void vyoma_inbox_visit_topics(struct vyoma_app *app, vyoma_line_visitor *visit, void *data);
+size_t vyoma_inbox_shed_kept(struct vyoma_app *app);
 void vyoma_inbox_give_kept(struct vyoma_app *app, struct list_head *first, struct list_head *last);
 
 #endif

@@ -6,7 +6,7 @@
  * sleeps again, so most of a stream's cost is the scheduler's. Once that has
  * happened to a sender which then writes on, the next wake-up is put off until
  * the sender reads or polls, or a timer fires. The lines themselves are in the
- * inbox at once. A sender that is not preempted never makes a reader wait, and
+ * inbox at once. A sender that has not been preempted makes no reader wait, and
  * one whose wake-ups were put off for single lines is left alone for a while.
  */
 
@@ -16,7 +16,7 @@
 #define DELAY_NS (50 * NSEC_PER_USEC)
 
 /* Many readers are dear to wake, so they wait for as long as their sender writes on, up to 1 ms. */
-#define ROUNDS_MAX (NSEC_PER_MSEC / DELAY_NS - 1)
+#define DELAY_MAX_NS NSEC_PER_MSEC
 
 /* After a burst of this many lines to many readers, the next is put off from its first line. */
 #define BURST_MIN 4
@@ -28,11 +28,11 @@ void vyoma_wakeup_flush(struct vyoma_stream *stream)
 {
 	struct vyoma_app *app, *next;
 
-	/* Other senders rely on each mark, so it must not outlast our turn on the CPU. */
+	/* The sender relies on each mark, so it must not outlast our turn on the CPU. */
 	preempt_disable();
 	llist_for_each_entry_safe(app, next, llist_del_all(&stream->pending), inbox.wakeup_node) {
 		/* Fully ordered, so the readers see the line of a sender that found it pending. */
-		atomic_xchg(&app->inbox.wakeup_pending, 0);
+		(void)xchg(&app->inbox.waker, NULL);
 		vyoma_inbox_wake(&app->inbox);
 		vyoma_app_put(app);
 	}
@@ -48,15 +48,16 @@ static void start_timer(struct vyoma_stream *stream)
 static enum hrtimer_restart time_is_up(struct hrtimer *timer)
 {
 	struct vyoma_stream *stream = container_of(timer, struct vyoma_stream, timer);
-	u8 rounds = READ_ONCE(stream->rounds), backoff = READ_ONCE(stream->backoff);
+	u8 backoff = READ_ONCE(stream->backoff);
+	u32 until = READ_ONCE(stream->until);
 
 	if (llist_empty(&stream->pending))
 		return HRTIMER_NORESTART;
 	if (READ_ONCE(stream->lines) != READ_ONCE(stream->lines_seen)) {
 		WRITE_ONCE(stream->paid, true);
 		/* A sender that has left the CPU writes no more for now. */
-		if (rounds && current == READ_ONCE(stream->task)) {
-			WRITE_ONCE(stream->rounds, rounds - 1);
+		if (until && current == READ_ONCE(stream->task) &&
+		    (s32)(until - (u32)ktime_get_ns()) > DELAY_NS) {
 			start_timer(stream);
 			return HRTIMER_NORESTART;
 		}
@@ -97,7 +98,6 @@ struct vyoma_stream *vyoma_wakeup_should_defer(struct vyoma_stream *stream)
 			WRITE_ONCE(stream->skip, skip - 1);
 			return NULL;
 		}
-		WRITE_ONCE(stream->rounds, 0);
 	}
 	WRITE_ONCE(stream->lines, stream->lines + 1);
 	return stream;
@@ -120,19 +120,24 @@ struct vyoma_stream *vyoma_wakeup_to_many(struct vyoma_stream *stream, unsigned 
 	if (!defers)
 		return NULL;
 	stream->burst += stream->burst < BURST_MIN;
-	if (readers > 1 && llist_empty(&stream->pending)) {
+	if (llist_empty(&stream->pending)) {
 		WRITE_ONCE(stream->task, current);
-		WRITE_ONCE(stream->rounds, ROUNDS_MAX);
+		WRITE_ONCE(stream->until, readers > 1 ? ktime_get_ns() + DELAY_MAX_NS : 0);
 	}
 	return stream;
 }
 
+/* Comes after the barrier of wq_has_sleeper(), so a flush that we do not see will see our line. */
 void vyoma_wakeup_defer(struct vyoma_stream *stream, struct vyoma_app *to)
 {
+	if (READ_ONCE(to->inbox.waker) == stream)
+		return;
 	/* Likewise, the timer must follow the mark however little CPU we get. */
 	preempt_disable();
-	if (!atomic_xchg(&to->inbox.wakeup_pending, 1) &&
-	    llist_add(&vyoma_app_get(to)->inbox.wakeup_node, &stream->pending)) {
+	if (cmpxchg(&to->inbox.waker, NULL, stream)) {
+		/* That other sender may be in no hurry. */
+		vyoma_inbox_wake(&to->inbox);
+	} else if (llist_add(&vyoma_app_get(to)->inbox.wakeup_node, &stream->pending)) {
 		WRITE_ONCE(stream->paid, false);
 		start_timer(stream);
 	}

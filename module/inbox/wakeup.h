@@ -49,7 +49,10 @@ static inline bool vyoma_stream_continues(struct vyoma_stream *stream, const voi
 static inline struct vyoma_stream *vyoma_stream_to(struct vyoma_stream *stream,
 						   const struct vyoma_app *to)
 {
-	return vyoma_stream_continues(stream, to) ? vyoma_wakeup_should_defer(stream) : NULL;
+	if (!vyoma_stream_continues(stream, to))
+		return NULL;
+	WRITE_ONCE(stream->until, 0);
+	return vyoma_wakeup_should_defer(stream);
 }
 
 /* The sender reads or polls, and so may be waiting for an answer. */

@@ -64,15 +64,20 @@ static bool is_waiting(struct vyoma_app *app, bool has_work)
 	return by_epoll && !has_work && process_state(app) == PROCESS_ASLEEP;
 }
 
+static bool can_read(const struct vyoma_app *app)
+{
+	return READ_ONCE(app->inbox.used) && !READ_ONCE(app->inbox.gated);
+}
+
 static bool waits_for_input(struct vyoma_app *app)
 {
-	return is_waiting(app, READ_ONCE(app->inbox.used));
+	return is_waiting(app, can_read(app));
 }
 
 static bool waits(struct vyoma_app *app)
 {
 	return waitqueue_active(&app->outbox.writers) ||
-	       is_waiting(app, READ_ONCE(app->inbox.used) && !atomic_read(&app->outbox.parked));
+	       is_waiting(app, can_read(app) && !atomic_read(&app->outbox.parked));
 }
 
 static bool is_recent(u32 time, unsigned long age)

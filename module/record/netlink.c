@@ -13,7 +13,7 @@ enum {
 	MESSAGES
 };
 
-bool vyoma_netlink_taps = !COMPAT_GENL_HAS_BIND;
+bool vyoma_netlink_taps;
 unsigned long vyoma_netlink_untapped_at;
 static unsigned long bound_at;
 static unsigned long lost; /* a bit for each group */
@@ -28,6 +28,8 @@ static int on_bind(int group)
 {
 	if (group == MESSAGES) {
 		WRITE_ONCE(bound_at, jiffies);
+		/* Pairs with the barrier in note_untapped(). */
+		smp_mb();
 		WRITE_ONCE(vyoma_netlink_untapped_at, jiffies - 1);
 		WRITE_ONCE(vyoma_netlink_taps, true);
 	}
@@ -92,16 +94,27 @@ void vyoma_netlink_event(const char *name, const char *to, const char *line, siz
 	multicast(EVENTS, &(struct vyoma_copy){ name, to, line, len }, GFP_NOWAIT);
 }
 
+/* A listener joins the group a moment after on_bind(), and must miss nothing from then on. */
+static void note_untapped(void)
+{
+	unsigned long bound = READ_ONCE(bound_at), now = jiffies;
+
+	if (now - bound <= SETTLE_TIME)
+		return;
+	WRITE_ONCE(vyoma_netlink_untapped_at, now);
+	/* Either we see a new listener here, or its on_bind() undoes our note. */
+	smp_mb();
+	if (READ_ONCE(bound_at) != bound)
+		WRITE_ONCE(vyoma_netlink_untapped_at, now - 1);
+}
+
 void vyoma_netlink_message(const struct vyoma_copy *copy)
 {
-	unsigned long now = jiffies;
-
 	/* Bounded by, and charged to, each listener's socket buffer. */
 	if (genl_has_listeners(&family, &init_net, MESSAGES))
 		multicast(MESSAGES, copy, GFP_KERNEL | __GFP_NORETRY);
-	/* A listener joins the group a moment after on_bind(). */
-	else if (COMPAT_GENL_HAS_BIND && time_after(now, READ_ONCE(bound_at) + SETTLE_TIME))
-		WRITE_ONCE(vyoma_netlink_untapped_at, now);
+	else if (COMPAT_GENL_HAS_BIND)
+		note_untapped();
 }
 
 /*

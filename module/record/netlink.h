@@ -22,6 +22,8 @@ extern unsigned long vyoma_netlink_untapped_at;
 /* Whether a message is worth a look for listeners. */
 static inline bool vyoma_netlink_tapped(void)
 {
+	if (!COMPAT_GENL_HAS_BIND)
+		return true;
 	return unlikely(READ_ONCE(vyoma_netlink_taps)) &&
 	       READ_ONCE(vyoma_netlink_untapped_at) != jiffies;
 }

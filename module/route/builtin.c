@@ -10,6 +10,7 @@
 #include "inbox/inbox.h"
 #include "inbox/log.h"
 #include "inbox/timer.h"
+#include "inbox/view.h"
 #include "names/focus.h"
 #include "names/handover.h"
 #include "names/kill.h"
@@ -24,6 +25,9 @@
 #define NAME "the name of an app"
 #define LEVELS "error, warn, info or debug"
 #define TAG "a tag of up to 32 letters, digits or '-'"
+
+/* Each subscription adds kept lines whatever room there is, so an app has to read them at times. */
+#define KEPT_UNREAD_MAX SZ_16M
 
 struct request {
 	struct vyoma_endpoint *ep;
@@ -208,10 +212,7 @@ static void do_subscribe(struct request *req)
 		fail(req->ep, "the subscribe grant does not cover %s", pattern.text);
 		return;
 	}
-	/* Kept lines come whatever room there is, and again if a subscription is ended and renewed. */
-	if (!READ_ONCE(app->inbox.exempt))
-		req->ep->unsubscribed = false;
-	if (req->ep->unsubscribed && READ_ONCE(app->inbox.exempt) > app->inbox.size) {
+	if (vyoma_inbox_shed_kept(app) > KEPT_UNREAD_MAX) {
 		fail(req->ep, "too many kept lines are unread: read them, and subscribe then");
 		return;
 	}
@@ -230,7 +231,6 @@ static void do_unsubscribe(struct request *req)
 	struct vyoma_topics *topics = req->ep->app->topics;
 	struct vyoma_pattern pattern;
 
-	req->ep->unsubscribed = true;
 	if (take_pattern(req, &pattern) && (!topics || vyoma_unsubscribe(topics, &pattern)))
 		fail(req->ep, "not subscribed to %s: give the pattern as it was subscribed to",
 		     pattern.text);

@@ -53,7 +53,7 @@ static void disown(struct vyoma_kept_line *kept)
 {
 	list_del(&kept->by_publisher);
 	kept->publisher->kept_count--;
-	kept->line->stale = true;
+	WRITE_ONCE(kept->line->stale, true);
 	vyoma_chunk_put(kept->line);
 }
 

@@ -7,7 +7,7 @@
 void vyoma_replay_start(struct vyoma_app *app);
 void vyoma_replay_more(struct vyoma_app *app);
 
-/* An heir fetches its kept lines when it comes to read, and so pays for them itself. */
+/* An heir fetches its kept lines as it reads its state, and so pays for them itself. */
 static inline void vyoma_replay_if_due(struct vyoma_app *app)
 {
 	if (unlikely(READ_ONCE(app->inbox.kept_due)) && vyoma_transfer_take_due(app))

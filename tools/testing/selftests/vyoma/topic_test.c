@@ -150,6 +150,8 @@ TEST(kept_lines_have_a_limit_and_all_reach_a_small_inbox)
 	EXPECT_TRUE(usage_of("pub").kept == VYOMA_KEPT_MAX - 1 && usage_of("other").kept == 1);
 
 	sub = app_granted(small, GRANTS({ "t/#", HEAR }));
+	say(sub,
+	    "@supervisor: subscribe t/1\n@supervisor: unsubscribe t/#\n@supervisor: subscribe t/x\n");
 	say(pub, "@/t/1: live\n");
 	EXPECT_TRUE(polls(pub, POLLOUT, 0));
 	EXPECT_EQ(VYOMA_KEPT_MAX + 1, count_of(heard_all(sub), "\n"));
@@ -204,7 +206,12 @@ TEST(renewing_a_subscription_cannot_pile_kept_lines_up)
 		say(sub, "@supervisor: subscribe t\n@supervisor: unsubscribe t\n");
 	}
 	EXPECT_LT(status_of("sub").inbox_used, 2 * VYOMA_INBOX_DEFAULT);
-	EXPECT_NE(NULL, strstr(heard_all(sub), "error: too many kept lines are unread"));
+	heard_all(sub);
+	for (int i = 0; i < 300; i++)
+		say(sub, "@supervisor: subscribe t\n@supervisor: unsubscribe t\n");
+	EXPECT_LT(status_of("sub").inbox_used, 17 << 20);
+	while (*heard(sub))
+		continue;
 	say(sub, "@supervisor: subscribe t\n");
 	EXPECT_EQ(1, count_of(heard_all(sub), T "t:"));
 }
