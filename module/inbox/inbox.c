@@ -126,7 +126,7 @@ static size_t system_limit(struct vyoma_app *app)
 static enum vyoma_drop cannot_wait(struct vyoma_app *to, const struct vyoma_chunk *chunk)
 {
 	if (to->inbox.held && to->inbox.stuck && vyoma_kind_in(chunk->kind, VYOMA_HELD))
-		return VYOMA_DROP_NOT_RUNNING;
+		return vyoma_held_drop(chunk->kind);
 	if (to->inbox.deadlocked && vyoma_kind_in(chunk->kind, VYOMA_BY_NAME) &&
 	    vyoma_stall_cycle(to, chunk->sender, 0))
 		return VYOMA_DROP_DEADLOCK;

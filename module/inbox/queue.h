@@ -27,6 +27,12 @@ static __always_inline bool vyoma_inbox_refuses(const struct vyoma_inbox *inbox,
 	       (inbox->closed && !(inbox->held && vyoma_kind_in(kind, VYOMA_HELD)));
 }
 
+/* Why a held inbox that stays full drops a line. A subscriber counts as being there. */
+static inline enum vyoma_drop vyoma_held_drop(enum vyoma_kind kind)
+{
+	return kind == VYOMA_KIND_TOPIC ? VYOMA_DROP_STUCK : VYOMA_DROP_NOT_RUNNING;
+}
+
 /* Whether @size more bytes can go in at once, with nothing to decide. */
 static __always_inline bool vyoma_inbox_has_room(const struct vyoma_inbox *inbox,
 						 enum vyoma_kind kind, size_t size)

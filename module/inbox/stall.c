@@ -24,7 +24,7 @@ static enum vyoma_drop judge(struct vyoma_app *app, struct vyoma_chunk *chunk, s
 	if (app->inbox.held) {
 		app->inbox.stuck = vyoma_older(app->inbox.full_since, VYOMA_PATIENCE);
 		return app->inbox.stuck || !vyoma_kind_in(chunk->kind, VYOMA_HELD) ?
-			       VYOMA_DROP_NOT_RUNNING :
+			       vyoma_held_drop(chunk->kind) :
 			       VYOMA_DROP_NONE;
 	}
 	if (vyoma_kind_in(chunk->kind, VYOMA_BEST_EFFORT) &&

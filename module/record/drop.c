@@ -16,7 +16,11 @@ static bool count_for_sender(struct vyoma_app *from, enum vyoma_drop reason, uns
 	entry = READ_ONCE(from->entry);
 	if (entry)
 		atomic_long_add(count, &entry->dropped_out[reason - 1]);
-	WRITE_ONCE(from->last_drop, reason);
+	/* These two befall earlier lines, and must not hide what became of the one just sent. */
+	if (reason == VYOMA_DROP_OLDEST || reason == VYOMA_DROP_UNREAD)
+		cmpxchg(&from->last_drop, 0, reason);
+	else
+		WRITE_ONCE(from->last_drop, reason);
 	return from->role != VYOMA_ROLE_TOOL;
 }
 

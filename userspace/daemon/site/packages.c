@@ -338,7 +338,6 @@ int packages_list(struct vyoma_bytes *out, uint32_t from)
 	return err;
 }
 
-/* Returns NULL if it is not installed. */
 /* The whole answer must fit in one reply, where JSON's escapes can double a text. */
 static json_t *list_not_granted(struct vyoma_strings *denied)
 {
@@ -360,6 +359,7 @@ static json_t *list_not_granted(struct vyoma_strings *denied)
 	return list;
 }
 
+/* Returns NULL if it is not installed. */
 json_t *packages_describe(const struct vyoma_name *name)
 {
 	__cleanup(vyoma_strings_clear) struct vyoma_strings denied = {};

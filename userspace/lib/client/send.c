@@ -56,6 +56,8 @@ static int post(const struct vyoma_tool *tool, const char *const *parts, int64_t
 	if (!vyoma_tool_await(tool, POLLOUT, deadline))
 		return -ETIMEDOUT;
 	later = vyoma_tool_dropped(tool);
+	if (reason && reason != VYOMA_DROP_OLDEST && reason != VYOMA_DROP_UNREAD)
+		return reason;
 	return later && later != VYOMA_DROP_OLDEST ? later : reason;
 }
 

@@ -216,6 +216,25 @@ TEST(renewing_a_subscription_cannot_pile_kept_lines_up)
 	EXPECT_EQ(1, count_of(heard_all(sub), T "t:"));
 }
 
+TEST(a_publisher_learns_that_a_held_subscriber_has_no_room)
+{
+	struct vyoma_register reg = AS("held", VYOMA_APP_HOLD);
+	int pub = APP("pub", { "t", PUBLISH }), fd;
+	struct vyoma_io io = {};
+
+	reg.inbox = VYOMA_INBOX_MIN;
+	app_granted((struct vyoma_register){ "lossy",
+					     .flags = VYOMA_APP_STDIO | VYOMA_APP_DROP_OLDEST,
+					     .inbox = VYOMA_INBOX_MIN },
+		    GRANTS({ "t", HEAR }));
+	kill_app(idle_app_granted(reg, GRANTS({ "t", HEAR }), &fd));
+	for (int i = 0; i < 4; i++)
+		say(pub, "@/t: %03000d\n", i);
+	ASSERT_EQ(0, ioctl(pub, VYOMA_IOC_SEND, &io));
+	EXPECT_EQ(VYOMA_DROP_STUCK, io.dropped);
+	EXPECT_EQ(3, status_of("lossy").dropped_in[VYOMA_DROP_OLDEST]);
+}
+
 TEST(a_dead_or_released_name_hears_nothing)
 {
 	int pub = APP("pub", { "t", PUBLISH }), fd;
