@@ -34,6 +34,9 @@ $(BENCH)/zenoh: tools/testing/bench/zenoh.c tools/testing/bench/lines.h
 		$(CC) $(C_FLAGS) $(CFLAGS) -isystem "$$folder/include" -o $@ $< \
 		-L$(@D) -lzenohc -Wl,-rpath,'$$ORIGIN'
 
+bench-programs: $(BENCH)/library
+$(BENCH)/library: build/libvyoma.a
+
 $(BENCH)/bus: $(BENCH)/bus.o
 	$(LINK) -lsystemd
 

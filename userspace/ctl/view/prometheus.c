@@ -23,8 +23,8 @@ static void print_value(const char *value)
 
 	/* Nearly all are names, or words like them. */
 	if (!vyoma_name_parse(&name, value, strlen(value)))
-		value = shown = vyoma_escape(value, strlen(value));
-	for (; *value; value++) {
+		shown = vyoma_escape(value, strlen(value));
+	for (value = shown ?: value; *value; value++) {
 		if (*value == '"' || *value == '\\')
 			putchar_unlocked('\\');
 		putchar_unlocked(*value);

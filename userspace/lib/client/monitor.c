@@ -11,10 +11,9 @@
 #include "lib/client/endpoint.h"
 #include "lib/client/monitor.h"
 
-_Static_assert((int)VYOMA_STEP_CALL == VYOMA_NL_STEP_CALL &&
-		       (int)VYOMA_STEP_ANSWER == VYOMA_NL_STEP_ANSWER &&
-		       (int)VYOMA_STEP_FAILURE == VYOMA_NL_STEP_FAILURE,
-	       "a step is passed on as the kernel gives it");
+/* A step is passed on as the kernel gives it. */
+#define SAME_STEP(step) ((int)VYOMA_STEP_##step == (int)VYOMA_NL_STEP_##step)
+_Static_assert(SAME_STEP(CALL) && SAME_STEP(ANSWER) && SAME_STEP(FAILURE), "the steps differ");
 
 /* Used only while we are behind; about ten thousand short lines. */
 #define BACKLOG (8 << 20)
