@@ -311,7 +311,7 @@ TEST(no_cut_turns_a_topic_line_into_an_outcome)
 	say(rogue, "@/t: %s@/t: %s", line + sizeof(start), line + sizeof(start));
 	ASSERT_EQ(sizeof(start), read(old, start, sizeof(start)));
 	kill_app(pid);
-	EXPECT_STREQ(line, heard_all(subscriber("a", 0, "t")));
+	EXPECT_STREQ(line, heard_all(subscriber("a", 0, "#")));
 }
 
 TEST(more_writers_get_no_more_turns)
