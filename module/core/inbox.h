@@ -35,6 +35,7 @@ enum vyoma_input {
 
 struct vyoma_inbox {
 	wait_queue_head_t readers;
+	struct wait_queue_entry sleeper; /* always among those: see vyoma_inbox_wake_init() */
 	struct delayed_work tick; /* queued under the lock, with a reference to the app */
 	u32 size; /* fixed when the endpoint is sealed */
 	struct vyoma_stream *waker; /* the sender that has it on its list, and so will wake it */

@@ -23,20 +23,33 @@ __poll_t vyoma_read_poll(struct vyoma_endpoint *ep)
 	return vyoma_inbox_poll(app);
 }
 
+static noinline int wait_as_second_reader(struct vyoma_app *app)
+{
+	return wait_event_interruptible(app->inbox.readers, vyoma_inbox_poll(app));
+}
+
 static int wait_readable(struct vyoma_app *app)
 {
-	DEFINE_WAIT(wait);
+	void **place = &app->inbox.sleeper.private;
 	int err = 0;
 
-	/* Sleeps once: the caller looks again, and so finds out why it woke. */
-	prepare_to_wait(&app->inbox.readers, &wait, TASK_INTERRUPTIBLE);
-	if (vyoma_inbox_quiet(&app->inbox) || !vyoma_inbox_poll(app)) {
-		if (signal_pending(current))
-			err = -ERESTARTSYS;
-		else
-			schedule();
+	/* The state comes first, so that whoever takes us from the place also wakes us. */
+	__set_current_state(TASK_INTERRUPTIBLE);
+	if (unlikely(cmpxchg(place, NULL, current))) {
+		__set_current_state(TASK_RUNNING);
+		err = wait_as_second_reader(app);
+	} else {
+		/* Sleeps once: the caller looks again, and so finds out why it woke. */
+		if (vyoma_inbox_quiet(&app->inbox) || !vyoma_inbox_poll(app)) {
+			if (signal_pending(current))
+				err = -ERESTARTSYS;
+			else
+				schedule();
+		}
+		__set_current_state(TASK_RUNNING);
+		if (unlikely(READ_ONCE(*place)))
+			cmpxchg(place, current, NULL);
 	}
-	finish_wait(&app->inbox.readers, &wait);
 	/* A task that has been killed must leave the line that came meanwhile to its successor. */
 	return unlikely(fatal_signal_pending(current)) ? -EINTR : err;
 }

@@ -64,7 +64,7 @@ static __always_inline void vyoma_inbox_notify(struct vyoma_app *app, struct vyo
 {
 	struct vyoma_inbox *inbox = &app->inbox;
 
-	if (!wq_has_sleeper(&inbox->readers))
+	if (!vyoma_inbox_has_sleeper(inbox))
 		return;
 	if (stream && READ_ONCE(inbox->used) < inbox->size / 8)
 		vyoma_wakeup_defer(stream, app);

@@ -106,6 +106,6 @@ void vyoma_inbox_init(struct vyoma_app *app)
 	INIT_LIST_HEAD(&inbox->queue);
 	INIT_LIST_HEAD(&inbox->parked);
 	INIT_DELAYED_WORK(&inbox->tick, tick);
-	init_waitqueue_head(&inbox->readers);
+	vyoma_inbox_wake_init(inbox);
 	init_waitqueue_head(&app->outbox.writers);
 }

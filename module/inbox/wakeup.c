@@ -23,6 +23,25 @@
 
 #define BACKOFF_MAX 63
 
+/* The task cannot be freed meanwhile, since the queue's lock holds RCU up. */
+static int wake_sleeper(struct wait_queue_entry *entry, unsigned int mode, int sync, void *key)
+{
+	struct wait_queue_entry taken = { .private = xchg(&entry->private, NULL) };
+
+	return taken.private && default_wake_function(&taken, mode, sync, key);
+}
+
+/*
+ * Most inboxes have one reader, which sleeps in read(). It takes a place that stays on the queue,
+ * and so is spared the queue's lock and list at each line.
+ */
+void vyoma_inbox_wake_init(struct vyoma_inbox *inbox)
+{
+	init_waitqueue_head(&inbox->readers);
+	init_waitqueue_func_entry(&inbox->sleeper, wake_sleeper);
+	__add_wait_queue(&inbox->readers, &inbox->sleeper);
+}
+
 /* Safe in any context. */
 void vyoma_wakeup_flush(struct vyoma_stream *stream)
 {
@@ -127,7 +146,7 @@ struct vyoma_stream *vyoma_wakeup_to_many(struct vyoma_stream *stream, unsigned 
 	return stream;
 }
 
-/* Comes after the barrier of wq_has_sleeper(), so a flush that we do not see will see our line. */
+/* Comes after the barrier of vyoma_inbox_has_sleeper(), so a flush that we do not see will see our line. */
 void vyoma_wakeup_defer(struct vyoma_stream *stream, struct vyoma_app *to)
 {
 	if (READ_ONCE(to->inbox.waker) == stream)

@@ -14,6 +14,21 @@ struct vyoma_stream *vyoma_wakeup_to_many(struct vyoma_stream *stream, unsigned 
 void vyoma_wakeup_defer(struct vyoma_stream *stream, struct vyoma_app *to);
 void vyoma_wakeup_flush(struct vyoma_stream *stream);
 
+void vyoma_inbox_wake_init(struct vyoma_inbox *inbox);
+
+/* Whether the readers' queue has more than its own entry: a poll, an epoll set or a second thread. */
+static inline bool vyoma_inbox_is_polled(const struct vyoma_inbox *inbox)
+{
+	return READ_ONCE(inbox->readers.head.next) != READ_ONCE(inbox->readers.head.prev);
+}
+
+static inline bool vyoma_inbox_has_sleeper(const struct vyoma_inbox *inbox)
+{
+	/* Either we see a reader that is about to sleep, or it sees our line. */
+	smp_mb();
+	return READ_ONCE(inbox->sleeper.private) || vyoma_inbox_is_polled(inbox);
+}
+
 /* The sender most often reads next, and so gives up its CPU. */
 static inline void vyoma_inbox_wake(struct vyoma_inbox *inbox)
 {

@@ -56,9 +56,9 @@ static bool is_waiting(struct vyoma_app *app, bool has_work)
 
 	scoped_guard(spinlock_irq, &queue->lock) {
 		list_for_each_entry(entry, &queue->head, entry) {
-			if (entry->private)
+			if (READ_ONCE(entry->private))
 				return true;
-			by_epoll = true;
+			by_epoll |= entry != &app->inbox.sleeper;
 		}
 	}
 	return by_epoll && !has_work && process_state(app) == PROCESS_ASLEEP;

@@ -79,4 +79,19 @@ TEST(every_way_to_wait_gets_each_line_and_then_sleeps)
 	EXPECT_LT(converse(IN_EPOLL), 0.25);
 }
 
+TEST(two_readers_of_one_endpoint_are_both_woken)
+{
+	int fd = app_flags("a", VYOMA_APP_STDIO | VYOMA_APP_HOLD), sender = app("sender");
+	pid_t readers[2];
+
+	for (int i = 0; i < 2; i++) {
+		readers[i] = fork();
+		if (!readers[i])
+			_exit(read(fd, (char[8]){}, 8) != 2);
+	}
+	usleep(200000);
+	say(sender, "@a: 1\n@a: 2\n");
+	EXPECT_EQ(0, reap(readers[0]) | reap(readers[1]));
+}
+
 TEST_HARNESS_MAIN
