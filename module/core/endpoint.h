@@ -39,8 +39,7 @@ struct vyoma_stream {
 
 	/* The timer shares these unlocked, which at worst makes a wake-up early. */
 	u32 until; /* the low bits of the time to which it may be started again, or 0 */
-	u8 lines,
-		lines_seen; /* that were put off: the low bits of their count, now and at its start */
+	u32 delay_ns;
 	bool paid; /* its wake-ups are for more than one line */
 	u8 skip, backoff; /* wake-ups not to put off, now and after the next that does not pay */
 };

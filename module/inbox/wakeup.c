@@ -15,7 +15,8 @@
 /* The slack that Linux gives any timer. */
 #define DELAY_NS (50 * NSEC_PER_USEC)
 
-/* Many readers are dear to wake, so they wait for as long as their sender writes on, up to 1 ms. */
+/* Many readers are dear to wake, so they wait for as long as their sender stays on the CPU. */
+#define DELAY_EACH_NS (3 * NSEC_PER_USEC)
 #define DELAY_MAX_NS NSEC_PER_MSEC
 
 /* After a burst of this many lines to many readers, the next is put off from its first line. */
@@ -60,26 +61,27 @@ void vyoma_wakeup_flush(struct vyoma_stream *stream)
 
 static void start_timer(struct vyoma_stream *stream)
 {
-	WRITE_ONCE(stream->lines_seen, READ_ONCE(stream->lines));
-	hrtimer_start(&stream->timer, DELAY_NS, HRTIMER_MODE_REL_SOFT);
+	hrtimer_start(&stream->timer, READ_ONCE(stream->delay_ns), HRTIMER_MODE_REL_PINNED_SOFT);
+}
+
+static bool can_wait_longer(struct vyoma_stream *stream)
+{
+	u32 until = READ_ONCE(stream->until);
+
+	return until && current == READ_ONCE(stream->task) &&
+	       (s32)(until - (u32)ktime_get_ns()) > (s32)READ_ONCE(stream->delay_ns);
 }
 
 static enum hrtimer_restart time_is_up(struct hrtimer *timer)
 {
 	struct vyoma_stream *stream = container_of(timer, struct vyoma_stream, timer);
 	u8 backoff = READ_ONCE(stream->backoff);
-	u32 until = READ_ONCE(stream->until);
 
 	if (llist_empty(&stream->pending))
 		return HRTIMER_NORESTART;
-	if (READ_ONCE(stream->lines) != READ_ONCE(stream->lines_seen)) {
-		WRITE_ONCE(stream->paid, true);
-		/* A sender that has left the CPU writes no more for now. */
-		if (until && current == READ_ONCE(stream->task) &&
-		    (s32)(until - (u32)ktime_get_ns()) > DELAY_NS) {
-			start_timer(stream);
-			return HRTIMER_NORESTART;
-		}
+	if (can_wait_longer(stream)) {
+		start_timer(stream);
+		return HRTIMER_NORESTART;
 	}
 	backoff = READ_ONCE(stream->paid) ? 0 : min(2 * backoff + 1, BACKOFF_MAX);
 	WRITE_ONCE(stream->backoff, backoff);
@@ -117,8 +119,10 @@ struct vyoma_stream *vyoma_wakeup_should_defer(struct vyoma_stream *stream)
 			WRITE_ONCE(stream->skip, skip - 1);
 			return NULL;
 		}
+		WRITE_ONCE(stream->delay_ns, DELAY_NS);
+	} else {
+		WRITE_ONCE(stream->paid, true);
 	}
-	WRITE_ONCE(stream->lines, stream->lines + 1);
 	return stream;
 }
 
@@ -141,12 +145,14 @@ struct vyoma_stream *vyoma_wakeup_to_many(struct vyoma_stream *stream, unsigned 
 	stream->burst += stream->burst < BURST_MIN;
 	if (llist_empty(&stream->pending)) {
 		WRITE_ONCE(stream->task, current);
+		WRITE_ONCE(stream->delay_ns,
+			   clamp_t(u32, readers * DELAY_EACH_NS, DELAY_NS, DELAY_MAX_NS));
 		WRITE_ONCE(stream->until, readers > 1 ? ktime_get_ns() + DELAY_MAX_NS : 0);
 	}
 	return stream;
 }
 
-/* Comes after the barrier of vyoma_inbox_has_sleeper(), so a flush that we do not see will see our line. */
+/* After the barrier in vyoma_inbox_has_sleeper(), a flush that we do not see will see our line. */
 void vyoma_wakeup_defer(struct vyoma_stream *stream, struct vyoma_app *to)
 {
 	if (READ_ONCE(to->inbox.waker) == stream)
