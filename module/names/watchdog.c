@@ -76,6 +76,7 @@ static bool waits_for_input(struct vyoma_app *app)
 
 static bool waits(struct vyoma_app *app)
 {
+	/* This is one sample of many, and so needs no barrier. */
 	return waitqueue_active(&app->outbox.writers) ||
 	       is_waiting(app, can_read(app) && !atomic_read(&app->outbox.parked));
 }

@@ -25,7 +25,7 @@ static inline bool vyoma_netlink_tapped(void)
 	if (!COMPAT_GENL_HAS_BIND)
 		return true;
 	return unlikely(READ_ONCE(vyoma_netlink_taps)) &&
-	       READ_ONCE(vyoma_netlink_untapped_at) != jiffies;
+	       jiffies - READ_ONCE(vyoma_netlink_untapped_at) > 0;
 }
 
 bool vyoma_netlink_wants_events(void);

@@ -175,10 +175,10 @@ void vyoma_topics_leave(struct vyoma_app *app)
 	leave(app->topics);
 }
 
-/* @new takes the name from @old. Either can be NULL. */
-void vyoma_topics_pass(struct vyoma_app *old, struct vyoma_app *new)
+/* @holder takes the name from @old. Either can be NULL. */
+void vyoma_topics_pass(struct vyoma_app *old, struct vyoma_app *holder)
 {
-	struct vyoma_topics *from = old ? old->topics : NULL, *to = new ? new->topics : NULL;
+	struct vyoma_topics *from = old ? old->topics : NULL, *to = holder ? holder->topics : NULL;
 	u64 generation;
 
 	if (!from && !to)
@@ -190,8 +190,8 @@ void vyoma_topics_pass(struct vyoma_app *old, struct vyoma_app *new)
 	if (from && old->gone)
 		leave(from);
 	if (to) {
-		to->app = new;
-		to->listening = new->flags &VYOMA_APP_STDIO;
+		to->app = holder;
+		to->listening = holder->flags & VYOMA_APP_STDIO;
 		to->since = generation;
 	}
 }

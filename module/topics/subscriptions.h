@@ -15,7 +15,7 @@ int vyoma_subscribe(struct vyoma_topics *topics, const struct vyoma_pattern *pat
 int vyoma_unsubscribe(struct vyoma_topics *topics, const struct vyoma_pattern *pattern);
 size_t vyoma_subscriptions_list(struct vyoma_topics *topics, char *out, size_t size, u32 *count);
 
-void vyoma_topics_pass(struct vyoma_app *old, struct vyoma_app *new);
+void vyoma_topics_pass(struct vyoma_app *old, struct vyoma_app *holder);
 void vyoma_topics_leave(struct vyoma_app *app);
 void vyoma_topics_succeed(struct vyoma_app *heir, struct vyoma_app *old);
 

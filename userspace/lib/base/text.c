@@ -177,13 +177,13 @@ static locale_t use_utf8(void)
 /* Compares 16 bytes at once, on any CPU for which the compiler knows how. */
 static bool is_ascii_block(const char *text)
 {
-	typedef unsigned char block __attribute__((vector_size(16)));
+	unsigned char bytes __attribute__((vector_size(16)));
+	signed char other __attribute__((vector_size(16)));
 	uint64_t halves[2];
-	block bytes;
 
 	memcpy(&bytes, text, sizeof(bytes));
-	bytes = (block)((block)(bytes - ' ') > '~' - ' ') & (block)(bytes != '\t');
-	memcpy(halves, &bytes, sizeof(halves));
+	other = (bytes - ' ' > '~' - ' ') & (bytes != '\t');
+	memcpy(halves, &other, sizeof(halves));
 	return !(halves[0] | halves[1]);
 }
 

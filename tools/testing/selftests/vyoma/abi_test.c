@@ -26,7 +26,7 @@ static const unsigned long with_struct[] = {
 #define SEND(fd, ...) ioctl(fd, VYOMA_IOC_SEND, &(struct vyoma_io){ __VA_ARGS__ })
 #define RECEIVE(fd, ...) ioctl(fd, VYOMA_IOC_RECEIVE, &(struct vyoma_io){ __VA_ARGS__ })
 #define GRANT_LIST(fd, ...) ioctl(fd, VYOMA_IOC_GRANT, &(struct vyoma_grant_list){ __VA_ARGS__ })
-#define GRANT_ONE(fd, ...) GRANT_LIST(fd, (uintptr_t) & (struct vyoma_grant){ __VA_ARGS__ }, 1)
+#define GRANT_ONE(fd, ...) GRANT_LIST(fd, (uintptr_t)GRANTS({ __VA_ARGS__ }), 1)
 #define USAGE(fd, ...) ioctl(fd, VYOMA_IOC_USAGE, &(struct vyoma_usage){ __VA_ARGS__ })
 #define KEPT(fd, ...) ioctl(fd, VYOMA_IOC_KEPT, &(struct vyoma_kept){ __VA_ARGS__ })
 

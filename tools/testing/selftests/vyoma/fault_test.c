@@ -723,10 +723,13 @@ static void setting_a_timer(void)
 
 	say(a, "@supervisor: after 600000 t\n");
 	faulty_say(a, subject);
-	if (lost_one("a"))
+	if (lost_one("a")) {
 		hears(a, "");
-	else if (!felt(!strcmp(got = awaited(a), "error: out of memory\n")))
-		CHECK(!strcmp(got, VYOMA_LINE_TIMER "t\n"));
+	} else {
+		got = awaited(a);
+		if (!felt(!strcmp(got, "error: out of memory\n")))
+			CHECK(!strcmp(got, VYOMA_LINE_TIMER "t\n"));
+	}
 	CHECK(usage_of("a").timers == 1);
 }
 

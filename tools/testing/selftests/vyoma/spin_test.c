@@ -37,11 +37,19 @@ static int epoll_set(int fd, enum how how)
 
 static double cpu_seconds(pid_t pid)
 {
-	struct timespec used;
+	struct timespec used = {};
 	clockid_t clock;
 
 	must(!clock_getcpuclockid(pid, &clock) && !clock_gettime(clock, &used));
 	return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+}
+
+static void serve(int fd, int set, enum how how)
+{
+	for (int n = 0;; n++) {
+		expect_line(fd, set, how, n);
+		say(fd, "@reply: %d\n", n);
+	}
 }
 
 /* Returns the CPU time that the server uses in half a second, once the calls have ended. */
@@ -54,10 +62,8 @@ static double converse(enum how how)
 	if (server)
 		fd = app_flags("", VYOMA_APP_STDIO | VYOMA_APP_TOOL);
 	set = epoll_set(fd, how);
-	for (int n = 0; !server; n++) {
-		expect_line(fd, set, how, n);
-		say(fd, "@reply: %d\n", n);
-	}
+	if (!server)
+		serve(fd, set, how);
 	for (int n = 0; n < TRIPS; n++) {
 		/* Some lines come just as a spin gives up. */
 		for (double end = seconds() + below(300) / 1e6; n % 16 == 0 && seconds() < end;)
@@ -83,11 +89,12 @@ TEST(two_readers_of_one_endpoint_are_both_woken)
 {
 	int fd = app_flags("a", VYOMA_APP_STDIO | VYOMA_APP_HOLD), sender = app("sender");
 	pid_t readers[2];
+	char line[8];
 
 	for (int i = 0; i < 2; i++) {
 		readers[i] = fork();
 		if (!readers[i])
-			_exit(read(fd, (char[8]){}, 8) != 2);
+			_exit(read(fd, line, sizeof(line)) != 2);
 	}
 	usleep(200000);
 	say(sender, "@a: 1\n@a: 2\n");

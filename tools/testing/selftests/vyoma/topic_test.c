@@ -312,8 +312,9 @@ TEST(joining_a_stream_gives_no_gap_and_no_repeat)
 	int pub = APP("pub", { "n", KEEP });
 	pid_t pid = fork();
 
-	for (long n = 0; !pid; n++)
-		say(pub, "@/n: %ld\n", n);
+	if (!pid)
+		for (long n = 0;; n++)
+			say(pub, "@/n: %ld\n", n);
 	for (int round = 0; round < 100; round++) {
 		int sub = app_granted(AS("", VYOMA_APP_TOOL),
 				      GRANTS({ "n", round % 2 ? HEAR : MAY_HEAR }));

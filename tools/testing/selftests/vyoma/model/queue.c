@@ -5,7 +5,10 @@
 
 #include "model.h"
 
-#define NAME(i, text) [i] = { text, .state = TAILQ_HEAD_INITIALIZER(names[i].state) }
+#define NAME(i, text)                                                 \
+	{                                                             \
+		text, .state = TAILQ_HEAD_INITIALIZER(names[i].state) \
+	}
 
 struct name names[NAMES] = { NAME(0, "a"), NAME(1, "b"), NAME(2, "c"), NAME(3, "d") };
 struct tally tally;
