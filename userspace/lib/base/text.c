@@ -182,7 +182,9 @@ static bool is_ascii_block(const char *text)
 	uint64_t halves[2];
 
 	memcpy(&bytes, text, sizeof(bytes));
-	other = (bytes - ' ' > '~' - ' ') & (bytes != '\t');
+	other = bytes != '\t';
+	bytes -= ' ';
+	other &= bytes > '~' - ' ';
 	memcpy(halves, &other, sizeof(halves));
 	return !(halves[0] | halves[1]);
 }
