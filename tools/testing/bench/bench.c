@@ -114,7 +114,7 @@ static const struct work works[] = {
 	{ "stream", stream, streamers, 30000, SHORT_LINE },
 	{ "long", stream, streamers, 200, LONG_LINE },
 	{ "broadcast", broadcast, broadcasters, 30, 1 },
-	{ "bursts", broadcast, broadcasters, 300, 100 },
+	{ "bursts", broadcast, broadcasters, 3000, 100 },
 	{ "topic-1", fan_out, publishers, 500, 1, .subscribers = 1 },
 	{ "topic-10", fan_out, publishers, 100, 1, .subscribers = 10 },
 	{ "topic-bursts-10", fan_out, burst_publishers, 500, 100, .subscribers = 10 },
