@@ -76,7 +76,7 @@ test_promtool_accepts_a_whole_box() {
 		'package_info{package="acme/counter",version="1"} 1'
 	shows 'app_published_total{app="b"} 1' 'app_unheard_total{app="b"} 1' 'app_kept_topics{app="b"} 1' \
 		'app_subscriptions{app="b"} 1' 'app_calls_made_total{app="b"} 1' \
-		'app_calls_failed_total{app="b"} 1' 'app_calls_pending{app="b"} 0' 'app_timers{app="b"} 1'
+		'app_calls_failed_total{app="b"} 1' 'app_calls_pending{app="b"} 1' 'app_timers{app="b"} 1'
 	is 8 "$(grep -cE '^vyoma_app_(published|unheard|kept|subscriptions|calls|timers)' now)"
 	has 'serial="a\"} 1"} 1' "$(<now)"
 	(($(value 'app_inbox_used_bytes{app="a"}') && $(value 'app_memory_bytes{app="a"}')))
