@@ -526,6 +526,7 @@ static void subscribing(void)
 	int old = strcmp(subject, "heir") ? -1 : app("a"), a = open_device();
 	struct vyoma_register reg = { "a", .flags = STDIO | (old < 0 ? 0 : VYOMA_APP_HEIR) };
 	bool by_command = !strcmp(subject, "command");
+	char done[sizeof(VYOMA_LINE_DONE)];
 
 	say(with_topics("b", 0, KEEPS), "@/t/1: x\n@/t/2: x\n");
 	grant(a, GRANTS({ "t/#", by_command ? VYOMA_GRANT_SUBSCRIBE : VYOMA_GRANT_SUBSCRIBED }));
@@ -536,7 +537,7 @@ static void subscribing(void)
 	} else if (old >= 0) {
 		offer();
 		say(old, "@supervisor: done\n");
-		FAULTY(polls(a, POLLIN, 0));
+		FAULTY(read(a, done, sizeof(done)));
 	} else {
 		faulty_ioctl(a, VYOMA_IOC_REGISTER, &reg);
 	}
