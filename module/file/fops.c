@@ -102,7 +102,7 @@ static ssize_t endpoint_write(struct file *file, const char __user *buf, size_t 
 static bool will_wait(struct vyoma_endpoint *ep, poll_table *table)
 {
 	return !(poll_requested_events(table) & EPOLLOUT) && vyoma_endpoint_sealed(ep) &&
-	       (!poll_does_not_wait(table) || vyoma_inbox_is_polled(&ep->app->inbox));
+	       ((table && table->_qproc) || vyoma_inbox_is_polled(&ep->app->inbox));
 }
 
 static __poll_t endpoint_poll(struct file *file, poll_table *table)
