@@ -167,6 +167,16 @@ static __always_inline void vyoma_chunk_assign(struct vyoma_chunk *chunk, struct
 	chunk->kind = kind;
 }
 
+/* Makes @asker the target of "@reply:". @call is the id of its call, or 0 for a plain message. */
+static __always_inline void vyoma_inbox_set_reply(struct vyoma_inbox *inbox,
+						  struct vyoma_app *asker, u64 call)
+{
+	WRITE_ONCE(inbox->reply_call, call);
+	if (rcu_access_pointer(inbox->reply_to) != asker)
+		vyoma_app_put(rcu_replace_pointer(inbox->reply_to, vyoma_app_get(asker),
+						  lockdep_is_held(&inbox->lock)));
+}
+
 /* Takes a reference to whatever an RCU pointer leads to. */
 static inline struct vyoma_app *vyoma_app_follow(struct vyoma_app __rcu **pointer)
 {

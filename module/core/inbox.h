@@ -61,8 +61,8 @@ struct vyoma_inbox {
 	 * The lines of the last read, all but the first, which a C library keeps in a buffer that
 	 * a crash takes with it. The next read or poll clears the count, with no lock.
 	 */
-	struct vyoma_app *buffered_from; /* holds a reference */
 	u32 buffered;
+	struct vyoma_app *buffered_from; /* their sender; holds a reference */
 
 	bool held; /* though closed, it keeps lines for the name's next holder */
 	bool driving; /* a device's lines come here; if it is closed, they wait for the next driver */

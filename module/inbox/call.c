@@ -159,14 +159,6 @@ static int compare_id(const void *id, const struct rb_node *node)
 	return (*(const u64 *)id > call_at(node)->id) - (*(const u64 *)id < call_at(node)->id);
 }
 
-static void set_reply_target(struct vyoma_inbox *inbox, const struct vyoma_call *call)
-{
-	if (rcu_access_pointer(inbox->reply_to) != call->caller)
-		vyoma_app_put(rcu_replace_pointer(inbox->reply_to, vyoma_app_get(call->caller),
-						  lockdep_is_held(&inbox->lock)));
-	WRITE_ONCE(inbox->reply_call, call->id);
-}
-
 /* Writes "@SENDER#ID: " backwards from the text, and returns its length. */
 static size_t put_head(char *text, const struct vyoma_call *call)
 {
@@ -198,7 +190,7 @@ void vyoma_call_read(struct vyoma_app *app, struct vyoma_chunk *chunk)
 	}
 	call->request = NULL;
 	rb_add(&call->by_id, &app->inbox.calls, before);
-	set_reply_target(&app->inbox, call);
+	vyoma_inbox_set_reply(&app->inbox, call->caller, call->id);
 	if (app->flags & VYOMA_APP_SHOW_SENDER) {
 		head = put_head(chunk->next, call);
 		chunk->next -= head;
@@ -263,6 +255,6 @@ void vyoma_calls_move(struct vyoma_app *old, struct vyoma_app *heir)
 		rcu_assign_pointer(call->callee, heir);
 		call->inherited = true;
 		if (call->id == old->inbox.reply_call)
-			set_reply_target(&heir->inbox, call);
+			vyoma_inbox_set_reply(&heir->inbox, call->caller, call->id);
 	}
 }

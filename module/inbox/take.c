@@ -116,14 +116,9 @@ static struct vyoma_chunk *consume(struct vyoma_app *app, struct vyoma_chunk *ch
 				   unsigned int lines)
 {
 	struct vyoma_inbox *inbox = &app->inbox;
-	struct vyoma_app *asker = chunk->sender;
 
-	if (vyoma_kind_in(chunk->kind, VYOMA_MESSAGES)) {
-		WRITE_ONCE(inbox->reply_call, 0);
-		if (rcu_access_pointer(inbox->reply_to) != asker)
-			vyoma_app_put(rcu_replace_pointer(inbox->reply_to, vyoma_app_get(asker),
-							  lockdep_is_held(&inbox->lock)));
-	}
+	if (vyoma_kind_in(chunk->kind, VYOMA_MESSAGES))
+		vyoma_inbox_set_reply(inbox, chunk->sender, 0);
 	chunk->next += len;
 	chunk->len -= len;
 	chunk->lines -= lines;
