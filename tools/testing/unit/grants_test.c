@@ -5,7 +5,7 @@
 
 #include "lib/config/grants.h"
 #include "lib/config/manifest.h"
-#include "scratch.h"
+#include "site.h"
 
 #define GRANT "grants/acme/counter.toml"
 #define HEAD "[app]\nname = \"acme/counter\"\nwasm = \"vyoma.toml\"\n"
@@ -16,22 +16,6 @@
 	"handover = true\n[limits]\nmemory = \"1G\"\ninbox = \"1M\"\nrate = 50\ncpu = \"80%\"\n"
 
 static const struct vyoma_name name = { 12, "acme/counter" };
-
-FIXTURE(site)
-{
-	char path[sizeof(SCRATCH)];
-};
-
-FIXTURE_SETUP(site)
-{
-	ASSERT_EQ(0, scratch_enter(self->path));
-	ASSERT_EQ(0, vyoma_make_folders("grants/acme", 0755));
-}
-
-FIXTURE_TEARDOWN(site)
-{
-	vyoma_remove_tree(self->path);
-}
 
 static int request(struct vyoma_spec *spec, const char *manifest)
 {

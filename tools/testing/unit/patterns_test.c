@@ -6,26 +6,10 @@
 #include "lib/config/grants.h"
 #include "lib/config/manifest.h"
 #include "lib/config/patterns.h"
-#include "scratch.h"
+#include "site.h"
 
 #define HEAD "[app]\nname = 'acme/meter'\nwasm = 'vyoma.toml'\n[capabilities]\npeers = []\n"
 #define STDIO HEAD "stdio = true\n"
-
-FIXTURE(site)
-{
-	char path[sizeof(SCRATCH)];
-};
-
-FIXTURE_SETUP(site)
-{
-	ASSERT_EQ(0, scratch_enter(self->path));
-	ASSERT_EQ(0, vyoma_make_folders("grants/acme", 0755));
-}
-
-FIXTURE_TEARDOWN(site)
-{
-	vyoma_remove_tree(self->path);
-}
 
 static const char *joined(const struct vyoma_strings *list)
 {
