@@ -29,12 +29,12 @@
 #define COMPAT_GENL_ADMIN_ONLY .flags = GENL_MCAST_CAP_SYS_ADMIN
 #endif
 
-#ifndef CONFIG_TRACEPOINTS
-#error "Vyoma learns of deaths from tracepoints: enable CONFIG_FTRACE and a tracer"
+#ifndef CONFIG_NET
+#error "Vyoma reports events over netlink: enable CONFIG_NET"
 #endif
 
-#ifdef CONFIG_PREEMPT_RT
-#error "Vyoma takes spinlocks in tracepoints, which PREEMPT_RT forbids"
+#ifndef CONFIG_TRACEPOINTS
+#error "Vyoma learns of deaths from tracepoints: enable CONFIG_FTRACE and a tracer"
 #endif
 
 #if COMPAT_BEFORE(6, 3)

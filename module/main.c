@@ -17,20 +17,25 @@
  *             an audience's lock
  *             events_lock > the lock of one drop's event (events.c)
  *         queue_lock (supervisor.c), or the lock of by_id (table.c)
- *     exit_watches_lock (death.c)
+ *     a stream's lock (wakeup.c)
  *
- *   A task's task_lock is taken alone, in the exit probe.
+ *   record_lock (death.c) > vyoma_names_lock, a task's task_lock, or exit_watches_lock (death.c)
  *
  *   chain_lock (usb.c) > a USB device's lock > devices_lock (usb.c) > events_lock, queue_lock
  *   pool lock (sysfs.c), journal_lock (journal.c) > events_lock
  *   confine_lock (socket.c), alone
  *
- * None is taken in an interrupt: the timer of wakeup.c takes only a wait queue's, and those of
+ * The timer of wakeup.c takes its stream's lock and a wait queue's, in a soft interrupt. Those of
  * calls and of apps only queue work.
  *
- * An endpoint lives as long as its files, and owns its deferral, its audiences and its app's
- * timers. A name's entry and an app are counted, and freed after an RCU grace period. A chunk of
- * text and a call are counted. A handover and kept lines belong to their entry.
+ * Under PREEMPT_RT a spinlock sleeps, and its holder can be preempted. So the exit probe takes only
+ * exit_watches_lock, which is raw, and nothing here turns preemption off or spins on another task.
+ * "Safe in atomic context" means under a spinlock or in a soft interrupt, and not in a probe.
+ *
+ * An endpoint lives as long as its files, and owns its deferral, its audiences, its app's timers
+ * and, if it is the link's, the table of senders on other boxes. A name's entry and an app are
+ * counted, and freed after an RCU grace period. A chunk of text and a call are counted. A handover
+ * and kept lines belong to their entry.
  *
  * References form three cycles, and each is broken in one place: an entry and its holder or
  * handover in lifecycle.c, a device's end and its driver when that end is closed, and apps that

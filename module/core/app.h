@@ -15,6 +15,7 @@ enum vyoma_role {
 	VYOMA_ROLE_APP,
 	VYOMA_ROLE_TOOL, /* has a name, but is never listed or reported */
 	VYOMA_ROLE_RUNNER, /* reads an app's plain output, and writes its input */
+	VYOMA_ROLE_REMOTE, /* the sender of lines from another box: see route/remote.c */
 };
 
 /* A place in the supervisor's queue, under its lock. */
@@ -35,12 +36,14 @@ struct vyoma_app {
 	u32 flags;
 	u32 id;
 	u32 tag;
+	bool reaches_boxes; /* it has a peer on another box, or is a tool that may have any */
+	bool abandoned; /* by the supervisor, once it was gone; the one field here that is set later */
 	struct pid *pid;
 	u64 started_ns;
 	/* Each of these four holds a reference, and can be NULL. */
 	struct vyoma_entry *entry;
-	struct vyoma_app
-		*ancestor; /* of an heir: the first of those that handed over to one another */
+	/* Of an heir, the first of those that handed over to one another. Of a remote, the link. */
+	struct vyoma_app *ancestor;
 	struct vyoma_app *runner;
 	struct vyoma_app *device;
 	struct vyoma_topics *topics; /* its own, or NULL */
@@ -95,6 +98,12 @@ static inline enum vyoma_state vyoma_app_state(const struct vyoma_app *app)
 	return READ_ONCE(app->ready) ? VYOMA_STATE_READY : VYOMA_STATE_RUNNING;
 }
 
+/* The link takes none, so that no app can forge what it reads. */
+static inline bool vyoma_app_takes_messages(const struct vyoma_app *app)
+{
+	return (app->flags & (VYOMA_APP_STDIO | VYOMA_APP_LINK)) == VYOMA_APP_STDIO;
+}
+
 /* In a handover, the old version has the name until the offer, and the heir from then on. */
 static inline bool vyoma_app_has_name(const struct vyoma_app *app)
 {
@@ -111,6 +120,12 @@ static inline bool vyoma_app_hands_over(const struct vyoma_app *app)
 static inline struct vyoma_app *vyoma_app_lineage(struct vyoma_app *app)
 {
 	return app->ancestor ?: app;
+}
+
+/* The link stands in for an app of another box: it reads its outcomes, and events name it. */
+static inline struct vyoma_app *vyoma_app_local(struct vyoma_app *app)
+{
+	return app && unlikely(app->role == VYOMA_ROLE_REMOTE) ? app->ancestor : app;
 }
 
 /* Counts the calls whose outcomes are yet to be read, which an heir inherits. */

@@ -38,10 +38,13 @@ struct vyoma_stream {
 	u8 burst; /* how many lines of this run to many readers have had their wake-ups put off */
 
 	/* The timer shares these unlocked, which at worst makes a wake-up early. */
-	u32 until; /* the low bits of the time to which it may be started again, or 0 */
-	u32 delay_ns;
 	bool paid; /* its wake-ups are for more than one line */
 	u8 skip, backoff; /* wake-ups not to put off, now and after the next that does not pay */
+	u32 until; /* the low bits of the time to which it may be started again, or 0 */
+	u32 delay_ns;
+
+	spinlock_t
+		lock; /* guards changes to pending, and is held until those taken off are woken */
 };
 
 /* What file/spin.c knows of a reader's waits. */
@@ -92,6 +95,7 @@ struct vyoma_endpoint {
 	struct vyoma_chunk *state; /* for its heir, so far */
 	struct vyoma_app *named; /* the last that it sent to by name; holds a reference */
 	struct vyoma_audience *audiences; /* VYOMA_AUDIENCES of them, once it has needed one */
+	struct vyoma_remotes *remotes; /* the link's, once it has needed one */
 	u64 next_send_ns;
 	struct delayed_work pace; /* wakes writers at next_send_ns */
 	enum vyoma_split_mode mode;
@@ -104,7 +108,7 @@ struct vyoma_endpoint {
 	u32 capacity;
 	u32 held; /* bytes of an unfinished line at the start of buf */
 	u32 held_crs;
-	char small[264]; /* what is left of 1 KiB */
+	char small[256]; /* what is left of 1 KiB */
 };
 
 static inline bool vyoma_endpoint_sealed(const struct vyoma_endpoint *ep)

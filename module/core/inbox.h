@@ -40,6 +40,7 @@ struct vyoma_inbox {
 	u32 size; /* fixed when the endpoint is sealed */
 	struct vyoma_stream *waker; /* the sender that has it on its list, and so will wake it */
 	struct llist_node wakeup_node;
+	bool polled_by_rt; /* the last task to poll for input had a real-time priority */
 	bool timed; /* its reader wants to know when it is next woken */
 	u32 woken_at; /* the low bits of that time in nanoseconds, or 0 */
 

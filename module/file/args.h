@@ -26,6 +26,14 @@ static inline int vyoma_field_name(struct vyoma_name *name, const char field[VYO
 	return len > 0 && vyoma_name_parse(name, field, len) ? 0 : -EINVAL;
 }
 
+/* The same for a name or NAME@BOX. */
+static inline int vyoma_field_peer(struct vyoma_name *name, const char field[VYOMA_NAME_SIZE])
+{
+	ssize_t len = vyoma_field_len(field, VYOMA_NAME_SIZE);
+
+	return len > 0 && vyoma_peer_parse(name, field, len) ? 0 : -EINVAL;
+}
+
 static inline bool vyoma_inbox_size_valid(u32 size)
 {
 	return !size || (size >= VYOMA_INBOX_MIN && size <= VYOMA_INBOX_MAX);

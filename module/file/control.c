@@ -6,6 +6,7 @@
 
 #include "file/args.h"
 #include "file/control.h"
+#include "file/link.h"
 #include "file/socket.h"
 #include "file/topics.h"
 #include "inbox/log.h"
@@ -158,6 +159,8 @@ static long do_control(struct vyoma_endpoint *ep, void __user *arg)
 	if (control.op == VYOMA_CONTROL_KEY)
 		return vyoma_focus_key(control.id, control.name, strlen(control.name));
 	if (vyoma_field_name(&name, control.name) || vyoma_name_reserved(&name))
+		return -EINVAL;
+	if (control.op == VYOMA_CONTROL_RESERVE && !vyoma_link_flags_valid(&name, control.flags))
 		return -EINVAL;
 	if (control.op == VYOMA_CONTROL_RESERVE)
 		return vyoma_names_reserve(&name, control.flags,

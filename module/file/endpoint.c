@@ -12,11 +12,13 @@
 #include "inbox/close.h"
 #include "inbox/timer.h"
 #include "inbox/wakeup.h"
+#include "names/death.h"
 #include "names/handover.h"
 #include "names/lifecycle.h"
 #include "names/watch.h"
 #include "names/watchdog.h"
 #include "route/defer.h"
+#include "route/remote.h"
 #include "topics/subscriptions.h"
 
 /*
@@ -56,6 +58,8 @@ void vyoma_endpoint_free(struct vyoma_endpoint *ep)
 {
 	struct vyoma_app *app = ep->app;
 
+	/* An app that is exiting dies first, and only then closes its endpoint. */
+	vyoma_death_flush();
 	vyoma_write_finish(ep);
 	vyoma_stream_exit(&ep->stream);
 	cancel_delayed_work_sync(&ep->pace);
@@ -67,6 +71,7 @@ void vyoma_endpoint_free(struct vyoma_endpoint *ep)
 	}
 	vyoma_chunk_put(ep->state);
 	vyoma_audiences_free(ep->audiences);
+	vyoma_remotes_free(ep->remotes);
 	vyoma_timers_cancel(app);
 	vyoma_topics_discard(ep->granted);
 

@@ -14,6 +14,7 @@
 #include "file/control.h"
 #include "file/endpoint.h"
 #include "file/ioctl.h"
+#include "file/link.h"
 #include "file/pace.h"
 #include "file/read.h"
 #include "file/terminal.h"
@@ -135,12 +136,23 @@ static struct vyoma_name *get_peers(const struct vyoma_register *reg)
 	for (i = 0; i < reg->peer_count && !err; i++)
 		err = copy_from_user(field, fields + i * sizeof(field), sizeof(field)) ?
 			      -EFAULT :
-			      vyoma_field_name(&peers[i], field);
+			      vyoma_field_peer(&peers[i], field);
 	if (err) {
 		kvfree(peers);
 		return ERR_PTR(err);
 	}
 	return peers;
+}
+
+/* No app talks off the box unasked. A tool is somebody's asking. */
+static bool reaches_boxes(const struct vyoma_register *reg, const struct vyoma_name *peers)
+{
+	u32 i;
+
+	for (i = 0; i < reg->peer_count; i++)
+		if (vyoma_name_box(&peers[i]))
+			return true;
+	return (reg->flags & (VYOMA_APP_TOOL | VYOMA_APP_PEERS)) == VYOMA_APP_TOOL;
 }
 
 static int check_register(const struct vyoma_register *reg, struct vyoma_name *name)
@@ -161,10 +173,11 @@ static int check_register(const struct vyoma_register *reg, struct vyoma_name *n
 	if (reg->flags & VYOMA_APP_HEIR &&
 	    (reg->flags & (VYOMA_APP_TOOL | VYOMA_APP_STDIO)) != VYOMA_APP_STDIO)
 		return -EINVAL;
-	if (reg->flags & VYOMA_APP_TOOL)
-		return vyoma_is_zero(reg->name, sizeof(reg->name)) && !reg->watchdog_secs ? 0 :
-											    -EINVAL;
-	if (vyoma_field_name(name, reg->name))
+	if (reg->flags & VYOMA_APP_TOOL ?
+		    !vyoma_is_zero(reg->name, sizeof(reg->name)) || reg->watchdog_secs :
+		    vyoma_field_name(name, reg->name))
+		return -EINVAL;
+	if (!vyoma_link_flags_valid(name, reg->flags))
 		return -EINVAL;
 	return vyoma_name_reserved(name) ? -EADDRNOTAVAIL : 0;
 }
@@ -204,6 +217,7 @@ static long do_register(struct file *file, void __user *arg)
 	app->name = name;
 	app->flags = reg.flags;
 	app->tag = reg.tag;
+	app->reaches_boxes = reaches_boxes(&reg, peers);
 	strscpy(app->reply_prefix, reg.reply_prefix);
 	app->inbox.size = reg.inbox ?: VYOMA_INBOX_DEFAULT;
 	app->holds = reg.flags & VYOMA_APP_HOLD;
@@ -357,6 +371,8 @@ long vyoma_ioctl(struct file *file, unsigned int cmd, unsigned long value)
 		return value ? -EINVAL : vyoma_endpoint_reopen(file);
 	case VYOMA_IOC_END:
 		return do_end(ep, arg);
+	case VYOMA_IOC_INBOUND:
+		return vyoma_ioctl_inbound(file, arg);
 	case VYOMA_IOC_STATUS:
 	case VYOMA_IOC_USAGE:
 	case VYOMA_IOC_KEPT:

@@ -17,6 +17,7 @@ __poll_t vyoma_read_poll(struct vyoma_endpoint *ep)
 
 	vyoma_names_active(app);
 	vyoma_inbox_clear_buffered(app);
+	WRITE_ONCE(app->inbox.polled_by_rt, vyoma_task_is_rt(current));
 	if (vyoma_inbox_quiet(&app->inbox))
 		return 0;
 	vyoma_spin_woken(ep);

@@ -102,9 +102,10 @@ static void start_timer(struct vyoma_call *call)
 
 static bool is_awaited(const struct vyoma_call *call)
 {
-	struct vyoma_app *caller = call->caller, *holder;
+	struct vyoma_app *caller = vyoma_app_local(call->caller), *holder;
 
-	if (!READ_ONCE(caller->gone))
+	/* A death comes after the handover, under the same lock, so we then see the heir. */
+	if (!smp_load_acquire(&caller->gone))
 		return true;
 	guard(rcu)();
 	holder = rcu_dereference(caller->entry->holder);

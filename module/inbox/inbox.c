@@ -155,7 +155,8 @@ int vyoma_inbox_accept(struct vyoma_app *to, struct vyoma_chunk *chunk)
 			return VYOMA_DROP_FULL;
 	} else if (to->flags & VYOMA_APP_DROP_OLDEST && vyoma_kind_in(kind, VYOMA_DROPPABLE)) {
 		drop_oldest(to, chunk->len);
-	} else if (!list_empty(&inbox->parked) || !fits(inbox, chunk->len)) {
+	} else if ((!list_empty(&inbox->parked) || !fits(inbox, chunk->len)) &&
+		   chunk->sender->role != VYOMA_ROLE_REMOTE) {
 		reason = cannot_wait(to, chunk);
 		if (reason)
 			return reason;
@@ -181,6 +182,35 @@ int vyoma_inbox_place(struct vyoma_app *to, struct vyoma_chunk *chunk, struct vy
 	if (!ret)
 		vyoma_inbox_notify(to, stream);
 	return ret;
+}
+
+static bool ends_with_remote(const struct vyoma_inbox *inbox)
+{
+	const struct vyoma_app *sender;
+
+	if (list_empty(&inbox->queue))
+		return false;
+	sender = list_last_entry(&inbox->queue, struct vyoma_chunk, node)->sender;
+	return sender && sender->role == VYOMA_ROLE_REMOTE;
+}
+
+/*
+ * A line from another box never waits here, so its sender asks first. Returns 0, or the reason for
+ * a drop, or -EAGAIN. It takes turns with the lines that do wait, and for that a short one may
+ * overfill the inbox.
+ */
+int vyoma_inbox_can_take(struct vyoma_app *to, size_t len)
+{
+	struct vyoma_inbox *inbox = &to->inbox;
+
+	guard(inbox)(to);
+	if (vyoma_inbox_refuses(inbox, VYOMA_KIND_NAMED))
+		return vyoma_inbox_passed_on(inbox, VYOMA_KIND_NAMED) ? -ESTALE : inbox->closed;
+	if (!list_empty(&inbox->parked) && ends_with_remote(inbox))
+		return -EAGAIN;
+	if (to->flags & VYOMA_APP_DROP_OLDEST || fits(inbox, len))
+		return 0;
+	return len <= SZ_4K && inbox->used <= inbox->size + inbox->exempt ? 0 : -EAGAIN;
 }
 
 /* Returns an empty chunk for a line of @size that shares it with none: the spare of @to, if it can. */

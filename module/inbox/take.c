@@ -201,13 +201,14 @@ static noinline int reprefix(struct vyoma_app *app, struct vyoma_chunk *chunk)
 
 /*
  * Lines that can wait for a successor are read one at a time. Otherwise the app's C library
- * would read ahead, and a crash would take those lines with it.
+ * would read ahead, and a crash would take those lines with it. The link would gain nothing by
+ * that, since it commits lines to disk in groups.
  */
 static __always_inline bool reads_singly(const struct vyoma_app *app,
 					 const struct vyoma_chunk *chunk)
 {
 	return unlikely(chunk->handling || chunk->kind == VYOMA_KIND_DEVICE) ||
-	       (unlikely(READ_ONCE(app->holds)) &&
+	       (unlikely(READ_ONCE(app->holds)) && !(app->flags & VYOMA_APP_LINK) &&
 		vyoma_kind_in(chunk->kind, VYOMA_MESSAGES | VYOMA_KINDS(TOPIC)));
 }
 

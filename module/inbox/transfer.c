@@ -142,7 +142,8 @@ void vyoma_hold_pass(struct vyoma_app *old, struct vyoma_app *new)
 	guard(inbox)(old);
 	if (!old->inbox.held)
 		return;
-	if (new->flags & VYOMA_APP_STDIO) {
+	/* An ordinary app can bear the link's name, and neither must read what was for the other. */
+	if (new->flags & VYOMA_APP_STDIO && !((old->flags ^ new->flags) & VYOMA_APP_LINK)) {
 		lock_second(new);
 		move_queue(old, new, VYOMA_FOR_NAME, &new->inbox.queue);
 		move_parked(old, new, VYOMA_FOR_NAME);

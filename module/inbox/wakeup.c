@@ -8,6 +8,7 @@
  * the sender reads or polls, or a timer fires. The lines themselves are in the
  * inbox at once. A sender that has not been preempted makes no reader wait, and
  * one whose wake-ups were put off for single lines is left alone for a while.
+ * No wake-up by or of a real-time task is put off.
  */
 
 #include "inbox/wakeup.h"
@@ -24,7 +25,7 @@
 
 #define BACKOFF_MAX 63
 
-/* The task cannot be freed meanwhile, since the queue's lock holds RCU up. */
+/* The task cannot be freed meanwhile, since a spinlock holds RCU up, under PREEMPT_RT too. */
 static int wake_sleeper(struct wait_queue_entry *entry, unsigned int mode, int sync, void *key)
 {
 	struct wait_queue_entry taken = { .private = xchg(&entry->private, NULL) };
@@ -43,20 +44,29 @@ void vyoma_inbox_wake_init(struct vyoma_inbox *inbox)
 	__add_wait_queue(&inbox->readers, &inbox->sleeper);
 }
 
-/* Safe in any context. */
-void vyoma_wakeup_flush(struct vyoma_stream *stream)
+static void wake_pending(struct vyoma_stream *stream)
 {
 	struct vyoma_app *app, *next;
 
-	/* The sender relies on each mark, so it must not outlast our turn on the CPU. */
-	preempt_disable();
+	lockdep_assert_held(&stream->lock);
 	llist_for_each_entry_safe(app, next, llist_del_all(&stream->pending), inbox.wakeup_node) {
 		/* Fully ordered, so the readers see the line of a sender that found it pending. */
 		(void)xchg(&app->inbox.waker, NULL);
 		vyoma_inbox_wake(&app->inbox);
 		vyoma_app_put(app);
 	}
-	preempt_enable();
+}
+
+/*
+ * The first reader to be woken may take the CPU from a sender that is throttled or starved, and the
+ * rest must not wait for that. The lock keeps the sender on the CPU. Under PREEMPT_RT it does not,
+ * but the timer still fires, waits for the lock, and so lends the sender its priority.
+ */
+void vyoma_wakeup_flush(struct vyoma_stream *stream)
+{
+	spin_lock_bh(&stream->lock);
+	wake_pending(stream);
+	spin_unlock_bh(&stream->lock);
 }
 
 static void start_timer(struct vyoma_stream *stream)
@@ -64,6 +74,7 @@ static void start_timer(struct vyoma_stream *stream)
 	hrtimer_start(&stream->timer, READ_ONCE(stream->delay_ns), HRTIMER_MODE_REL_PINNED_SOFT);
 }
 
+/* Never under PREEMPT_RT, where the timer runs in a thread and so cannot see who had the CPU. */
 static bool can_wait_longer(struct vyoma_stream *stream)
 {
 	u32 until = READ_ONCE(stream->until);
@@ -77,6 +88,7 @@ static enum hrtimer_restart time_is_up(struct hrtimer *timer)
 	struct vyoma_stream *stream = container_of(timer, struct vyoma_stream, timer);
 	u8 backoff = READ_ONCE(stream->backoff);
 
+	guard(spinlock)(&stream->lock);
 	if (llist_empty(&stream->pending))
 		return HRTIMER_NORESTART;
 	if (can_wait_longer(stream)) {
@@ -86,12 +98,13 @@ static enum hrtimer_restart time_is_up(struct hrtimer *timer)
 	backoff = READ_ONCE(stream->paid) ? 0 : min(2 * backoff + 1, BACKOFF_MAX);
 	WRITE_ONCE(stream->backoff, backoff);
 	WRITE_ONCE(stream->skip, backoff);
-	vyoma_wakeup_flush(stream);
+	wake_pending(stream);
 	return HRTIMER_NORESTART;
 }
 
 void vyoma_stream_init(struct vyoma_stream *stream)
 {
+	spin_lock_init(&stream->lock);
 	hrtimer_setup(&stream->timer, time_is_up, CLOCK_MONOTONIC, HRTIMER_MODE_REL_SOFT);
 }
 
@@ -152,19 +165,29 @@ struct vyoma_stream *vyoma_wakeup_to_many(struct vyoma_stream *stream, unsigned 
 	return stream;
 }
 
+/* Under PREEMPT_RT the timer runs at the lowest real-time priority, so such a sender can starve it. */
+static bool is_urgent(const struct vyoma_inbox *inbox)
+{
+	const struct task_struct *sleeper;
+
+	guard(rcu)();
+	sleeper = READ_ONCE(inbox->sleeper.private);
+	return vyoma_task_is_rt(current) || READ_ONCE(inbox->polled_by_rt) ||
+	       (sleeper && vyoma_task_is_rt(sleeper));
+}
+
 /* After the barrier in vyoma_inbox_has_sleeper(), a flush that we do not see will see our line. */
 void vyoma_wakeup_defer(struct vyoma_stream *stream, struct vyoma_app *to)
 {
 	if (READ_ONCE(to->inbox.waker) == stream)
 		return;
-	/* Likewise, the timer must follow the mark however little CPU we get. */
-	preempt_disable();
-	if (cmpxchg(&to->inbox.waker, NULL, stream)) {
-		/* That other sender may be in no hurry. */
+	spin_lock_bh(&stream->lock);
+	/* Another sender that has the reader on its list may be in no hurry. */
+	if (is_urgent(&to->inbox) || cmpxchg(&to->inbox.waker, NULL, stream)) {
 		vyoma_inbox_wake(&to->inbox);
 	} else if (llist_add(&vyoma_app_get(to)->inbox.wakeup_node, &stream->pending)) {
 		WRITE_ONCE(stream->paid, false);
 		start_timer(stream);
 	}
-	preempt_enable();
+	spin_unlock_bh(&stream->lock);
 }

@@ -16,6 +16,12 @@ void vyoma_wakeup_flush(struct vyoma_stream *stream);
 
 void vyoma_inbox_wake_init(struct vyoma_inbox *inbox);
 
+/* SCHED_FIFO, SCHED_RR or SCHED_DEADLINE. The kernel's own test changed its name in 6.12. */
+static inline bool vyoma_task_is_rt(const struct task_struct *task)
+{
+	return READ_ONCE(task->normal_prio) < MAX_RT_PRIO;
+}
+
 /* Whether the readers' queue has more than its own entry: a poll, an epoll set or a second thread. */
 static inline bool vyoma_inbox_is_polled(const struct vyoma_inbox *inbox)
 {

@@ -6,12 +6,24 @@
  * signal is sent nobody knows yet whether it will be survived. So the signal
  * probe notes the origin of recent signals, and the exit probe picks the note
  * that matches. Both run for every process on the box, and allocate nothing.
+ *
+ * A probe cannot sleep, and under PREEMPT_RT even a spinlock does. So the exit
+ * probe only lists the death, and the first of these to run records it:
+ *
+ * - a work item, so that a process which hangs in closing a file is known to be dead;
+ * - the closing of an endpoint, which would otherwise drop the lines that are to be held;
+ * - the dying thread, before it can be reaped. Mainline Linux lets no module add task work, but
+ *   the last fput() of a file does that, so each watch has a file for only this purpose.
  */
 
+#include <linux/anon_inodes.h>
+#include <linux/file.h>
 #include <linux/hashtable.h>
 #include <linux/memcontrol.h>
+#include <linux/module.h>
 #include <linux/ptrace.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/task.h>
 #include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 #include <linux/string_helpers.h>
@@ -32,7 +44,12 @@ struct exit_watch {
 	struct rcu_head rcu;
 	struct pid *pid; /* the app holds it */
 	struct vyoma_app *app;
-	struct vyoma_death trap; /* under exit_watches_lock */
+	struct file *file;
+
+	/* Under exit_watches_lock. */
+	struct vyoma_death trap;
+	struct list_head by_exit;
+	struct task_struct *last_thread; /* holds a reference */
 
 	/* Under the process's siglock. No more are made once it is exiting. */
 	unsigned int next_note;
@@ -41,8 +58,12 @@ struct exit_watch {
 	bool dump_cut; /* by a SIGKILL, which takes that signal's place in the exit code */
 };
 
-static DEFINE_SPINLOCK(exit_watches_lock); /* guards changes to exit_watches; readers use RCU */
+static DEFINE_RAW_SPINLOCK(exit_watches_lock); /* guards these two; the probes look up under RCU */
 static DEFINE_HASHTABLE(exit_watches, 12);
+static LIST_HEAD(unrecorded);
+
+/* Held while a death is off that list and not yet recorded. */
+static DEFINE_SPINLOCK(record_lock);
 
 static struct exit_watch *first_watch(struct pid *pid)
 {
@@ -95,7 +116,8 @@ static bool is_fault(int sig, const struct kernel_siginfo *info)
 
 static enum vyoma_fault fault_kind(int sig, int code, u64 addr, struct task_struct *task)
 {
-	if (sig == SIGILL)
+	/* For __builtin_trap(), arm64 has a breakpoint where x86 has an illegal instruction. */
+	if (sig == SIGILL || (sig == SIGTRAP && code == TRAP_BRKPT))
 		return VYOMA_FAULT_ILLEGAL;
 	if (sig == SIGBUS)
 		return code == BUS_ADRALN ? VYOMA_FAULT_ALIGNMENT : VYOMA_FAULT_MEMORY;
@@ -170,7 +192,7 @@ static void note_signal(struct exit_watch *watch, int sig, const struct kernel_s
 	}
 }
 
-/* Runs in any context, with interrupts off and @task's siglock held. */
+/* Runs in any context, with preemption off and @task's siglock held. It takes no lock. */
 static void on_signal(void *data, int sig, struct kernel_siginfo *info, struct task_struct *task,
 		      int group, int result)
 {
@@ -234,38 +256,105 @@ static void find_cause(const struct exit_watch *watch, struct task_struct *task,
 		strscpy_pad(death->by, VYOMA_BY_OOM);
 }
 
-/* Several threads can each look like the last, so only the one that unhashes goes on. */
-static bool end_watch(struct exit_watch *watch)
-{
-	guard(spinlock)(&exit_watches_lock);
-	if (!hash_hashed(&watch->by_pid))
-		return false;
-	hash_del_rcu(&watch->by_pid);
-	return true;
-}
-
 static void free_watch(struct exit_watch *watch)
 {
 	vyoma_app_put(watch->app);
 	kfree_rcu(watch, rcu);
 }
 
+/* For a watch that has seen no exit. */
+static void discard_watch(struct exit_watch *watch)
+{
+	fput(watch->file);
+	free_watch(watch);
+}
+
+static struct exit_watch *take_unrecorded(void)
+{
+	struct exit_watch *watch;
+
+	guard(raw_spinlock)(&exit_watches_lock);
+	watch = list_first_entry_or_null(&unrecorded, struct exit_watch, by_exit);
+	if (watch)
+		list_del(&watch->by_exit);
+	return watch;
+}
+
+static bool record_next(void)
+{
+	struct vyoma_death death;
+	struct exit_watch *watch;
+
+	guard(spinlock)(&record_lock);
+	watch = take_unrecorded();
+	if (!watch)
+		return false;
+	scoped_guard(rcu)
+		find_cause(watch, watch->last_thread, &death);
+	death.uptime_ns = ktime_get_boottime_ns();
+	vyoma_names_release(watch->app, &death);
+	put_task_struct(watch->last_thread);
+	free_watch(watch);
+	return true;
+}
+
+/* Returns once every death that the exit probe has seen is recorded. */
+void vyoma_death_flush(void)
+{
+	while (record_next())
+		cond_resched();
+}
+
+static void flush_in_worker(struct work_struct *work)
+{
+	vyoma_death_flush();
+}
+
+static DECLARE_WORK(record_work, flush_in_worker);
+
+static int flush_in_last_thread(struct inode *inode, struct file *file)
+{
+	vyoma_death_flush();
+	return 0;
+}
+
+/* A watch's file gets these only at the exit, so that a living app does not pin the module. */
+static const struct file_operations exit_fops = {
+	.owner = THIS_MODULE,
+	.release = flush_in_last_thread,
+};
+
+/* Several threads can each look like the last. Any one will do, since each holds up the reaping. */
+static bool list_unrecorded(struct exit_watch *watch, struct task_struct *task)
+{
+	guard(raw_spinlock)(&exit_watches_lock);
+	if (!hash_hashed(&watch->by_pid))
+		return false;
+	hash_del_rcu(&watch->by_pid);
+	watch->last_thread = get_task_struct(task);
+	list_add_tail(&watch->by_exit, &unrecorded);
+	return true;
+}
+
 /* Runs in each exiting thread, with preemption off, before its files are closed. */
 static void on_exit(void *data, COMPAT_EXIT_PARAMS(task))
 {
-	struct vyoma_death death;
 	struct exit_watch *watch;
 
 	if (atomic_read(&task->signal->live))
 		return;
 	guard(rcu)();
 	while ((watch = first_watch(task_tgid(task)))) {
-		if (!end_watch(watch))
+		/* If the module is being unloaded, vyoma_death_exit() frees the watch. */
+		if (!try_module_get(THIS_MODULE))
+			return;
+		if (!list_unrecorded(watch, task)) {
+			module_put(THIS_MODULE);
 			continue;
-		find_cause(watch, task, &death);
-		death.uptime_ns = ktime_get_boottime_ns();
-		vyoma_names_release(watch->app, &death);
-		free_watch(watch);
+		}
+		replace_fops(watch->file, &exit_fops);
+		fput(watch->file);
+		queue_work(vyoma_workqueue, &record_work);
 	}
 }
 
@@ -277,20 +366,28 @@ int vyoma_death_register(struct vyoma_app *app, struct vyoma_handover *handover)
 
 	if (!watch)
 		return -ENOMEM;
+	/* Any operations will do that belong to no module and have no release(). */
+	watch->file = anon_inode_getfile("[vyoma-exit]", &generic_ro_fops, NULL, O_RDONLY);
+	err = PTR_ERR_OR_ZERO(watch->file);
+	if (err) {
+		kfree(watch);
+		return err;
+	}
 	watch->app = vyoma_app_get(app);
 	watch->pid = app->pid = get_pid(task_tgid(current));
 
 	/* First, so that no signal aimed at the name goes unseen. We cannot die meanwhile. */
-	scoped_guard(spinlock, &exit_watches_lock)
+	scoped_guard(raw_spinlock, &exit_watches_lock)
 		hash_add_rcu(exit_watches, &watch->by_pid, (unsigned long)watch->pid);
 	err = vyoma_names_claim(app, VYOMA_ROLE_APP, handover);
 	if (err) {
-		end_watch(watch);
+		scoped_guard(raw_spinlock, &exit_watches_lock)
+			hash_del_rcu(&watch->by_pid);
 		/* The caller may try again, under a name that no probe must see half written. */
 		synchronize_rcu();
 		put_pid(app->pid);
 		app->pid = NULL;
-		free_watch(watch);
+		discard_watch(watch);
 	}
 	return err;
 }
@@ -300,7 +397,7 @@ void vyoma_death_trap(struct vyoma_app *app, enum vyoma_fault kind, u64 addr)
 {
 	struct exit_watch *watch;
 
-	guard(spinlock)(&exit_watches_lock);
+	guard(raw_spinlock)(&exit_watches_lock);
 	hash_for_each_possible(exit_watches, watch, by_pid, (unsigned long)app->pid)
 		if (watch->app == app)
 			watch->trap = (struct vyoma_death){ .how = VYOMA_HOW_FAULT,
@@ -355,6 +452,6 @@ void vyoma_death_exit(void)
 	/* Apps that closed their endpoint and live on. */
 	hash_for_each_safe(exit_watches, bucket, next, watch, by_pid) {
 		vyoma_topics_leave(watch->app);
-		free_watch(watch);
+		discard_watch(watch);
 	}
 }

@@ -12,7 +12,7 @@ static void add(struct vyoma_endpoint *ep, struct vyoma_app *app)
 {
 	bool headed;
 
-	if (!app || app->gone || app->role != VYOMA_ROLE_APP || !(app->flags & VYOMA_APP_STDIO))
+	if (!app || app->gone || app->role != VYOMA_ROLE_APP || !vyoma_app_takes_messages(app))
 		return;
 	headed = app->flags & VYOMA_APP_SHOW_SENDER;
 	vyoma_audience_add(

@@ -119,7 +119,7 @@ static int insert(struct vyoma_entry *entry, struct vyoma_app *app, enum vyoma_r
 	bool beside = old && !old->gone, follows = driver && driver != app;
 	int err;
 
-	if (beside && !handover)
+	if (beside && (!handover || old->flags & VYOMA_APP_LINK))
 		return -EADDRINUSE;
 	if (follows && !READ_ONCE(driver->inbox.closed))
 		return -EBUSY;
@@ -231,6 +231,7 @@ int vyoma_names_abandon(struct vyoma_app *app)
 	guard(spinlock)(&vyoma_names_lock);
 	if (!app->entry->dead_list)
 		return -EBUSY;
+	WRITE_ONCE(app->abandoned, true);
 	list_dead(app->entry, &others);
 	return 0;
 }

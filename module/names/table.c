@@ -91,14 +91,26 @@ void vyoma_entry_unlock(struct vyoma_entry *entry)
 	spin_unlock(&vyoma_names_lock);
 }
 
-/* Returns a reference to the name's latest holder, running or gone, or NULL. */
+/*
+ * Returns a reference to the name's latest holder, running or gone, or NULL. It waits for a name
+ * that is changing hands, so a sender that got -ESTALE can look again without spinning. Under
+ * PREEMPT_RT that sender may have preempted the task that moves the name, and now lends it its
+ * priority.
+ */
 struct vyoma_app *vyoma_names_find(const struct vyoma_name *name)
 {
 	struct vyoma_entry *entry;
+	struct vyoma_app *app;
 
 	guard(rcu)();
 	entry = vyoma_entry_lookup(name);
-	return entry ? vyoma_app_follow(&entry->holder) : NULL;
+	app = entry ? vyoma_app_follow(&entry->holder) : NULL;
+	if (unlikely(app && READ_ONCE(app->inbox.moved))) {
+		vyoma_app_put(app);
+		scoped_guard(spinlock, &vyoma_names_lock)
+			app = vyoma_app_get(vyoma_entry_holder(entry));
+	}
+	return app;
 }
 
 /* The same, but never a tool. */
@@ -205,15 +217,21 @@ void vyoma_names_wake_waiters(void)
 	wake_up_interruptible_all(&changes);
 }
 
-/* Returns 1 if the name is in @state, 0 if not, and -ESRCH if it never will be. */
+/*
+ * Returns 1 if the name is in @state, 0 if not, and -ESRCH if it never will be. With the lock, an
+ * app that runs has its subscriptions too, and one that is gone has its death on record.
+ */
 static int reached(const struct vyoma_name *name, u64 id, enum vyoma_state state)
 {
 	enum vyoma_state now = VYOMA_STATE_GONE;
-	struct vyoma_app *app = vyoma_names_find(name);
 
-	if (app && (!id || app->id == id))
-		now = vyoma_app_state(app);
-	vyoma_app_put(app);
+	scoped_guard(spinlock, &vyoma_names_lock) {
+		struct vyoma_entry *entry = vyoma_entry_lookup(name);
+		struct vyoma_app *app = entry ? vyoma_entry_holder(entry) : NULL;
+
+		if (app && (!id || app->id == id))
+			now = vyoma_app_state(app);
+	}
 	if (now != VYOMA_STATE_GONE)
 		return state != VYOMA_STATE_GONE && now >= state;
 	if (state == VYOMA_STATE_GONE)

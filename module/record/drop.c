@@ -34,12 +34,12 @@ void vyoma_drop(struct vyoma_app *from, struct vyoma_app *to, enum vyoma_drop re
 	if (entry)
 		atomic_long_add(count, &entry->dropped_in[reason - 1]);
 	if (count_for_sender(from, reason, count) && to->role != VYOMA_ROLE_TOOL)
-		vyoma_event_drop(from, to->name.text, reason, count);
+		vyoma_event_drop(vyoma_app_local(from), to->name.text, reason, count);
 }
 
 /* Accounts for a line that never got as far as an app. */
 void vyoma_drop_unrouted(struct vyoma_app *from, const char *to, enum vyoma_drop reason)
 {
 	if (count_for_sender(from, reason, 1) && !str_has_prefix(to, VYOMA_TOOL_PUBLISHER))
-		vyoma_event_drop(from, to, reason, 1);
+		vyoma_event_drop(vyoma_app_local(from), to, reason, 1);
 }

@@ -15,7 +15,7 @@
 static enum vyoma_drop send_outcome(struct vyoma_app *caller, struct vyoma_chunk *outcome,
 				    struct vyoma_stream *stream)
 {
-	struct vyoma_app *to = vyoma_app_get(caller);
+	struct vyoma_app *to = vyoma_app_get(vyoma_app_local(caller));
 	int ret;
 
 	/* Once the outcome is placed, its reader can end the call and so free the caller. */
@@ -118,7 +118,7 @@ int vyoma_call_send(struct vyoma_app *to, const struct vyoma_message *message,
 	size_t headroom = VYOMA_CALL_HEADROOM(app);
 	struct vyoma_chunk *request;
 	struct vyoma_call *call;
-	int ret = vyoma_route_bar(to);
+	int ret = head->remote ? VYOMA_DROP_NONE : vyoma_route_bar(to, VYOMA_KIND_CALL);
 
 	if (!ret && atomic_read(vyoma_app_calls(app)) >= VYOMA_CALLS_MAX)
 		ret = VYOMA_DROP_TOO_MANY;
@@ -208,16 +208,28 @@ bool vyoma_call_answer(struct vyoma_endpoint *ep, const struct vyoma_head *head,
 	return true;
 }
 
-/* A line of @app is about to be dropped unrouted. If it is a call or an answer, that call fails. */
-int vyoma_call_refused(struct vyoma_app *app, const struct vyoma_head *head, enum vyoma_drop reason)
+/* Fails the call that @head would answer. Returns false if no such call is waiting. */
+bool vyoma_call_reject(struct vyoma_app *callee, const struct vyoma_head *head, const char *reason)
 {
-	struct vyoma_call *call = NULL;
+	struct vyoma_call *call = claim(callee, head);
 
-	if (head->to == VYOMA_TO_CALL && app->flags & VYOMA_APP_STDIO)
-		return refuse_call(app, head, reason);
-	if (head->to == VYOMA_TO_ANSWER || head->to == VYOMA_TO_REPLY)
-		call = claim(app, head);
 	if (call)
-		fail(call, vyoma_drop_word(reason));
+		fail(call, reason);
+	return call;
+}
+
+/*
+ * Drops a message of @app before it has a target. If it is a call or an answer, that call fails.
+ * If that cannot be told to the caller, it does nothing.
+ */
+int vyoma_message_refuse(struct vyoma_app *app, const struct vyoma_head *head,
+			 enum vyoma_drop reason)
+{
+	if (head->to == VYOMA_TO_CALL && app->flags & VYOMA_APP_STDIO &&
+	    refuse_call(app, head, reason))
+		return -ENOMEM;
+	if (head->to == VYOMA_TO_ANSWER || head->to == VYOMA_TO_REPLY)
+		vyoma_call_reject(app, head, vyoma_drop_word(reason));
+	vyoma_drop_unrouted(app, head->target.text, reason);
 	return 0;
 }

@@ -12,6 +12,7 @@
 #include "inbox/wakeup.h"
 #include "names/handover.h"
 #include "record/drop.h"
+#include "route/call.h"
 #include "route/defer.h"
 #include "route/route.h"
 
@@ -40,7 +41,7 @@ static void empty(struct vyoma_deferral *deferral, bool send)
 		if (!send)
 			vyoma_drop_unrouted(app, message->head.target.text, VYOMA_DROP_CLOSED);
 		else if (vyoma_route_deferred(deferral->ep, message) &&
-			 vyoma_route_refuse(deferral->ep, message, VYOMA_DROP_NO_MEMORY))
+			 vyoma_message_refuse(app, &message->head, VYOMA_DROP_NO_MEMORY))
 			vyoma_drop_unrouted(app, message->head.target.text, VYOMA_DROP_NO_MEMORY);
 		list_del(&each->node);
 		kvfree(each);

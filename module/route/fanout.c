@@ -31,7 +31,7 @@ static noinline int send_on(const struct vyoma_member *member, const struct vyom
 	}
 	do {
 		to = vyoma_names_find(&member->app->name);
-		reason = to ? vyoma_route_bar(to) : VYOMA_DROP_NOT_RUNNING;
+		reason = to ? vyoma_route_bar(to, line->kind) : VYOMA_DROP_NOT_RUNNING;
 		if (!reason && line->kind == VYOMA_KIND_TOPIC &&
 		    !vyoma_topics_may_hear(to->topics, copy.text))
 			reason = VYOMA_DROP_DENIED;

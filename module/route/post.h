@@ -24,10 +24,21 @@ static __always_inline void vyoma_route_copy_plain(const struct vyoma_line *line
 	vyoma_route_copy(line, to, 0, NULL, 0);
 }
 
-/* Why @to gets no line at all, if it gets none. */
-static __always_inline enum vyoma_drop vyoma_route_bar(const struct vyoma_app *to)
+static __always_inline void vyoma_route_copy_message(const struct vyoma_head *head,
+						     const struct vyoma_line *line, bool is_call)
 {
-	if (likely(to->flags & VYOMA_APP_STDIO))
+	if (is_call)
+		vyoma_route_copy(line, &head->target, VYOMA_NL_STEP_CALL, head->tag, head->tag_len);
+	else
+		vyoma_route_copy_plain(line, &head->target);
+}
+
+/* Why @to gets no line of this kind at all, if it gets none. */
+static __always_inline enum vyoma_drop vyoma_route_bar(const struct vyoma_app *to,
+						       enum vyoma_kind kind)
+{
+	if (likely(kind == VYOMA_KIND_TOPIC ? to->flags & VYOMA_APP_STDIO :
+					      vyoma_app_takes_messages(to)))
 		return VYOMA_DROP_NONE;
 	return READ_ONCE(to->gone) ? VYOMA_DROP_NOT_RUNNING : VYOMA_DROP_DENIED;
 }

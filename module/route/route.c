@@ -9,23 +9,13 @@
 #include "route/call.h"
 #include "route/device.h"
 #include "route/fanout.h"
+#include "route/link.h"
 #include "route/post.h"
 #include "route/route.h"
 
-/* Drops @message before it has a target. If that cannot be told to a caller, it does nothing. */
-noinline int vyoma_route_refuse(struct vyoma_endpoint *ep, const struct vyoma_message *message,
-				enum vyoma_drop reason)
-{
-	int err = vyoma_call_refused(ep->app, &message->head, reason);
-
-	if (!err)
-		vyoma_drop_unrouted(ep->app, message->head.target.text, reason);
-	return err;
-}
-
 static __always_inline int post_if_granted(struct vyoma_app *to, const struct vyoma_line *line)
 {
-	enum vyoma_drop reason = vyoma_route_bar(to);
+	enum vyoma_drop reason = vyoma_route_bar(to, VYOMA_KIND_NAMED);
 
 	if (unlikely(reason)) {
 		vyoma_drop(line->sender, to, reason, 1);
@@ -60,15 +50,6 @@ static __always_inline bool holds_name(const struct vyoma_app *app, const struct
 	       !READ_ONCE(app->inbox.moved);
 }
 
-static __always_inline void copy_named(const struct vyoma_head *head, const struct vyoma_line *line,
-				       bool is_call)
-{
-	if (is_call)
-		vyoma_route_copy(line, &head->target, VYOMA_NL_STEP_CALL, head->tag, head->tag_len);
-	else
-		vyoma_route_copy_plain(line, &head->target);
-}
-
 static __always_inline int post_named(struct vyoma_endpoint *ep, struct vyoma_app *to,
 				      const struct vyoma_message *message, struct vyoma_line *line,
 				      bool live, bool is_call)
@@ -88,14 +69,18 @@ static noinline int look_up(struct vyoma_endpoint *ep, const struct vyoma_messag
 	int err;
 
 	if (!vyoma_endpoint_may_reach(ep, &head->target) ||
+	    (head->remote && !ep->app->reaches_boxes) ||
 	    (is_call && vyoma_name_target(&head->target) != VYOMA_TO_NAME))
-		return vyoma_route_refuse(ep, message, VYOMA_DROP_DENIED);
+		return vyoma_message_refuse(ep->app, &message->head, VYOMA_DROP_DENIED);
+	if (head->remote)
+		return vyoma_link_outbound(message, line, &head->target);
 	if (!again)
-		copy_named(head, line, is_call);
+		vyoma_route_copy_message(head, line, is_call);
 	do {
 		to = vyoma_names_find(&head->target);
 		if (!to)
-			return vyoma_route_refuse(ep, message, VYOMA_DROP_NOT_RUNNING);
+			return vyoma_message_refuse(ep->app, &message->head,
+						    VYOMA_DROP_NOT_RUNNING);
 		err = post_named(ep, to, message, line, live, is_call);
 		if (live)
 			swap(to, ep->named);
@@ -113,7 +98,7 @@ static __always_inline int send_by_name(struct vyoma_endpoint *ep,
 
 	if (unlikely(!to || !holds_name(to, &message->head.target)))
 		return look_up(ep, message, line, live, false);
-	copy_named(&message->head, line, is_call);
+	vyoma_route_copy_message(&message->head, line, is_call);
 	err = post_named(ep, to, message, line, live, is_call);
 	return unlikely(err == -ESTALE) ? look_up(ep, message, line, live, true) : err;
 }
@@ -145,14 +130,18 @@ static __always_inline int reply(struct vyoma_endpoint *ep, const struct vyoma_m
 		return answer(ep, message, line, live);
 	to = vyoma_app_follow(&ep->app->inbox.reply_to);
 	if (!to)
-		return vyoma_route_refuse(ep, message, VYOMA_DROP_NO_SENDER);
-	line->kind = VYOMA_KIND_REPLY;
-	vyoma_route_copy_plain(line, &to->name);
-	if (live)
-		line->stream = vyoma_stream_to(&ep->stream, to);
-	err = post_if_granted(to, line);
-	if (unlikely(err == -ESTALE))
-		err = reply_to_heir(to, line);
+		return vyoma_message_refuse(ep->app, &message->head, VYOMA_DROP_NO_SENDER);
+	if (unlikely(to->role == VYOMA_ROLE_REMOTE)) {
+		err = vyoma_link_outbound(message, line, &to->name);
+	} else {
+		line->kind = VYOMA_KIND_REPLY;
+		vyoma_route_copy_plain(line, &to->name);
+		if (live)
+			line->stream = vyoma_stream_to(&ep->stream, to);
+		err = post_if_granted(to, line);
+		if (unlikely(err == -ESTALE))
+			err = reply_to_heir(to, line);
+	}
 	vyoma_app_put(to);
 	return err;
 }
@@ -171,7 +160,7 @@ static noinline int send_other(struct vyoma_endpoint *ep, const struct vyoma_mes
 	if (head->to == VYOMA_TO_ANSWER)
 		return answer(ep, message, line, live);
 	if (head->to == VYOMA_TO_DEVICE && (!device || READ_ONCE(device->inbox.closed)))
-		return vyoma_route_refuse(ep, message, VYOMA_DROP_NO_DEVICE);
+		return vyoma_message_refuse(ep->app, &message->head, VYOMA_DROP_NO_DEVICE);
 	vyoma_route_copy_plain(line, &head->target);
 	if (head->to == VYOMA_TO_BROADCAST)
 		return vyoma_broadcast(ep, line, live);
@@ -201,18 +190,18 @@ static __always_inline int dispatch(struct vyoma_endpoint *ep, const struct vyom
 	if (unlikely(message->flaw)) {
 		if (message->head.to == VYOMA_TO_SUPERVISOR)
 			vyoma_handover_spoil(ep);
-		return vyoma_route_refuse(ep, message, message->flaw);
+		return vyoma_message_refuse(ep->app, &message->head, message->flaw);
 	}
 	/* The text of a topic line is never at the start of what is read. */
 	if (unlikely(vyoma_text_suspect(line.text, line.len)) &&
 	    message->head.to != VYOMA_TO_TOPIC && vyoma_text_forged(line.text, line.len))
-		return vyoma_route_refuse(ep, message, VYOMA_DROP_FORGED);
+		return vyoma_message_refuse(ep->app, &message->head, VYOMA_DROP_FORGED);
 	if (unlikely(ep->app->role == VYOMA_ROLE_RUNNER)) {
 		line.kind = VYOMA_KIND_INPUT;
 		return vyoma_inbox_post(ep->partner, &line);
 	}
 	if (unlikely(!(ep->app->flags & VYOMA_APP_STDIO)))
-		return vyoma_route_refuse(ep, message, VYOMA_DROP_DENIED);
+		return vyoma_message_refuse(ep->app, &message->head, VYOMA_DROP_DENIED);
 	if (message->head.to == VYOMA_TO_NAME)
 		return send_by_name(ep, message, &line, live, false);
 	if (message->head.to == VYOMA_TO_REPLY)

@@ -9,8 +9,6 @@
 
 int vyoma_route(struct vyoma_endpoint *ep, const struct vyoma_message *message);
 int vyoma_route_deferred(struct vyoma_endpoint *ep, const struct vyoma_message *message);
-int vyoma_route_refuse(struct vyoma_endpoint *ep, const struct vyoma_message *message,
-		       enum vyoma_drop reason);
 int vyoma_route_plain(struct vyoma_endpoint *ep, const char *text, size_t len);
 
 #endif

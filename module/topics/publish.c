@@ -28,7 +28,7 @@ int vyoma_topics_address(struct vyoma_audience *audience, struct vyoma_app *app,
 	do {
 		spin_lock(&vyoma_topics_lock);
 		gathered = audience->generation == atomic64_read(&vyoma_topics_generation) ||
-			   vyoma_subscribers_gather(audience, topic, target->len - 1);
+			   vyoma_subscribers_gather(audience, app, topic, target->len - 1);
 		err = gathered && to_keep ? vyoma_kept_store(app, topic, to_keep, &spare) : 0;
 		spin_unlock(&vyoma_topics_lock);
 

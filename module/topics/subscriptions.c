@@ -175,6 +175,19 @@ void vyoma_topics_leave(struct vyoma_app *app)
 	leave(app->topics);
 }
 
+/*
+ * The instance of the link that has spooled the kept lines, if one has, and the held inbox of @old
+ * has all that came since. After a crash they had better go up twice than never.
+ */
+static struct vyoma_app *link_with_kept_lines(struct vyoma_app *old)
+{
+	if (!old->topics->listening || READ_ONCE(old->inbox.stuck))
+		return NULL;
+	if (!old->pid)
+		return old->topics->predecessor;
+	return old->death.how == VYOMA_HOW_EXITED && !old->death.status ? old : NULL;
+}
+
 /* @holder takes the name from @old. Either can be NULL. */
 void vyoma_topics_pass(struct vyoma_app *old, struct vyoma_app *holder)
 {
@@ -185,6 +198,8 @@ void vyoma_topics_pass(struct vyoma_app *old, struct vyoma_app *holder)
 		return;
 	guard(spinlock)(&vyoma_topics_lock);
 	generation = next_generation();
+	if (from && to && old->flags & holder->flags & VYOMA_APP_LINK)
+		to->predecessor = vyoma_app_get(link_with_kept_lines(old));
 	if (from)
 		from->listening = false;
 	if (from && old->gone)
@@ -206,27 +221,38 @@ void vyoma_topics_succeed(struct vyoma_app *heir, struct vyoma_app *old)
 		heir->topics->predecessor = vyoma_app_get(old);
 }
 
-static void add_subscribers(const struct vyoma_node *node, void *audience)
+struct gathering {
+	struct vyoma_audience *audience;
+	u32 except; /* apps with any of these flags */
+};
+
+static void add_subscribers(const struct vyoma_node *node, void *data)
 {
+	const struct gathering *gathering = data;
 	struct vyoma_subscription *sub;
 
 	hlist_for_each_entry(sub, &node->subscriptions, by_node) {
 		struct vyoma_topics *topics = sub->topics;
 
-		if (!topics->listening || topics->last_walk == walks)
+		if (!topics->listening || topics->last_walk == walks ||
+		    topics->app->flags & gathering->except)
 			continue;
 		topics->last_walk = walks;
-		vyoma_audience_add(audience, topics->app);
+		vyoma_audience_add(gathering->audience, topics->app);
 	}
 }
 
 /* Makes all who hear @topic the members of @audience. Returns false if that has to grow first. */
-bool vyoma_subscribers_gather(struct vyoma_audience *audience, const char *topic, size_t len)
+bool vyoma_subscribers_gather(struct vyoma_audience *audience, const struct vyoma_app *publisher,
+			      const char *topic, size_t len)
 {
+	/* What has come down through the link must never go up again. */
+	struct gathering gathering = { audience, publisher->flags & VYOMA_APP_LINK };
+
 	lockdep_assert_held(&vyoma_topics_lock);
 	walks++;
 	vyoma_audience_begin_list(audience);
-	vyoma_tree_match(&root, topic, len, add_subscribers, audience);
+	vyoma_tree_match(&root, topic, len, add_subscribers, &gathering);
 	if (!vyoma_audience_end_list(audience))
 		return false;
 	audience->generation = atomic64_read(&vyoma_topics_generation);

@@ -40,6 +40,7 @@ static inline struct vyoma_subscription *vyoma_subscription_next(struct vyoma_su
 }
 
 bool vyoma_subscribed_before(const struct vyoma_topics *topics, const char *topic, u64 generation);
-bool vyoma_subscribers_gather(struct vyoma_audience *audience, const char *topic, size_t len);
+bool vyoma_subscribers_gather(struct vyoma_audience *audience, const struct vyoma_app *publisher,
+			      const char *topic, size_t len);
 
 #endif

@@ -11,11 +11,11 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
-#define VYOMA_RELEASE "0.1.0"
+#define VYOMA_RELEASE "0.2.0"
 
 /* A program needs the very ABI that it was built for, and that revision or a later one. */
 #define VYOMA_ABI 2
-#define VYOMA_REVISION 3
+#define VYOMA_REVISION 4
 
 #define VYOMA_NAME_MAX 128
 #define VYOMA_NAME_SIZE 136 /* a name and its NUL, rounded up to 8 */
@@ -32,6 +32,8 @@
 #define VYOMA_TAG_MAX 32
 #define VYOMA_CALLS_MAX 1024 /* of one app, whose outcomes it has yet to read */
 #define VYOMA_DEADLINE_MS 5000 /* of a call, unless its caller has set another */
+#define VYOMA_BOX_MAX 63
+#define VYOMA_REMOTES_MAX 4096 /* senders on other boxes whose lines or calls are still here */
 #define VYOMA_TIMERS_MAX 256
 #define VYOMA_SOCKETS_MAX 16384 /* confined ones that report to one pipe */
 #define VYOMA_RATE_MAX 1000000000
@@ -122,7 +124,8 @@ struct vyoma_version {
 #define VYOMA_APP_HOLD (1 << 7) /* its inbox outlives it, for its successor */
 #define VYOMA_APP_MANAGED (1 << 8) /* the supervisor follows it, and its runner logs */
 #define VYOMA_APP_HEIR (1 << 9) /* waits beside the name's holder, for a handover */
-#define VYOMA_APP_FLAGS ((1 << 10) - 1)
+#define VYOMA_APP_LINK (1 << 10) /* carries lines to and from other boxes: see vyoma_link.h */
+#define VYOMA_APP_FLAGS ((1 << 11) - 1)
 
 struct vyoma_register {
 	char name[VYOMA_NAME_SIZE]; /* empty for a tool */
@@ -349,6 +352,26 @@ struct vyoma_unreached {
 	char path[VYOMA_SOCKET_PATH_SIZE]; /* padded with NULs; an abstract name begins with one */
 };
 
+/* What passes between the link and an app. */
+enum vyoma_link_step {
+	VYOMA_LINK_LINE = 'L',
+	VYOMA_LINK_REPLY = 'R',
+	VYOMA_LINK_CALL = 'C',
+	VYOMA_LINK_FAILURE = 'F', /* of a call that the link has read; the text is the reason */
+};
+
+/* Something from another box, which the link hands in. */
+struct vyoma_inbound {
+	char from[VYOMA_NAME_SIZE]; /* NAME@BOX */
+	char to[VYOMA_NAME_SIZE];
+	__aligned_u64 text;
+	__aligned_u64 id; /* CALL: the tag of its outcome. FAILURE: the call's. */
+	__u32 len;
+	__u32 step; /* enum vyoma_link_step */
+	__u32 deadline_ms; /* CALL */
+	__u32 dropped; /* out: enum vyoma_drop, if it was dropped at once */
+};
+
 #define VYOMA_IOC_TYPE 0xb9
 #define VYOMA_IOC_VERSION _IOR(VYOMA_IOC_TYPE, 0, struct vyoma_version)
 #define VYOMA_IOC_RUNNER _IO(VYOMA_IOC_TYPE, 1)
@@ -368,5 +391,6 @@ struct vyoma_unreached {
 #define VYOMA_IOC_GRANT _IOW(VYOMA_IOC_TYPE, 15, struct vyoma_grant_list)
 #define VYOMA_IOC_USAGE _IOWR(VYOMA_IOC_TYPE, 16, struct vyoma_usage)
 #define VYOMA_IOC_KEPT _IOWR(VYOMA_IOC_TYPE, 17, struct vyoma_kept)
+#define VYOMA_IOC_INBOUND _IOWR(VYOMA_IOC_TYPE, 18, struct vyoma_inbound)
 
 #endif

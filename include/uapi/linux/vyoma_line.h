@@ -50,7 +50,10 @@
 
 #define VYOMA_ID_DIGITS 19
 
-/* A legal name, folded and terminated. As the target of a message, it can be "/" and a topic. */
+/*
+ * A legal name, folded and terminated. As the target of a message, it can be "/" and a topic,
+ * and as a target or a sender it can be the address NAME@BOX.
+ */
 struct vyoma_name {
 	__u8 len;
 	char text[VYOMA_NAME_MAX + 2];
@@ -71,8 +74,9 @@ enum vyoma_target {
 struct vyoma_head {
 	struct vyoma_name target;
 	__u8 to; /* enum vyoma_target */
-	bool too_long; /* a topic or a call's tag: it is spelt right, but past a limit */
 	__u8 tag_len;
+	bool too_long; /* a topic, an address or a call's tag: it is spelt right, but past a limit */
+	bool remote; /* the target is NAME@BOX */
 	union {
 		const char *tag; /* of a call: in the line, as it was typed */
 		__u64 id; /* of an answer */
@@ -141,6 +145,64 @@ static inline bool vyoma_name_parse(struct vyoma_name *name, const char *text, s
 	return vyoma_name_scan(name, text, len) && name->len == len;
 }
 
+/* Returns how much of @text can begin a box's name, and folds at most @room bytes of that into @out. */
+static inline size_t vyoma_box_span(char *out, size_t room, const char *text, size_t len)
+{
+	size_t i;
+
+	for (i = 0; i < len && i < VYOMA_BOX_MAX && vyoma_fold(text[i]); i++)
+		if (i < room)
+			out[i] = vyoma_fold(text[i]);
+	return i;
+}
+
+/* Returns whether all of @text, once folded into @box, is a legal name for a box. */
+static inline bool vyoma_box_parse(struct vyoma_name *box, const char *text, size_t len)
+{
+	box->len = (__u8)vyoma_box_span(box->text, VYOMA_BOX_MAX, text, len);
+	box->text[box->len] = '\0';
+	return len && box->len == len;
+}
+
+/*
+ * Adds to @name the "@BOX" that @text begins with, as far as it fits, and returns how much of
+ * @text that is.
+ */
+static inline size_t vyoma_name_add_box(struct vyoma_name *name, const char *text, size_t len)
+{
+	size_t room = VYOMA_NAME_MAX - name->len;
+	size_t span = 1 + vyoma_box_span(name->text + name->len + 1, room ? room - 1 : 0, text + 1,
+					 len - 1);
+
+	name->text[name->len] = '@';
+	name->len += (__u8)(span < room ? span : room);
+	name->text[name->len] = '\0';
+	return span;
+}
+
+/* Returns whether all of @text, once folded into @name, is "NAME@BOX": an app on another box. */
+static inline bool vyoma_address_parse(struct vyoma_name *name, const char *text, size_t len)
+{
+	if (!vyoma_name_scan(name, text, len) || name->len + 2U > len || text[name->len] != '@')
+		return false;
+	vyoma_name_add_box(name, text + name->len, len - name->len);
+	return name->len == len;
+}
+
+/* The same for what a list of peers can hold: a name, or that. */
+static inline bool vyoma_peer_parse(struct vyoma_name *name, const char *text, size_t len)
+{
+	return vyoma_name_parse(name, text, len) || vyoma_address_parse(name, text, len);
+}
+
+/* The BOX of "NAME@BOX", or NULL for a name on this box. */
+static inline const char *vyoma_name_box(const struct vyoma_name *name)
+{
+	const char *at = (const char *)memchr(name->text, '@', name->len);
+
+	return at ? at + 1 : NULL;
+}
+
 static inline bool vyoma_bytes_equal(const char *a, const char *b, size_t len)
 {
 	size_t i = 0;
@@ -188,7 +250,7 @@ static inline bool vyoma_name_reserved(const struct vyoma_name *name)
 #define VYOMA_HEAD_UNDECIDED (-1)
 
 /*
- * Each of these three reads a part of a head at the start of @text. It returns how many bytes
+ * Each of these four reads a part of a head at the start of @text. It returns how many bytes
  * can belong to that part, and sets *@legal if they are a whole one.
  */
 static inline size_t vyoma_head_topic(struct vyoma_head *head, const char *text, size_t len,
@@ -217,13 +279,25 @@ static inline size_t vyoma_head_topic(struct vyoma_head *head, const char *text,
 	return i;
 }
 
+static inline size_t vyoma_head_box(struct vyoma_head *head, const char *text, size_t len,
+				    bool *legal)
+{
+	size_t name = head->target.len, span = vyoma_name_add_box(&head->target, text, len);
+
+	head->to = VYOMA_TO_NAME;
+	head->remote = true;
+	head->too_long = name + span > VYOMA_NAME_MAX;
+	*legal = span > 1;
+	return span;
+}
+
 static inline size_t vyoma_head_tag(struct vyoma_head *head, const char *text, size_t len,
 				    bool *legal)
 {
 	head->to = VYOMA_TO_CALL;
 	head->tag = text;
 	head->tag_len = (__u8)vyoma_name_span(NULL, text, len, legal);
-	head->too_long = head->tag_len > VYOMA_TAG_MAX;
+	head->too_long |= head->tag_len > VYOMA_TAG_MAX;
 	return head->tag_len;
 }
 
@@ -240,6 +314,19 @@ static inline size_t vyoma_head_id(struct vyoma_head *head, const char *text, si
 	return i;
 }
 
+/* The same for all that can follow a name: "@BOX", and then "?TAG" or "#ID". */
+static inline size_t vyoma_head_rest(struct vyoma_head *head, const char *text, size_t len,
+				     bool *legal)
+{
+	size_t end = text[0] == '@' ? vyoma_head_box(head, text, len, legal) : 0;
+
+	if (end < len && *legal && text[end] == '?')
+		return end + 1 + vyoma_head_tag(head, text + end + 1, len - end - 1, legal);
+	if (end < len && *legal && text[end] == '#')
+		return end + 1 + vyoma_head_id(head, text + end + 1, len - end - 1, legal);
+	return end;
+}
+
 /*
  * Judges the first @len bytes of a line, @len > 0. For a message, returns the
  * length of "@TARGET:" and of the one space after it, if that is there.
@@ -250,6 +337,7 @@ static inline int vyoma_head_parse(struct vyoma_head *head, const char *line, si
 	size_t end;
 
 	head->too_long = false;
+	head->remote = false;
 	/* Half of all messages. */
 	if (VYOMA_STARTS(line, len, "@reply: ")) {
 		head->to = VYOMA_TO_REPLY;
@@ -267,10 +355,8 @@ static inline int vyoma_head_parse(struct vyoma_head *head, const char *line, si
 		head->to = vyoma_name_target(&head->target);
 	else if (end == 1 && line[end] == '/')
 		end += vyoma_head_topic(head, line + 1, len - 1, &legal);
-	else if (legal && line[end] == '?')
-		end += 1 + vyoma_head_tag(head, line + end + 1, len - end - 1, &legal);
-	else if (legal && line[end] == '#')
-		end += 1 + vyoma_head_id(head, line + end + 1, len - end - 1, &legal);
+	else if (legal)
+		end += vyoma_head_rest(head, line + end, len - end, &legal);
 	if (end == len)
 		return VYOMA_HEAD_UNDECIDED;
 	if (!legal || line[end++] != ':')

@@ -121,12 +121,17 @@ static inline void vyoma_get_str(struct vyoma_bytes *in, char *text)
 }
 
 /* Reads a name that ends at a NUL or at the end. */
-static inline bool vyoma_get_name(struct vyoma_bytes *in, struct vyoma_name *name)
+static inline bool vyoma_get_peer(struct vyoma_bytes *in, struct vyoma_name *name)
 {
 	const char *text = (const char *)in->data + in->at;
 	size_t len = strnlen(text, in->size - in->at);
 
-	return vyoma_bytes_take(in, len) && vyoma_name_parse(name, text, len);
+	return vyoma_bytes_take(in, len) && vyoma_peer_parse(name, text, len);
+}
+
+static inline bool vyoma_get_name(struct vyoma_bytes *in, struct vyoma_name *name)
+{
+	return vyoma_get_peer(in, name) && !vyoma_name_box(name);
 }
 
 static inline bool vyoma_bytes_done(const struct vyoma_bytes *in)
@@ -253,7 +258,7 @@ static inline bool vyoma_cmd_decode(struct vyoma_cmd *cmd, const void *data, siz
 		return false;
 	for (cmd->peer_count = 0; shape == VYOMA_SHAPE_LAUNCH && in.at < len; cmd->peer_count++)
 		if (cmd->peer_count == VYOMA_CMD_PEERS_MAX || vyoma_get_int(&in, 1) ||
-		    !vyoma_get_name(&in, &cmd->peers[cmd->peer_count]))
+		    !vyoma_get_peer(&in, &cmd->peers[cmd->peer_count]))
 			return false;
 	return shape && vyoma_bytes_done(&in);
 }

@@ -50,6 +50,7 @@ TEST(the_numbers_are_fixed)
 	EXPECT_EQ(0x4010b90f, VYOMA_IOC_GRANT);
 	EXPECT_EQ(0xc0d0b910, VYOMA_IOC_USAGE);
 	EXPECT_EQ(0xc128b911, VYOMA_IOC_KEPT);
+	EXPECT_EQ(0xc130b912, VYOMA_IOC_INBOUND);
 	/* No ioctl's number has this size in it. */
 	EXPECT_EQ(144, sizeof(struct vyoma_grant));
 }

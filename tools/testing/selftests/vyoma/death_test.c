@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -219,6 +220,29 @@ static void run_illegal(void)
 	__builtin_trap();
 }
 
+#ifdef __aarch64__
+#define PRIVILEGED "how=fault kind=illegal addr=0x"
+
+static void run_privileged(void)
+{
+	asm volatile("mrs x0, sctlr_el1" ::: "x0");
+}
+
+/* A division by zero gives 0 here, so the kernel is asked to send what a floating-point trap would. */
+static void divide_by_zero(void)
+{
+	siginfo_t info = { .si_signo = SIGFPE, .si_code = FPE_FLTDIV };
+
+	syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), SIGFPE, &info);
+}
+
+static void misalign(void)
+{
+	asm volatile("ldxr x0, [%0]" ::"r"((char *)map_at(0x400000, PROT_READ) + 1) : "x0");
+}
+#else
+#define PRIVILEGED "how=fault kind=protection addr=0x0\n"
+
 static void run_privileged(void)
 {
 	asm volatile("hlt");
@@ -237,6 +261,7 @@ static void misalign(void)
 	info.si_addr = (void *)0x400001;
 	syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), SIGBUS, &info);
 }
+#endif
 
 TEST(faults_give_their_kind_and_address)
 {
@@ -248,7 +273,7 @@ TEST(faults_give_their_kind_and_address)
 		{ write_read_only, "how=fault kind=protection addr=0x200000\n" },
 		{ call_data, "how=fault kind=fetch addr=0x300000\n" },
 		{ run_illegal, "how=fault kind=illegal addr=0x" },
-		{ run_privileged, "how=fault kind=protection addr=0x0\n" },
+		{ run_privileged, PRIVILEGED },
 		{ divide_by_zero, "how=fault kind=other addr=0x" },
 		{ misalign, "how=fault kind=alignment addr=0x400001\n" },
 	};
@@ -338,6 +363,44 @@ TEST(closing_the_endpoint_is_no_death)
 	EXPECT_EVENT(" death victim how=killed signal=9 ");
 }
 
+static bool sleeps_in_splice(pid_t pid)
+{
+	char text[32];
+	int fd;
+
+	snprintf(text, sizeof(text), "/proc/%d/syscall", pid);
+	fd = open(text, O_RDONLY);
+	memset(text, 0, sizeof(text));
+	must(read(fd, text, sizeof(text) - 1) > 0);
+	close(fd);
+	return strtol(text, NULL, 10) == SYS_splice;
+}
+
+/* Closing a pipe takes its lock, which a splice() holds for as long as its socket is empty. */
+TEST(a_death_is_told_while_the_app_hangs_in_closing_a_file)
+{
+	int watcher = app("watcher"), ends[2] = {}, sockets[2] = {}, fd;
+	pid_t victim, splicer;
+
+	must(!pipe(ends) && !socketpair(AF_UNIX, SOCK_STREAM, 0, sockets));
+	victim = idle_app((struct vyoma_register){ "victim" }, &fd);
+	close(ends[0]);
+	splicer = fork();
+	if (!splicer)
+		_exit(splice(sockets[0], NULL, ends[1], NULL, 1, 0) != 1);
+	while (!sleeps_in_splice(splicer))
+		usleep(10000);
+	say(watcher, "@supervisor: watch victim\n");
+	EXPECT_STREQ("VYOMA_SYSTEM:up:victim\n", heard(watcher));
+
+	kill(victim, SIGKILL);
+	EXPECT_NE(NULL, strstr(awaited(watcher), "down:victim how=killed"));
+	usleep(100000);
+	EXPECT_EQ(0, waitpid(victim, NULL, WNOHANG));
+	kill_app(splicer);
+	reap(victim);
+}
+
 TEST(children_of_a_dead_app_get_end_of_input_and_epipe)
 {
 	struct vyoma_register reg = { .name = "victim", .flags = VYOMA_APP_STDIO };
@@ -358,6 +421,21 @@ TEST(children_of_a_dead_app_get_end_of_input_and_epipe)
 	app("victim");
 	EXPECT_ERRNO(EPIPE, write(fd, "@victim: x\n", 11));
 	EXPECT_TRUE(polls(fd, POLLHUP, 0));
+}
+
+TEST(the_module_can_go_while_an_app_without_an_endpoint_lives)
+{
+	pid_t pid = fork();
+
+	if (!pid) {
+		close(app("victim"));
+		raise(SIGSTOP);
+		_exit(3);
+	}
+	waitpid(pid, NULL, WUNTRACED);
+	EXPECT_EQ(0, syscall(SYS_delete_module, "vyoma", O_NONBLOCK));
+	kill(pid, SIGCONT);
+	EXPECT_EQ(3 << 8, reap(pid));
 }
 
 TEST_HARNESS_MAIN

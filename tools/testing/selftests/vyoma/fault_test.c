@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What each call has done when one of its allocations or user copies fails: see injection.h. */
 
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -451,6 +452,8 @@ static void dying_while_watched(void)
 	if (!pid) {
 		app("a");
 		say(watcher, "@supervisor: watch a\n");
+		/* Or the module's worker, whose allocations do not fail, might record the death. */
+		CHECK(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
 		/* Left unread, so that the next line needs memory of its own. */
 		arm();
 		_exit(0);
@@ -743,6 +746,34 @@ TEST(using_calls_and_timers)
 	EXPECT_EACH_FELT(answering_a_call, "answer");
 	EXPECT_EACH_FELT(setting_a_timer, "@supervisor: every 1 t\n");
 	EXPECT_EQ(0, each_fault(dying_with_a_call));
+}
+
+static void leaving_the_box(void)
+{
+	int a = app_with(with_far_peer("a")), link = app_with(as_link(0));
+
+	faulty_say(a, subject);
+	CHECK(count_of(heard_all(link), "far@box x\n") == 1);
+}
+
+static void entering_the_box(void)
+{
+	struct vyoma_inbound inbound = {
+		"far@box",	  "a",
+		(uintptr_t) "x",  .len = 1,
+		.step = *subject, .deadline_ms = *subject == VYOMA_LINK_CALL ? 600000 : 0
+	};
+	int a = app("a"), link = app_with(as_link(0));
+
+	faulty_ioctl(link, VYOMA_IOC_INBOUND, &inbound);
+	CHECK(!strcmp(heard_all(a), "x\n"));
+	CHECK(usage_of("link").calls == (*subject == VYOMA_LINK_CALL));
+}
+
+TEST(using_the_link)
+{
+	EXPECT_EACH_FELT(leaving_the_box, "@far@box: x\n", "@far@box?1: x\n");
+	EXPECT_EACH_FELT(entering_the_box, "Line", "Call");
 }
 
 static void *image;

@@ -24,19 +24,6 @@ void must(bool worked)
 	}
 }
 
-int slowdown(void)
-{
-	const char *text = getenv("VYOMA_SLOWDOWN");
-
-	return text ? (int)strtol(text, NULL, 10) : 1;
-}
-
-/* Replaces the C library's, since the harness has no other way to be told of a slow kernel. */
-unsigned int alarm(unsigned int secs)
-{
-	return syscall(SYS_alarm, secs * slowdown());
-}
-
 static char *all_events(void)
 {
 	static char text[1 << 20];
@@ -77,6 +64,27 @@ void grant(int fd, const struct vyoma_grant *grants)
 	while (grants && grants[list.count].uses)
 		list.count++;
 	must(!grants || !ioctl(fd, VYOMA_IOC_GRANT, &list));
+}
+
+struct vyoma_register as_link(unsigned int more_flags)
+{
+	static const char exposed[][VYOMA_NAME_SIZE] = { "a", "b" };
+
+	return (struct vyoma_register){ "link", .peers = (uintptr_t)exposed, .peer_count = 2,
+					.flags = VYOMA_APP_LINK | VYOMA_APP_STDIO |
+						 VYOMA_APP_PEERS | VYOMA_APP_SHOW_SENDER |
+						 more_flags };
+}
+
+struct vyoma_register with_far_peer(const char *name)
+{
+	static const char peer[VYOMA_NAME_SIZE] = "far@box";
+	struct vyoma_register reg = { .peers = (uintptr_t)peer,
+				      .peer_count = 1,
+				      .flags = VYOMA_APP_STDIO | VYOMA_APP_PEERS };
+
+	snprintf(reg.name, sizeof(reg.name), "%s", name);
+	return reg;
 }
 
 int app_granted(struct vyoma_register reg, const struct vyoma_grant *grants)

@@ -12,6 +12,8 @@
 #include <stdint.h>
 #include <sys/ioctl.h>
 
+#include "../../slowdown.h"
+
 #include "../../random.h"
 
 #define EVENTS "/sys/kernel/vyoma/events"
@@ -35,6 +37,10 @@ void grant(int fd, const struct vyoma_grant *grants);
 int app_granted(struct vyoma_register reg, const struct vyoma_grant *grants);
 pid_t idle_app_granted(struct vyoma_register reg, const struct vyoma_grant *grants, int *fd);
 struct vyoma_usage usage_of(const char *name);
+
+/* The link, which exposes "a" and "b"; and an app whose one peer is "far@box". */
+struct vyoma_register as_link(unsigned int more_flags);
+struct vyoma_register with_far_peer(const char *name);
 
 #define GRANTS(...) ((const struct vyoma_grant[]){ __VA_ARGS__, {} })
 
@@ -76,8 +82,5 @@ double seconds(void);
 
 /* The same clock, but as far behind as the jiffies by which the module times its waits. */
 double coarse_seconds(void);
-
-/* How many times slower this kernel is than a stock one: 1, except on the debug kernel. */
-int slowdown(void);
 
 #endif

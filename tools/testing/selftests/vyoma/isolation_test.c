@@ -533,7 +533,8 @@ TEST(a_reader_that_outlasts_its_app_sees_no_line_of_the_successor)
 {
 	int faults = (int)syscall(SYS_userfaultfd, 0), sender = app("sender"), old, successor;
 	pid_t pid = idle_app((struct vyoma_register){ "a", .flags = STDIO | VYOMA_APP_HOLD }, &old);
-	struct uffdio_register page = { .range.len = 4096, .mode = UFFDIO_REGISTER_MODE_MISSING };
+	struct uffdio_register page = { .range.len = getpagesize(),
+					.mode = UFFDIO_REGISTER_MODE_MISSING };
 	struct uffd_msg fault;
 	pthread_t reader;
 

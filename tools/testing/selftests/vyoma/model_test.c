@@ -124,6 +124,7 @@ static bool read_once(struct instance *app, size_t size)
 		return false;
 	got[len] = '\0';
 	check_read(app, got, len);
+	give_kept_if_due(app);
 	if (call && call->id)
 		PICK(shown) = call;
 	return true;
@@ -323,13 +324,11 @@ static void step_hasty_call(struct instance *app)
 	compare_counts(app->name);
 }
 
-/* What an heir has said goes out in the background, and its kept lines come when it looks. */
+/* What an heir has said goes out in the background, or at its next line. */
 static void let_heir_begin(const struct instance *heir)
 {
-	if (heir->dead)
-		return;
-	say(heir->fd, "@supervisor: ready\n");
-	polls(heir->fd, POLLIN, 0);
+	if (!heir->dead)
+		say(heir->fd, "@supervisor: ready\n");
 }
 
 static void expect_one_notice(const struct name *name)

@@ -29,7 +29,7 @@
 #define CALLS 800 /* of each thread */
 #define SLOTS 8
 #define NAMES 8
-#define BUFFER (80 << 10)
+#define BUFFER (128 << 10) /* whole pages, of any size */
 
 #define ANY(array) ((array)[roll(ARRAY_SIZE(array))])
 #define MANGLED(arg, from, to) \
@@ -50,11 +50,12 @@ enum outcome {
 	READ_FAILURE,
 	READ_TIMER,
 	FOUND_KEPT,
+	HANDED_IN,
 	OUTCOMES
 };
 
 static unsigned long *outcomes; /* shared by all processes */
-static int slots[SLOTS], supervisor = -1, admin;
+static int slots[SLOTS], supervisor = -1, link_end = -1, admin;
 static __thread unsigned short dice[3];
 static __thread char *buffer; /* what follows it faults, so any length is safe */
 
@@ -185,6 +186,8 @@ static void call_register(void)
 		reg.peers = (uintptr_t)peers;
 		while (reg.peer_count < ARRAY_SIZE(peers))
 			any_name(peers[reg.peer_count++]);
+		if (roll(2))
+			strcpy(peers[0], "far@box");
 	}
 	if (roll(8))
 		grant_any(fd);
@@ -201,6 +204,39 @@ static void call_register(void)
 			hand_over(reg.name);
 	}
 	keep(fd);
+}
+
+/* One process at a time is the link, until it dies. */
+static void call_link(void)
+{
+	static const char steps[] = { VYOMA_LINK_LINE, VYOMA_LINK_REPLY, VYOMA_LINK_CALL,
+				      VYOMA_LINK_CALL, VYOMA_LINK_FAILURE };
+	struct vyoma_inbound inbound = { .text = (uintptr_t) "died", .len = 4, .step = ANY(steps) };
+	struct vyoma_register reg = as_link(roll(2) ? VYOMA_APP_HOLD : 0);
+	static char exposed[8 * NAMES][VYOMA_NAME_SIZE];
+	int fd;
+
+	if (link_end < 0 && !look_up("link").state) {
+		for (reg.peer_count = 0; reg.peer_count < ARRAY_SIZE(exposed); reg.peer_count++)
+			sprintf(exposed[reg.peer_count], "n%u", reg.peer_count);
+		reg.peers = (uintptr_t)exposed;
+		fd = open("/dev/vyoma", O_RDWR | O_NONBLOCK);
+		grant_any(fd);
+		if (worked(ioctl(fd, VYOMA_IOC_REGISTER, &reg)))
+			link_end = dup(fd);
+		keep(fd);
+	}
+	if (link_end >= 0 && !roll(4))
+		keep(dup(link_end));
+	sprintf(inbound.from, "far@box%u", roll(40));
+	any_name(inbound.to);
+	if (inbound.step == VYOMA_LINK_CALL)
+		inbound.deadline_ms = 1 + roll(100);
+	if (inbound.step == VYOMA_LINK_FAILURE)
+		inbound.id = roll(1 + outcomes[WROTE]);
+	if (worked(ioctl(link_end, VYOMA_IOC_INBOUND,
+			 roll(2) ? MANGLED(inbound, from, to) : MANGLED(inbound, step, dropped))))
+		count(HANDED_IN);
 }
 
 /* Mostly short, so that they run out while other threads read, answer and die. */
@@ -232,7 +268,7 @@ static int any_head(char *out)
 	static const char *const topics[] = { "t", "t/1", "t/1", "t/2", "t/2/x", "u" };
 	char name[8];
 
-	switch (roll(8)) {
+	switch (roll(9)) {
 	case 0:
 	case 1:
 		return sprintf(out, "@/%s: ", ANY(topics));
@@ -242,6 +278,8 @@ static int any_head(char *out)
 	case 4:
 		return sprintf(out, "@%s?%0*u: ", any_name(name), roll(8) ? 1 : (int)roll(150),
 			       roll(100));
+	case 6:
+		return sprintf(out, roll(2) ? "@far@box: " : "@far@box?1: ");
 	case 5:
 		return sprintf(out, "@%s#%u: ", any_name(name), roll(1 + outcomes[WROTE]));
 	default:
@@ -458,9 +496,10 @@ static void on_alarm(int sig)
 static void make_calls(unsigned int calls)
 {
 	static void (*const kinds[])(void) = {
-		call_write, call_write, call_write,   call_write,      call_write,   call_write,
-		call_read,  call_read,	call_read,    call_read,       call_read,    call_read,
-		call_poll,  call_other, call_control, call_supervisor, call_command, call_usage,
+		call_write,	 call_write,   call_write, call_write, call_write,
+		call_write,	 call_read,    call_read,  call_read,  call_read,
+		call_read,	 call_read,    call_poll,  call_other, call_control,
+		call_supervisor, call_command, call_usage, call_link,  call_link,
 	};
 	struct sigevent event = { .sigev_signo = SIGALRM, .sigev_notify = SIGEV_THREAD_ID };
 	const struct timespec period = { .tv_nsec = 20000000 };

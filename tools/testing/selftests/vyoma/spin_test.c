@@ -7,6 +7,9 @@
 
 #include "helpers.h"
 
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT 300 /* on a busy host, each wake-up waits for an emulated CPU */
+
 #define TRIPS 3000
 
 enum how {

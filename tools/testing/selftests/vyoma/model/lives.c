@@ -47,7 +47,7 @@ void spawn(struct instance *app)
 	if (app->dead)
 		return;
 	if (!app->waiting)
-		give_kept(app, NULL);
+		give_kept(app);
 	TAILQ_INIT(&name->state);
 }
 
@@ -90,7 +90,8 @@ void take_over(struct name *name, bool with_state)
 	calls_pass(old, heir);
 	TAILQ_FOREACH(line, &heir->unsent, node)
 		route(*line);
-	give_kept(heir, with_state ? old : NULL);
+	heir->predecessor = with_state ? old : NULL;
+	heir->kept_due = true;
 }
 
 void die(struct instance *app)

@@ -66,6 +66,8 @@ struct instance {
 	unsigned int flags;
 	bool dead, held; /* a reservation is both from its start */
 	bool waiting; /* an heir waits until it has taken over */
+	bool kept_due; /* and then gets its kept lines when it first reads or subscribes */
+	const struct instance *predecessor; /* whose state it got */
 	bool retired; /* it has handed over */
 
 	struct queue inbox, unsent;
@@ -135,7 +137,8 @@ bool may_hear(const struct instance *app, int topic);
 void publish(struct line line);
 void subscribe(struct instance *app, const char *pattern);
 void unsubscribe(struct instance *app, const char *pattern);
-void give_kept(struct instance *app, const struct instance *predecessor);
+void give_kept(struct instance *app);
+void give_kept_if_due(struct instance *app);
 void prune_kept(const struct name *name);
 
 /* calls.c */

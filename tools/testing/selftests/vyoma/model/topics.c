@@ -86,7 +86,7 @@ static void give(struct instance *app, int topic, struct line *before)
 }
 
 /* A publisher's order holds, so a kept line never gets ahead of its older ones on that topic. */
-void give_kept(struct instance *app, const struct instance *predecessor)
+void give_kept(struct instance *app)
 {
 	const char *inherited[TOPICS] = {};
 	struct line *line, *first = NULL;
@@ -105,11 +105,18 @@ void give_kept(struct instance *app, const struct instance *predecessor)
 		wanted[topic] =
 			kept[topic].publisher && by && inherited[topic] != kept[topic].text &&
 			(kept[topic].since < by->since || kept[topic].since < app->named_since) &&
-			!(predecessor && may_hear(predecessor, topic));
+			!(app->predecessor && may_hear(app->predecessor, topic));
 	}
 	/* With no line of an app to get ahead of, none has been inherited either. */
 	while ((topic = take_oldest(wanted)) >= 0)
 		give(app, topic, inherited[topic] ? NULL : first);
+}
+
+void give_kept_if_due(struct instance *app)
+{
+	if (app->kept_due && app == app->name->holder)
+		give_kept(app);
+	app->kept_due = false;
 }
 
 static int find(const struct instance *app, const char *pattern)
@@ -130,6 +137,7 @@ void subscribe(struct instance *app, const char *pattern)
 		push(&app->inbox, (struct line){ ERROR });
 		return;
 	}
+	give_kept_if_due(app);
 	if (find(app, pattern) < app->subscription_count)
 		return;
 	for (topic = 0; topic < TOPICS; topic++)
