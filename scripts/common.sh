@@ -33,6 +33,23 @@ lock_checkout() {
 	flock "$fd"
 }
 
+# The folder of the checkout that holds the programs for a kernel of scripts/vm, or for "host".
+build_of() {
+	if [[ $1 == arm64* ]]; then echo build/arm64; else echo build; fi
+}
+
+# make_for KERNEL TARGET...
+make_for() {
+	local cross=() root
+
+	if [[ $1 == arm64* ]]; then
+		root=$("$top/scripts/fetch-root" arm64) || return
+		cross=("O=$(build_of "$1")" CROSS_COMPILE=aarch64-linux-gnu- "SYSROOT=$root"
+			"WITHOUT=${VYOMA_ARM64_WITHOUT:-}")
+	fi
+	MAKEFLAGS='' make -s -C "$top" -j"$(nproc)" "${cross[@]}" "${@:2}" >&2
+}
+
 as_root() {
 	if [ "$(id -u)" = 0 ]; then
 		"$@"

@@ -2,7 +2,7 @@
 /*
  * vyoma-compile: WebAssembly on stdin, machine code on stdout. vyoma-run starts it as
  *
- *   vyoma-compile ENGINE-ID portable|tuned UID MEMORY-LIMIT PATH
+ *   vyoma-compile ENGINE-ID ARCH|tuned UID MEMORY-LIMIT PATH
  */
 
 #include <sched.h>
@@ -54,9 +54,9 @@ static void limit_self(uint64_t memory)
 	setenv("RAYON_NUM_THREADS", threads, 1);
 }
 
-static int compile(const char *path, const void *wasm, size_t len, bool portable)
+static int compile(const char *path, const void *wasm, size_t len, const char *arch)
 {
-	const char *why = wasm_compile(wasm, len, portable, STDOUT_FILENO);
+	const char *why = wasm_compile(wasm, len, arch, STDOUT_FILENO);
 
 	if (!why)
 		return 0;
@@ -100,5 +100,5 @@ int main(int argc, char **argv)
 		errx(EXIT_RUNNER, "vyoma-compile is of another build: install both of one release");
 	limit_self(strtoull(argv[4], NULL, 10));
 	enter_sandbox(strtoul(argv[3], NULL, 10));
-	_exit(compile(argv[5], wasm, len, !strcmp(argv[2], "portable")));
+	_exit(compile(argv[5], wasm, len, strcmp(argv[2], "tuned") ? argv[2] : NULL));
 }

@@ -10,6 +10,7 @@
 #include "ctl/commands/daemon.h"
 #include "ctl/commands/devices.h"
 #include "ctl/commands/events.h"
+#include "ctl/commands/fleet.h"
 #include "ctl/commands/graph.h"
 #include "ctl/commands/life.h"
 #include "ctl/commands/logs.h"
@@ -88,8 +89,8 @@ static const struct command {
 	  "events" },
 	{ "why", ctl_why, "NAME", 1, 1, OPT_JSON | OPT_TIMEOUT, 10,
 	  "the reason that its row gives for an app", "why pong" },
-	{ "check", ctl_check, "[PATH]", 0, 1, OPT_JSON | OPT_CONFIG, 0,
-	  "check a config folder or a manifest", "check /etc/vyoma" },
+	{ "check", ctl_check, "[PATH]", 0, 1, OPT_JSON | OPT_CONFIG | OPT_BOX, 0,
+	  "check a config folder, a manifest, or this box's kernel", "check /etc/vyoma" },
 	{ "reload", ctl_reload, "", 0, 0, OPT_TIMEOUT, 0,
 	  "read the config again, and act on what has changed", "reload" },
 	{ "shutdown", ctl_shutdown, "", 0, 0, OPT_TIMEOUT, 0,
@@ -109,6 +110,8 @@ static const struct command {
 	  "make a publisher's keys, PREFIX.key and PREFIX.pub", "keygen acme" },
 	{ "pack", ctl_pack, "FOLDER", 1, 1, OPT_KEY | OPT_OUT, 0, "make a signed package of an app",
 	  "pack counter --key acme.key --out counter.vpk" },
+	{ "fleet", NULL, "COMMAND", 0, ANY, 0, 0,
+	  "status, logs and upgrades of many boxes, through their broker", "fleet status" },
 	{ "raw", ctl_raw, "HEX", 1, ANY, OPT_TIMEOUT, 0,
 	  "send the bytes of a command, and print the reply's", "raw 014d" },
 };
@@ -137,6 +140,7 @@ static const struct option options[] = {
 	{ "lines", required_argument, NULL, OPT_LINES },
 	{ "wait", no_argument, NULL, OPT_WAIT },
 	{ "count", required_argument, NULL, OPT_COUNT },
+	{ "box", no_argument, NULL, OPT_BOX },
 	{ "help", no_argument, NULL, HELP },
 	{ "version", no_argument, NULL, VERSION },
 	{},
@@ -163,6 +167,7 @@ static const char *const option_help[] = {
 	"--lines COUNT      only the last so many lines; also -n COUNT",
 	"--wait             wait until it has ended instead, and exit with its status",
 	"--count N          end after so many lines, and fail if they do not come in time",
+	"--box              list what this kernel lacks; exits 1 if fatal, 3 if degraded",
 };
 
 static void help_all(void)
@@ -216,7 +221,7 @@ static int apply(struct request *req, int option, const char *value)
 	} else if (option == OPT_PEER) {
 		if (launch->peer_count == VYOMA_CMD_PEERS_MAX)
 			return vyoma_fail(E2BIG, "give at most %d", VYOMA_CMD_PEERS_MAX);
-		error = vyoma_parse_name(&launch->peers[launch->peer_count++], value);
+		error = vyoma_parse_peer(&launch->peers[launch->peer_count++], value);
 	} else if (option == OPT_CONFIG) {
 		req->config = value;
 	} else if (option == OPT_KEY) {
@@ -267,6 +272,8 @@ static bool parse(struct request *req, int argc, char **argv)
 		char *word = argv[optind];
 		int option;
 
+		if (!req->arg_count && !strcasecmp(word, "fleet"))
+			become_fleet(argv);
 		if (only_args ||
 		    (strncmp(word, "--", 2) != 0 && (is_text || !is_short_option(word)))) {
 			req->args[req->arg_count++] = argv[optind++];

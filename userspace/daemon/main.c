@@ -12,11 +12,13 @@
 
 #include "daemon/base/blocking.h"
 #include "daemon/base/cgroup.h"
+#include "daemon/base/kernel.h"
 #include "daemon/base/note.h"
 #include "daemon/base/settings.h"
 #include "daemon/base/state.h"
 #include "daemon/control/audit.h"
 #include "daemon/control/commands.h"
+#include "daemon/control/fleet.h"
 #include "daemon/control/keyboard.h"
 #include "daemon/control/news.h"
 #include "daemon/control/notify.h"
@@ -136,6 +138,7 @@ static void set_up(void)
 	fcntl(vyomad.supervisor, F_SETFL, O_NONBLOCK);
 	if (vyomad.only_shut_down && !apps_are_left())
 		exit(0);
+	kernel_require();
 
 	vyomad.config = vyomad.only_shut_down ? place_folder(vyomad.config) :
 						find_folder(vyomad.config, "config");
@@ -148,6 +151,7 @@ static void set_up(void)
 	leave_link(VYOMA_RUN_DIR "/state", vyomad.state);
 	leave_link(VYOMA_RUN_DIR "/logs", vyomad.logs);
 	leave_link(VYOMA_RUN_DIR "/cgroup", vyomad.cgroup);
+	kernel_report(apps_are_left());
 	runners_init();
 	storage_init();
 	state_load();
@@ -200,8 +204,10 @@ static int catch_signals(void)
 	sigaddset(&set, SIGUSR1);
 	sigprocmask(SIG_BLOCK, &set, NULL);
 	fd = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
-	if (fd < 0)
+	if (fd < 0) {
+		kernel_require();
 		err(EXIT_FAILURE, "cannot catch signals");
+	}
 	return fd;
 }
 
@@ -234,6 +240,7 @@ static void loop(int signals)
 			{ .fd = storage_mounts_fd(), .events = POLLPRI },
 			{ .fd = storage_problems_fd(), .events = POLLIN },
 			{ .fd = runners_fd(), .events = POLLIN },
+			{ .fd = fleet_fd(&next), .events = POLLIN },
 		};
 
 		if (vyomad.shutting_down && order_is_stopped() && !upgrades_busy(NULL)) {
@@ -246,6 +253,8 @@ static void loop(int signals)
 		notify_if_ready();
 		waiters_settle(false);
 		poll(fds, ARRAY_SIZE(fds), blocking_was_covered() ? 0 : vyoma_ms_until(next));
+		if (fds[8].revents)
+			fleet_read();
 		if (fds[5].revents || fds[6].revents)
 			storage_check_soon();
 		if (fds[4].revents)

@@ -41,6 +41,8 @@ int main(int argc, char **argv)
 		errx(EXIT_FAILURE, "cannot start libsodium");
 	if ((argc == 4 && !strcmp(word, "identify")) || (argc == 5 && !strcmp(word, "unpack")))
 		return answer(argv[2], argv[3], argv[4]);
+	if (argc == 3 && !strcmp(word, "peek"))
+		return answer(argv[2], NULL, NULL);
 	if (argc == 4 && !strcmp(word, "keygen"))
 		error = secret_generate(argv[2], !strcmp(argv[3], "password"));
 	else if (argc == 5 && !strcmp(word, "pack"))

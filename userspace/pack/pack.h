@@ -19,7 +19,10 @@ bool secret_is_in(const char *path);
 
 int pack(const char *folder, const char *key_path, const char *out);
 
-/* Checks the signature; then, unless @folder is NULL, fills that. It hashes no file. */
+/*
+ * Checks the signature; then, unless @folder is NULL, fills that. It hashes no file. With neither
+ * @config nor @folder, it only reads the id.
+ */
 int unpack(const char *file, const char *config, const char *folder, struct vyoma_package_id *id);
 
 #endif

@@ -288,7 +288,8 @@ int unpack(const char *file, const char *config, const char *folder, struct vyom
 	if (!fstat(fd, &st) && st.st_size > STREAM_MAX)
 		err = vyoma_contents_check_limits(0, st.st_size);
 	err = err ?: find_list(&contents, fd) ?: vyoma_contents_parse(&contents);
-	err = err ?: vyoma_contents_verify(&contents, config);
+	if (!err && (config || folder))
+		err = vyoma_contents_verify(&contents, config);
 	if (!err && folder)
 		err = copy_files(&contents, fd, folder);
 	*id = contents.id;

@@ -32,12 +32,13 @@ struct graph {
 	bool sampled;
 };
 
-/* Names that stand for something other than an app. */
+/* Names that stand for something other than an app of this box. */
 static bool is_place(const char *name)
 {
 	struct vyoma_name parsed;
 
 	return !strcmp(name, ANY_APP) || !strcmp(name, NO_APP) || !strcmp(name, "vyomactl") ||
+	       strchr(name, '@') ||
 	       (vyoma_name_parse(&parsed, name, strlen(name)) && vyoma_name_reserved(&parsed));
 }
 
@@ -273,11 +274,11 @@ static void print_edge(const struct graph *graph, const json_t *talk)
 {
 	const json_t *sender = json_object_get(graph->nodes, text_of(talk, "from"));
 	double lines = json_number_value(json_object_get(talk, "lines"));
-	const char *topic = text_of(talk, "topic");
+	const char *topic = text_of(talk, "topic"), *to = text_of(talk, "to");
 	char count[COUNT_TEXT];
 	bool replies;
 
-	print_arrow(text_of(talk, "from"), text_of(talk, "to"));
+	print_arrow(text_of(talk, "from"), to);
 	if (topic && lines <= 0) {
 		printf(" [style=dashed, color=gray50, fontcolor=gray50, label=\"/%s\"];\n", topic);
 		return;
@@ -293,7 +294,8 @@ static void print_edge(const struct graph *graph, const json_t *talk)
 	}
 	/* Only what passes the grants is heard, and a reply needs none. */
 	replies = sender && !strcmp(text_of(sender, "reaches"), "peers") &&
-		  !json_is_true(json_object_get(talk, "listed")) && !is_place(text_of(talk, "to"));
+		  !json_is_true(json_object_get(talk, "listed")) &&
+		  (!is_place(to) || strchr(to, '@'));
 	printf(" [style=bold, label=\"%s%s%s\"];\n", graph->sampled ? "~" : "",
 	       count_text(count, lines), replies ? " in reply" : "");
 }

@@ -11,6 +11,7 @@
 #include "ctl/commands/metrics.h"
 #include "ctl/view/apps.h"
 #include "ctl/view/devices.h"
+#include "ctl/view/link.h"
 #include "ctl/view/print.h"
 #include "ctl/view/prometheus.h"
 #include "lib/base/paths.h"
@@ -306,6 +307,20 @@ static void print_problems(const struct box *box)
 	metric_sample((double)count, NULL);
 }
 
+/* These sentences change only with the kernel, so they make no new series. */
+static void print_kernel_problems(void)
+{
+	metric_begin("kernel_problem_info",
+		     "What the kernel lacks, and the option that mends it. It is always 1.");
+	for (int kind = VYOMA_PROBLEM_NO_MEMORY_LIMIT; kind <= VYOMA_PROBLEM_NO_INOTIFY; kind++) {
+		__cleanup(freep) char *text = vyoma_problem_get(kind, VYOMA_BOX);
+		__cleanup(freep) char *folder = vyoma_problem_folder(kind);
+
+		if (text)
+			metric_sample(1, LABELS("kind", basename(folder), "text", text));
+	}
+}
+
 /* Prints a sample for each entry of "vyomactl devices" that has @needed, labelled by its @keys. */
 static void print_devices_by(const struct box *box, const char *needed, const char *const keys[4])
 {
@@ -352,6 +367,48 @@ static void print_packages(void)
 	}
 }
 
+static void print_link_gauge(const json_t *value, const char *name, const char *help)
+{
+	metric_begin(name, help);
+	metric_sample(json_number_value(value), NULL);
+}
+
+static void print_link_counts(json_t *counts, const char *label)
+{
+	const char *name;
+	json_t *count;
+
+	json_object_foreach(counts, name, count)
+		metric_sample(json_number_value(count), LABELS(label, name));
+}
+
+static void print_link(void)
+{
+	json_auto_t *link = link_look();
+
+	if (!link)
+		return;
+	metric_begin("link_up", "Whether the link is connected to its broker.");
+	metric_sample(json_is_true(json_object_get(link, "up")), NULL);
+	metric_begin("link_problem", "Why the link is down, or degraded. It is always 1.");
+	if (text_of(link, "cause"))
+		metric_sample(1, LABELS("cause", text_of(link, "cause")));
+	if (json_is_integer(json_object_get(link, "waiting"))) {
+		print_link_gauge(json_object_get(link, "waiting"), "link_waiting_lines",
+				 "Lines that wait in the spool.");
+		print_link_gauge(json_object_get(link, "waiting_bytes"), "link_waiting_bytes",
+				 "The room that they take.");
+		print_link_gauge(json_object_get(link, "oldest_secs"), "link_oldest_age_seconds",
+				 "How long the oldest of them has waited, or 0.");
+	}
+	metric_begin("link_events_total", "What the link has done since it started.");
+	print_link_counts(json_object_get(link, "counts"), "event");
+	metric_begin("link_drops_total", "Lines that the link has dropped since it started.");
+	metric_sample((double)link_dropped(link), NULL);
+	metric_begin("link_drops_by_reason_total", "The same, for each reason that has occurred.");
+	print_link_counts(json_object_get(link, "dropped"), "reason");
+}
+
 int ctl_metrics(const struct request *req)
 {
 	struct box box = { .apps = { .all = true, .patience_ms = vyoma_ms_until(req->deadline) } };
@@ -369,10 +426,12 @@ int ctl_metrics(const struct request *req)
 	metric_begin("daemon_up", "Whether vyomad runs and answers.");
 	metric_sample(daemon_up, NULL);
 	print_problems(&box);
+	print_kernel_problems();
 	print_states(&box);
 	print_figures(&box);
 	print_lines(&box);
 	print_drops(&box);
+	print_link();
 	print_devices(&box);
 	print_packages();
 

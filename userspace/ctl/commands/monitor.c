@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* monitor: events and messages, as they happen. */
 
+#include <linux/vyoma_link.h>
+
 #include "ctl/commands/monitor.h"
 #include "ctl/view/print.h"
 #include "ctl/view/request.h"
@@ -49,7 +51,7 @@ static struct filter filter_of(const struct request *req)
 		if (req->args[i][0] == '/')
 			vyoma_strings_add(&filter.patterns, pattern_arg(req->args[i] + 1).text);
 		else
-			vyoma_strings_add(&filter.names, name_arg(req, i).text);
+			vyoma_strings_add(&filter.names, peer_arg(req, i).text);
 	return filter;
 }
 
@@ -68,7 +70,8 @@ static bool any_subscribes(const struct vyoma_strings *names, const char *topic)
 	__cleanup(closep) int endpoint = names->count ? vyoma_endpoint_open() : -1;
 
 	for (size_t i = 0; endpoint >= 0 && i < names->count; i++)
-		must(vyoma_endpoint_subscriptions(endpoint, names->items[i], &patterns));
+		if (!strchr(names->items[i], '@'))
+			must(vyoma_endpoint_subscriptions(endpoint, names->items[i], &patterns));
 	return any_matches(&patterns, topic);
 }
 
@@ -78,6 +81,9 @@ static bool is_wanted(const struct vyoma_seen *seen, const struct filter *filter
 
 	if (!(names->count + filter->patterns.count) || seen->type == VYOMA_SEEN_GAP ||
 	    vyoma_strings_has(names, seen->name) || vyoma_strings_has(names, seen->to))
+		return true;
+	if (vyoma_strings_has(names, VYOMA_LINK_NAME) &&
+	    (strchr(seen->name, '@') || strchr(seen->to, '@')))
 		return true;
 	if (seen->to[0] != '/')
 		return names->count && !strcmp(seen->to, "broadcast");

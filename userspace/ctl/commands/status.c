@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* list and status: what the kernel knows of an app, and what the daemon adds. */
 
+#include <linux/vyoma_link.h>
 #include <linux/vyoma_text.h>
 
 #include "ctl/commands/status.h"
 #include "ctl/view/facts.h"
+#include "ctl/view/link.h"
 #include "ctl/view/logfile.h"
 #include "ctl/view/print.h"
 #include "ctl/view/request.h"
@@ -21,6 +23,7 @@ struct report {
 	struct vyoma_status app;
 	struct vyoma_usage usage;
 	json_t *unit; /* the daemon's description, if it has one */
+	json_t *link; /* NULL for any other app */
 	struct vyoma_strings log;
 	struct vyoma_strings problems;
 };
@@ -59,6 +62,7 @@ static json_t *find_troubled(void)
 static void report_clear(struct report *report)
 {
 	json_decref(report->unit);
+	json_decref(report->link);
 	vyoma_strings_clear(&report->log);
 	vyoma_strings_clear(&report->problems);
 }
@@ -82,6 +86,8 @@ static bool report_load(struct report *report, struct survey *survey, const char
 
 	if (known && in_full)
 		must(vyoma_endpoint_usage(survey->endpoint, name, &report->usage));
+	if (in_full && !strcmp(name, VYOMA_LINK_NAME))
+		report->link = link_look();
 	if (survey->daemon_answers && !vyoma_parse_name(&cmd.name, name)) {
 		error = json_ask_on(survey->endpoint, &report->unit, &cmd,
 				    vyoma_deadline(DAEMON_PATIENCE_MS));
@@ -159,6 +165,8 @@ static json_t *report_json(const struct report *report)
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		json_object_set_new(object, fields[i].key, fields[i].value);
 	usage_add_json(object, &report->usage);
+	if (report->link)
+		json_object_set(object, "link", report->link);
 	json_object_update_missing(object, report->unit);
 	return object;
 }
@@ -193,6 +201,8 @@ static void print_report(const struct report *report)
 	struct vyoma_strings table = {};
 
 	print_heading(report);
+	if (report->link)
+		link_add_rows(&table, report->link);
 	if (runs(app)) {
 		table_row(&table, "  pid\t%u", app->pid);
 		table_row(&table, "  memory\t%s", vyoma_size_text(size, memory_bytes(app, NULL)));
@@ -293,6 +303,19 @@ int ctl_list(const struct request *req)
 	return report_all(req, false);
 }
 
+/* A [link] with a mistake makes no app, and whoever asks for the link is to hear of the mistake. */
+static void refuse_unknown(const char *name)
+{
+	__cleanup(freep) char *mistake = vyoma_problem_get(VYOMA_PROBLEM_CONFIG, VYOMA_BOX);
+
+	if (strcmp(name, VYOMA_LINK_NAME) != 0)
+		errx(EXIT_UNKNOWN, "no app is called %s: see 'vyomactl status'", name);
+	if (mistake)
+		errx(EXIT_UNKNOWN, "no app is called link, and the config has a mistake: %s",
+		     mistake);
+	errx(EXIT_UNKNOWN, "no app is called link: add [link] to boot.toml, and reload");
+}
+
 static int report_one(const struct request *req)
 {
 	struct vyoma_name name = name_arg(req, 0);
@@ -300,7 +323,7 @@ static int report_one(const struct request *req)
 	__cleanup(report_clear) struct report report = {};
 
 	if (!report_load(&report, &survey, name.text, true))
-		errx(EXIT_UNKNOWN, "no app is called %s: see 'vyomactl status'", name.text);
+		refuse_unknown(name.text);
 	add_problems_of_box(&report.problems);
 	if (req->options & OPT_JSON)
 		json_print(report_json(&report));

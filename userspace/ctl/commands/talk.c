@@ -8,7 +8,7 @@
 int ctl_send(const struct request *req)
 {
 	__cleanup(freep) char *text = text_args(req, 1);
-	struct vyoma_name name = name_arg(req, 0);
+	struct vyoma_name name = peer_arg(req, 0);
 
 	must(vyoma_send(name.text, text, vyoma_ms_until(req->deadline)));
 	return 0;
@@ -17,7 +17,7 @@ int ctl_send(const struct request *req)
 int ctl_call(const struct request *req)
 {
 	__cleanup(freep) char *text = text_args(req, 1), *reply = NULL;
-	struct vyoma_name name = name_arg(req, 0);
+	struct vyoma_name name = peer_arg(req, 0);
 	size_t len = must(vyoma_call(name.text, text, vyoma_ms_until(req->deadline), &reply));
 
 	if (req->options & OPT_JSON)

@@ -4,6 +4,7 @@
 #include "ctl/top/model.h"
 #include "ctl/view/apps.h"
 #include "ctl/view/devices.h"
+#include "ctl/view/link.h"
 #include "ctl/view/print.h"
 #include "ctl/view/traffic.h"
 
@@ -62,6 +63,8 @@ void top_update(struct top *top)
 	int daemon_error = apps->daemon_error;
 
 	apps_look(apps);
+	json_decref(top->link);
+	top->link = link_look();
 	if (top->traffic.pairs)
 		traffic_tally(&top->traffic, apps);
 	else
@@ -86,6 +89,7 @@ void top_clear(struct top *top)
 	apps_clear(&top->apps);
 	traffic_clear(&top->traffic);
 	json_decref(top->devices);
+	json_decref(top->link);
 	json_decref(top->events);
 	free(top->order);
 }

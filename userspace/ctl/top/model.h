@@ -8,6 +8,7 @@ struct top {
 	struct apps apps;
 	struct traffic traffic;
 	json_t *devices; /* as "vyomactl devices" has them */
+	json_t *link; /* NULL on a box that has none */
 	json_t *events; /* the newest first */
 	uint64_t last_event;
 	int64_t devices_due;

@@ -12,13 +12,14 @@
 #include "ctl/top/model.h"
 #include "ctl/top/panes.h"
 #include "ctl/top/screen.h"
+#include "ctl/view/link.h"
 #include "ctl/view/print.h"
 #include "ctl/view/traffic.h"
 
 #define CONTROL(letter) ((letter)&0x1f)
 
 /* On fewer lines, there is one pane at a time. */
-#define LINES_FOR_ALL (2 + 3 * PANES)
+#define LINES_FOR_ALL (3 * PANES)
 
 /* Columns on the right are left out before a name is cut to less. */
 #define CUT_MIN 14
@@ -206,7 +207,7 @@ static void draw_panes(struct screen *screen, int y, int room)
 	struct claim heights[PANES];
 	int spare = room;
 
-	if (screen->zoomed || LINES < LINES_FOR_ALL) {
+	if (screen->zoomed || room < LINES_FOR_ALL) {
 		draw_pane(screen, screen->focus, y, room);
 		return;
 	}
@@ -234,12 +235,16 @@ static void draw(struct screen *screen)
 	__cleanup(freep) char *keys =
 		vyoma_format("q quit  tab pane  z zoom  up/down scroll  r reverse  s sort: %s%s",
 			     panes[0].columns[top->sort].title, top->reversed ? ", reversed" : "");
+	__cleanup(freep) char *link = top->link && LINES > 3 ? link_summary(top->link) : NULL;
+	int head = link ? 2 : 1;
 
 	erase();
 	attrset(A_BOLD);
 	put(0, 0, COLS, summary);
+	if (link)
+		put_line(1, link_is_well(top->link) ? TONE_PLAIN : TONE_BAD, link);
 	if (LINES > 2)
-		draw_panes(screen, 1, LINES - 2);
+		draw_panes(screen, head, LINES - 1 - head);
 	if (LINES > 1)
 		put_line(LINES - 1, TONE_PLAIN, keys);
 	refresh();

@@ -7,6 +7,7 @@
 #include "ctl/top/top.h"
 #include "ctl/view/apps.h"
 #include "ctl/view/facts.h"
+#include "ctl/view/link.h"
 #include "ctl/view/print.h"
 #include "ctl/view/traffic.h"
 #include "ctl/view/usage.h"
@@ -56,9 +57,10 @@ static void print_json(struct top *top)
 					(json_int_t)pair->total, "secs_ago",
 					(json_int_t)((vyoma_now_ms() - pair->heard_ms) / 1000)));
 	}
-	json_print_line(json_pack("{s:s,s:o,s:b,s:o,s:O,s:O}", "daemon", top_daemon_word(top),
+	json_print_line(json_pack("{s:s,s:o,s:b,s:o,s:O,s:O,s:O*}", "daemon", top_daemon_word(top),
 				  "apps", apps, "sampled", top->traffic.sampled, "talk", talk,
-				  "devices", top->devices, "events", top->events));
+				  "devices", top->devices, "events", top->events, "link",
+				  top->link));
 }
 
 /* Empties @cells. */
@@ -78,8 +80,11 @@ static void add_cells(struct vyoma_strings *table, struct vyoma_strings *cells)
 static void print_text(struct top *top)
 {
 	__cleanup(freep) char *summary = panes_summary(top);
+	__cleanup(freep) char *link = top->link ? link_summary(top->link) : NULL;
 
 	puts(summary);
+	if (link)
+		puts(link);
 	for (const struct pane *pane = panes; pane < panes + PANES; pane++) {
 		struct vyoma_strings table = {}, cells = {};
 

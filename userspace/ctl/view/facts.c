@@ -52,10 +52,32 @@ static uint64_t number_in(const char *cgroup, const char *file)
 	return text ? strtoull(text, NULL, 10) : 0;
 }
 
-/* A managed app's cgroup counts its children too. */
+static uint64_t resident_bytes(unsigned long pid)
+{
+	__cleanup(freep) char *process = vyoma_format("/proc/%lu", pid);
+	__cleanup(freep) char *text = vyoma_read_line(process, "statm");
+
+	return text ? strtoull(text + strcspn(text, " "), NULL, 10) * sysconf(_SC_PAGESIZE) : 0;
+}
+
+static uint64_t resident_bytes_in(const char *cgroup)
+{
+	__cleanup(freep) char *path = vyoma_format("%s/cgroup.procs", cgroup);
+	FILE *list = fopen(path, "re");
+	uint64_t sum = 0;
+	char pid[16];
+
+	if (!list)
+		return 0;
+	while (fgets(pid, sizeof(pid), list))
+		sum += resident_bytes(strtoul(pid, NULL, 10));
+	fclose(list);
+	return sum;
+}
+
+/* A managed app's children count too. With no memory controller, its cgroup only lists them. */
 uint64_t memory_bytes(const struct vyoma_status *app, uint64_t *limit)
 {
-	__cleanup(freep) char *process = NULL, *text = NULL;
 	__cleanup(freep) char *cgroup =
 		app->flags & VYOMA_APP_MANAGED ? vyoma_cgroup_of((pid_t)app->pid) : NULL;
 	bool own = cgroup && is_daemons(cgroup);
@@ -63,10 +85,8 @@ uint64_t memory_bytes(const struct vyoma_status *app, uint64_t *limit)
 	if (limit)
 		*limit = own ? number_in(cgroup, "memory.max") : 0;
 	if (own)
-		return number_in(cgroup, "memory.current");
-	process = vyoma_format("/proc/%u", app->pid);
-	text = vyoma_read_line(process, "statm");
-	return text ? strtoull(text + strcspn(text, " "), NULL, 10) * sysconf(_SC_PAGESIZE) : 0;
+		return number_in(cgroup, "memory.current") ?: resident_bytes_in(cgroup);
+	return resident_bytes(app->pid);
 }
 
 /* Of all instances of an app of the daemon. It has a second cgroup for a handover. */

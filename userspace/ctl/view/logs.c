@@ -10,6 +10,7 @@
 #include "ctl/view/logfile.h"
 #include "ctl/view/logs.h"
 #include "ctl/view/print.h"
+#include "lib/base/features.h"
 #include "lib/base/log.h"
 
 /* Between looks at the keys and the clock, which a busy log must not keep waiting. */
@@ -307,6 +308,8 @@ void logs_follow(struct logs *logs, int other, int64_t deadline)
 
 	if (logs->notifier < 0) {
 		logs->notifier = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+		if (logs->notifier < 0)
+			must(vyoma_feature_check(VYOMA_FEATURE_INOTIFY, NULL));
 		if (inotify_add_watch(logs->notifier, logfile_folder(), IN_MODIFY) < 0)
 			err(EXIT_FAILURE, "cannot follow %s", logfile_folder());
 		look_at_all(logs);

@@ -13,6 +13,15 @@ struct vyoma_name name_arg(const struct request *req, int index)
 	return name;
 }
 
+struct vyoma_name peer_arg(const struct request *req, int index)
+{
+	struct vyoma_name peer;
+
+	if (vyoma_parse_peer(&peer, req->args[index]))
+		errx(EXIT_USAGE, "%s", vyoma_error());
+	return peer;
+}
+
 struct vyoma_strings name_args(const struct request *req)
 {
 	struct vyoma_strings names = {};

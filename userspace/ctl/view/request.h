@@ -37,6 +37,7 @@ enum option_bit {
 	OPT_LINES = 1 << 16,
 	OPT_WAIT = 1 << 17,
 	OPT_COUNT = 1 << 18,
+	OPT_BOX = 1 << 19,
 };
 
 /* One command line, parsed. */
@@ -62,6 +63,7 @@ static inline int must(int result)
 }
 
 struct vyoma_name name_arg(const struct request *req, int index);
+struct vyoma_name peer_arg(const struct request *req, int index); /* a name, or NAME@BOX */
 struct vyoma_strings name_args(const struct request *req);
 struct vyoma_pattern pattern_arg(const char *text);
 char *text_args(const struct request *req, int first);

@@ -43,13 +43,13 @@ void traffic_hush(struct traffic *traffic)
 	traffic->missed = true;
 }
 
-/* Each run of a tool has a new name, and here they are all one. */
+/* Each run of a tool has a new name, and here those of one box are all one. */
 static void copy_name(char *out, const char *name)
 {
 	bool tool = VYOMA_STARTS(name, strlen(name), VYOMA_TOOL_PUBLISHER);
 
-	snprintf(out, VYOMA_NAME_SIZE, "%.*s", tool ? (int)strcspn(name, "/") : VYOMA_NAME_MAX,
-		 name);
+	snprintf(out, VYOMA_NAME_SIZE, "%.*s%s", tool ? (int)strcspn(name, "/") : VYOMA_NAME_MAX,
+		 name, tool ? strchrnul(name, '@') : "");
 }
 
 static void drain(struct traffic *traffic)

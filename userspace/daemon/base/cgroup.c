@@ -8,9 +8,9 @@
 #include "daemon/base/cgroup.h"
 #include "daemon/base/settings.h"
 #include "lib/base/cpu_time.h"
+#include "lib/base/features.h"
 
-#define CONTROLLERS "+memory +cpu +pids"
-#define TASKS_MAX "4096"
+#define TASKS_MAX 4096
 
 /* No app can have this name. */
 #define RUNNERS "@runners"
@@ -18,32 +18,66 @@
 static char *runners; /* the cgroup of that name */
 static bool is_delegated;
 
-static void take_delegated(const char *path)
+/* Which of the limits the kernel can enforce. The apps run without the others. */
+static bool limits_memory, limits_cpu, limits_tasks;
+
+static bool has_own_process(const char *path)
 {
+	/* Only the root, which has no type, may have both processes and children with limits. */
+	__cleanup(freep) char *type = vyoma_read_line(path, "cgroup.type");
+	__cleanup(freep) char *processes = type ? vyoma_read_line(path, "cgroup.procs") : NULL;
+
+	return processes && *processes;
+}
+
+/* Gives the children of @path each controller that it has itself. */
+static int enable_controllers(const char *path)
+{
+	static const char *const controllers[] = { "+memory", "+cpu", "+pids" };
+
+	/* The kernel would enable the last two, and then let no process into a child. */
+	if (has_own_process(path))
+		return vyoma_fail(EBUSY, "%s has a process of its own", path);
+	for (size_t i = 0; i < ARRAY_SIZE(controllers); i++) {
+		int err = vyoma_write_file(path, "cgroup.subtree_control", controllers[i]);
+
+		/* EINVAL if the kernel lacks it, and ENOENT if only this cgroup does. */
+		if (err && err != -EINVAL && err != -ENOENT)
+			return err;
+	}
+	return 0;
+}
+
+static int take_delegated(const char *path)
+{
+	__cleanup(freep) char *controllers = vyoma_read_line(path, "cgroup.controllers");
+
 	vyomad.cgroup = path;
 	is_delegated = true;
-	if (vyoma_write_file(path, "cgroup.subtree_control", CONTROLLERS) ||
-	    vyoma_make_folders(runners, 0755))
-		errx(EXIT_FAILURE,
-		     "%s: give --cgroup one that has the memory, cpu and pids controllers, and no process of its own",
-		     vyoma_error());
+	if (!controllers)
+		return vyoma_fail(ENOENT, "%s is no cgroup", path);
+	return enable_controllers(path) ?: vyoma_make_folders(runners, 0755);
+}
+
+static int take_top(void)
+{
+	int err = enable_controllers(VYOMA_CGROUP_TOP);
+
+	err = err ?: vyoma_make_folders(VYOMA_CGROUP_DIR, 0755);
+	return err ?: enable_controllers(VYOMA_CGROUP_DIR);
 }
 
 /* With a @delegated cgroup, the cgroups above it belong to the init, and are left alone. */
 void cgroup_init(const char *delegated)
 {
 	runners = vyoma_format("%s/" RUNNERS, delegated ?: VYOMA_CGROUP_DIR);
-	if (delegated) {
-		take_delegated(delegated);
-		return;
-	}
-	if (vyoma_write_file(VYOMA_CGROUP_TOP, "cgroup.subtree_control", CONTROLLERS) ||
-	    vyoma_make_folders(VYOMA_CGROUP_DIR, 0755) ||
-	    vyoma_write_file(VYOMA_CGROUP_DIR, "cgroup.subtree_control", CONTROLLERS))
+	if (delegated ? take_delegated(delegated) : take_top())
 		errx(EXIT_FAILURE,
-		     "%s: mount cgroup2 on " VYOMA_CGROUP_TOP
-		     ", with the memory, cpu and pids controllers",
+		     "%s: give --cgroup a cgroup that may be written to, and has no process of its own",
 		     vyoma_error());
+	limits_memory = !vyoma_feature_check(VYOMA_FEATURE_MEMORY, vyomad.cgroup);
+	limits_cpu = !vyoma_feature_check(VYOMA_FEATURE_CPU, vyomad.cgroup);
+	limits_tasks = !vyoma_feature_check(VYOMA_FEATURE_PIDS, vyomad.cgroup);
 }
 
 /*
@@ -153,20 +187,35 @@ static int share_cpu_limit(const char *outer, uint32_t percent)
 	int err = vyoma_make_folders(runner, 0755);
 
 	err = err ?: vyoma_write_file(outer, "cpu.max", cpu);
-	return err ?: vyoma_write_file(outer, "cgroup.subtree_control", CONTROLLERS);
+	return err ?: enable_controllers(outer);
 }
 
-/* The module takes any OOM kill that a cgroup has counted for the cause of its app's death. */
+/*
+ * The module takes any OOM kill that a cgroup has counted for the cause of its app's death. With
+ * no memory controller none is counted, and the cgroup only has to be there.
+ */
 static bool has_no_oom_kill(const char *path)
 {
-	__cleanup(freep) char *events = vyoma_read_line(path, "memory.events");
+	__cleanup(freep) char *events =
+		vyoma_read_line(path, limits_memory ? "memory.events" : "cgroup.events");
 
-	return events && strstr(events, "oom_kill 0");
+	return events && (!limits_memory || strstr(events, "oom_kill 0"));
+}
+
+static int limit_memory(const struct vyoma_spec *spec)
+{
+	__cleanup(freep) char *memory = vyoma_format("%llu", (unsigned long long)spec->memory);
+
+	/* Otherwise swap would stretch the limit. The file is there only if there can be any. */
+	vyoma_write_file(spec->cgroup, "memory.swap.max", "0");
+	/* With the second, an app that has lost a child to the OOM killer does not seem to run on. */
+	return vyoma_write_file(spec->cgroup, "memory.max", memory) ?:
+		       vyoma_write_file(spec->cgroup, "memory.oom.group", "1");
 }
 
 static int make(const char *outer, const struct vyoma_spec *spec)
 {
-	__cleanup(freep) char *memory = vyoma_format("%llu", (unsigned long long)spec->memory);
+	__cleanup(freep) char *tasks = vyoma_format("%d", TASKS_MAX);
 	/* A daemon that was killed can have left one, with a process that is still dying in it. */
 	bool stays = !remove_cgroup(outer);
 	int err = 0;
@@ -178,20 +227,25 @@ static int make(const char *outer, const struct vyoma_spec *spec)
 	else if (stays)
 		vyoma_write_file(outer, "cpu.max", "max");
 	err = err ?: vyoma_make_folders(spec->cgroup, 0755);
-	/* Otherwise swap would stretch the limit. The file is there only if there can be any. */
-	if (!err)
-		vyoma_write_file(spec->cgroup, "memory.swap.max", "0");
-	err = err ?: vyoma_write_file(spec->cgroup, "memory.max", memory);
-	/* An app that has lost a child to the OOM killer would seem to run on. */
-	err = err ?: vyoma_write_file(spec->cgroup, "memory.oom.group", "1");
-	return err ?: vyoma_write_file(spec->cgroup, "pids.max", TASKS_MAX);
+	if (!err && limits_memory)
+		err = limit_memory(spec);
+	if (!err && limits_tasks)
+		err = vyoma_write_file(spec->cgroup, "pids.max", tasks);
+	return err;
 }
 
-/* Applies the limits of @spec, and sets spec->cgroup to the cgroup that the app is to enter. */
+/*
+ * Applies the limits of @spec, and sets spec->cgroup to the cgroup that the app is to enter. It
+ * also tells the runner there of the limits that are left to it.
+ */
 int cgroup_prepare(struct cgroup *cgroup, struct vyoma_spec *spec)
 {
 	int err = 0;
 
+	if (!limits_cpu)
+		spec->cpu_percent = 0;
+	spec->no_memory_controller = !limits_memory;
+	spec->user_tasks = limits_tasks ? 0 : TASKS_MAX;
 	spec->cgroup =
 		vyoma_format(spec->cpu_percent ? "%s/" VYOMA_CGROUP_APP : "%s", cgroup->path);
 	if (!cgroup->is_reusable || cgroup->memory != spec->memory ||

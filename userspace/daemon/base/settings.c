@@ -15,3 +15,9 @@ char *data_path(const char *name)
 
 	return vyoma_name_path(all, name, "");
 }
+
+/* The same, for what may be the link. */
+char *data_path_for(const char *name, const struct vyoma_spec *spec)
+{
+	return data_path(spec->flags & VYOMA_APP_LINK ? LINK_DATA : name);
+}

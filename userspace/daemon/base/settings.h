@@ -37,6 +37,10 @@ static inline bool runs_managed(const struct vyoma_status *status)
 	return status->state != VYOMA_STATE_GONE && status->flags & VYOMA_APP_MANAGED;
 }
 
+/* In place of a name, for the link's data. An ordinary app can be named "link", but not this. */
+#define LINK_DATA "@link"
+
 char *data_path(const char *name);
+char *data_path_for(const char *name, const struct vyoma_spec *spec);
 
 #endif

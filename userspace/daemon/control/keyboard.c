@@ -50,6 +50,11 @@ int keyboard_prepare(struct xkb_keymap **keymap, const struct vyoma_boot *boot)
 	return 0;
 }
 
+void keyboard_discard(struct xkb_keymap *keymap)
+{
+	xkb_keymap_unref(keymap);
+}
+
 static void drop(struct keyboard *keyboard)
 {
 	struct keyboard **link = &keyboards;

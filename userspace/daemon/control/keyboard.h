@@ -7,6 +7,7 @@
 struct xkb_keymap;
 
 int keyboard_prepare(struct xkb_keymap **keymap, const struct vyoma_boot *boot);
+void keyboard_discard(struct xkb_keymap *keymap);
 void keyboard_set(struct xkb_keymap *keymap);
 int keyboard_fd(void);
 void keyboard_read(void);

@@ -2,7 +2,6 @@
 /* Applies the config to the set of units: at boot, and at each reload. */
 
 #include <malloc.h>
-#include <xkbcommon/xkbcommon.h>
 
 #include "daemon/base/config.h"
 #include "daemon/base/private.h"
@@ -53,6 +52,7 @@ static void apply(struct vyoma_boot *boot, bool at_boot)
 		else if (launch_check(unit))
 			site_adopt_or_start(unit, false);
 	}
+	site_mark_link();
 	state_save();
 }
 
@@ -69,7 +69,7 @@ static int prepare(const struct vyoma_boot *boot, bool at_boot)
 	err = audit_set(boot->audit) ?: err;
 	if (err && !at_boot) {
 		vyomad.log_size = log_size;
-		xkb_keymap_unref(keymap);
+		keyboard_discard(keymap);
 	} else {
 		keyboard_set(keymap);
 	}

@@ -47,6 +47,8 @@ void storage_init(void)
 	stat(vyomad.state, &state_folder);
 	mounts = open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC);
 	news = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+	if (news < 0 && errno == ENOSYS)
+		return;
 	watch_for(VYOMA_PROBLEM_LOG);
 	watch_for(VYOMA_PROBLEM_SYSLOG);
 	watch_for(VYOMA_PROBLEM_DATA);
@@ -154,14 +156,14 @@ static bool has_lost_data(const struct unit *unit)
 
 	if (!unit->instance->id || !vyoma_spec_lacks_data(&unit->spec))
 		return false;
-	path = data_path(unit->name);
+	path = data_path_for(unit->name, &unit->spec);
 	return access(path, F_OK);
 }
 
-static int make_data(const char *name)
+static int make_data(const struct unit *unit)
 {
-	__cleanup(freep) char *path = data_path(name);
-	uid_t owner = state_uid(name);
+	__cleanup(freep) char *path = data_path_for(unit->name, &unit->spec);
+	uid_t owner = state_uid(unit->name);
 
 	return BLOCKING(vyoma_data_make(path, owner));
 }
@@ -177,7 +179,7 @@ static bool check_data(void)
 	for_each_unit(unit) {
 		if (!vyoma_strings_has(&without, unit->name) && !has_lost_data(unit))
 			continue;
-		if (unit->upgrading || make_data(unit->name)) {
+		if (unit->upgrading || make_data(unit)) {
 			well = false;
 			continue;
 		}
@@ -228,5 +230,6 @@ void storage_tend(void)
 	well &= check_logs();
 	well &= check_syslog();
 	checked = vyoma_now_ms();
-	due = well ? VYOMA_NEVER : checked + RETRY_MS;
+	/* With no inotify, nothing would tell us of a runner's problem. */
+	due = well && news >= 0 ? VYOMA_NEVER : checked + RETRY_MS;
 }

@@ -19,6 +19,10 @@
 #include "daemon/unit/unit.h"
 #include "lib/client/endpoint.h"
 
+/* How often we look for device nodes, if nothing can watch for them. */
+#define LOOK_MS 2000
+
+static int64_t next_look = VYOMA_NEVER;
 static int notifier = -1;
 static bool out_of_date;
 static bool rows_missing; /* one that is wrong may be that of a driver which is doing fine */
@@ -154,9 +158,11 @@ void drivers_sync(void)
 	/* A driver may have died of its device going, and then is not to be restarted. */
 	for (binding = drivers.bindings; binding; binding = binding->next)
 		out_of_date |= binding->driver_died;
+	out_of_date |= !vyoma_ms_until(next_look);
 	if (!out_of_date || vyomad.shutting_down)
 		return;
 	out_of_date = false;
+	next_look = drivers.row_count && notifier < 0 ? vyoma_deadline(LOOK_MS) : VYOMA_NEVER;
 	watch_nodes();
 	plan = bindings_plan(drivers.rows, drivers.row_count);
 	for (binding = plan; binding; binding = binding->next)
@@ -202,7 +208,7 @@ void drivers_set_rows(const struct vyoma_boot *boot, bool at_boot)
 	closep(&notifier);
 	notifier = drivers.row_count ? inotify_init1(IN_NONBLOCK | IN_CLOEXEC) : -1;
 	if (drivers.row_count && notifier < 0)
-		warn("cannot watch for device nodes, so a driver may not start");
+		warn("cannot watch for device nodes, so a driver may start late");
 	rows_missing = boot->problems.count;
 	if (at_boot)
 		drivers.bindings = journal_recall();
@@ -231,7 +237,7 @@ void drivers_read(void)
 /* Records what has happened to the drivers, and returns when to come back. */
 int64_t drivers_report(void)
 {
-	int64_t next = out_of_date && !vyomad.shutting_down ? 0 : VYOMA_NEVER;
+	int64_t next = vyomad.shutting_down ? VYOMA_NEVER : out_of_date ? 0 : next_look;
 
 	for (struct binding *binding = drivers.bindings; binding; binding = binding->next)
 		if (binding->unit)

@@ -55,14 +55,14 @@ static bool is_deaf(const struct unit *unit)
 	       !unit_check(unit, VYOMA_CONTROL_CHECK_READING, unit->row->stop_ms);
 }
 
-/* Whether an app that is still stopping may be using it, other than by sending it lines. */
+/* Whether an app that is still stopping may be using it, even though it is not reading. */
 static bool is_needed(size_t index)
 {
 	const struct unit *unit = units.items[index];
 
 	for (size_t i = index + 1; i < units.count; i++)
 		if (units.items[i]->state != STOPPED &&
-		    (unit->spec.ports.count ||
+		    (unit->spec.ports.count || vyoma_row_is_link(unit->row) ||
 		     vyoma_strings_has(&units.items[i]->row->after, unit->name)))
 			return true;
 	return false;

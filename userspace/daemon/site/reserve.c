@@ -70,7 +70,7 @@ static void list_writable(const struct unit *unit, const struct disk *disk,
 	const struct vyoma_spec *spec = &unit->spec;
 
 	if (vyoma_spec_lacks_data(spec) && is_on(vyomad.state, disk)) {
-		__cleanup(freep) char *data = data_path(unit->name);
+		__cleanup(freep) char *data = data_path_for(unit->name, spec);
 
 		vyoma_strings_add(folders, data);
 	}
@@ -176,7 +176,9 @@ static void block_largest(const struct disk *disk)
 	char size[VYOMA_SIZE_TEXT];
 
 	for_each_unit(unit) {
-		int64_t bytes = problem_blocks_writes(unit->name) ? 0 : bytes_of(unit, disk);
+		/* The link's spool has a bound of its own, and must be written to in order to shrink. */
+		bool exempt = problem_blocks_writes(unit->name) || vyoma_row_is_link(unit->row);
+		int64_t bytes = exempt ? 0 : bytes_of(unit, disk);
 
 		if (bytes > most) {
 			most = bytes;

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Which units there are: making one for a row, starting or adopting its app, and forgetting it. */
 
+#include <linux/vyoma_link.h>
+
+#include "daemon/base/config.h"
 #include "daemon/base/note.h"
 #include "daemon/base/settings.h"
 #include "daemon/base/state.h"
@@ -10,6 +13,7 @@
 #include "daemon/unit/list.h"
 #include "daemon/unit/unit.h"
 #include "daemon/upgrade/upgrade.h"
+#include "lib/base/files.h"
 #include "lib/client/endpoint.h"
 #include "lib/client/relay.h"
 
@@ -49,6 +53,8 @@ static void forget(struct unit *unit)
 	for (int kind = 0; kind < VYOMA_PROBLEM_KINDS; kind++)
 		if (kind != VYOMA_PROBLEM_LOG && kind != VYOMA_PROBLEM_SYSLOG)
 			vyoma_problem_set(kind, unit->name, NULL);
+	if (vyoma_row_is_link(unit->row))
+		vyoma_remove_tree(VYOMA_LINK_RUN_DIR);
 	vyoma_relay_sweep(unit->name, true);
 	unit_control(unit, 0, VYOMA_CONTROL_ABANDON, 0);
 	unit_list_remove(unit);
@@ -115,6 +121,17 @@ bool site_adopt_or_start(struct unit *unit, bool sweep)
 bool site_is_left(const struct vyoma_status *status)
 {
 	return runs_managed(status) || runner_is_left(status->name);
+}
+
+/* By this folder vyomactl knows that the box has a link, even one that has never run. */
+void site_mark_link(void)
+{
+	const struct unit *unit = unit_find(VYOMA_LINK_NAME);
+
+	if (unit && vyoma_row_is_link(unit->row))
+		vyoma_data_make(VYOMA_LINK_RUN_DIR, state_uid(unit->name));
+	else if (!config_is_faulty())
+		vyoma_remove_tree(VYOMA_LINK_RUN_DIR);
 }
 
 /* Stops the apps of an earlier daemon whose rows have gone since. */

@@ -8,6 +8,7 @@
 #include "daemon/base/state.h"
 #include "daemon/unit/binding.h"
 #include "daemon/unit/launch.h"
+#include "lib/base/files.h"
 #include "lib/base/log.h"
 #include "lib/store/resolve.h"
 #include "lib/store/store.h"
@@ -61,8 +62,10 @@ static void apply_overrides(struct vyoma_spec *spec, const struct vyoma_cmd *ove
 		return;
 	spec->flags |= VYOMA_APP_PEERS;
 	spec->peers = (struct vyoma_strings){};
+	/* A manifest with no list reaches any app of this box, and none of another. */
 	for (unsigned int i = 0; i < overrides->peer_count; i++)
-		if (!listed || vyoma_strings_has(&granted, overrides->peers[i].text))
+		if ((!listed && !vyoma_name_box(&overrides->peers[i])) ||
+		    vyoma_strings_has(&granted, overrides->peers[i].text))
 			vyoma_strings_add(&spec->peers, overrides->peers[i].text);
 	vyoma_strings_clear(&granted);
 }
@@ -114,7 +117,7 @@ static void complete(struct vyoma_spec *spec, const struct unit *unit,
 	spec->packaged = unit->row->package.len;
 	spec->writes_blocked = problem_blocks_writes(unit->name);
 	if (vyoma_spec_lacks_data(spec))
-		spec->data = data_path(unit->name);
+		spec->data = data_path_for(unit->name, spec);
 	if (unit->binding)
 		add_device(spec, unit->binding);
 	if (instance->overrides)
@@ -132,6 +135,14 @@ static int check_node(const struct binding *binding)
 	return 0;
 }
 
+/* The folder is in memory, so making it cannot hold us up. */
+static int prepare_link(const struct unit *unit, uid_t user)
+{
+	if (!vyoma_row_is_link(unit->row))
+		return 0;
+	return vyoma_link_check_program(unit->row) ?: vyoma_data_make(VYOMA_LINK_RUN_DIR, user);
+}
+
 /* The runner gets all of @wanted from us, and reads no config itself. */
 int launch(const struct unit *unit, struct instance *instance, const struct vyoma_spec *wanted)
 {
@@ -139,5 +150,7 @@ int launch(const struct unit *unit, struct instance *instance, const struct vyom
 
 	vyoma_spec_copy(&spec, wanted);
 	complete(&spec, unit, instance);
-	return check_node(unit->binding) ?: runner_start(instance->runner, &spec);
+	return check_node(unit->binding)	    ?:
+		       prepare_link(unit, spec.uid) ?:
+						      runner_start(instance->runner, &spec);
 }

@@ -160,9 +160,10 @@ static void do_hasten(struct unit *unit)
 		wait_ms(unit, GRACE_MS);
 }
 
+/* The link exits by itself, once what it has read is on the disk. SIGTERM could cut that short. */
 static void do_terminate(struct unit *unit)
 {
-	if (unit->spec.native)
+	if (unit->spec.native && !vyoma_row_is_link(unit->row))
 		control(unit, VYOMA_CONTROL_SIGNAL, SIGTERM);
 	unit->deadline = unit->stop_began + unit->row->stop_ms;
 }

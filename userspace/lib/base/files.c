@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/stat.h>
 
 #include "lib/base/files.h"
@@ -161,28 +163,126 @@ int vyoma_walk(const char *folder, int (*visit)(const FTSENT *entry, const char 
 	return err;
 }
 
-/* Not nftw(), whose FTW_MOUNT takes each file of an overlay for another file system. */
-int vyoma_each_file(const char *path, int (*act)(const char *path))
-{
-	FTS *tree = vyoma_need(fts_open((char *[]){ (char *)path, NULL },
-					FTS_PHYSICAL | FTS_XDEV | FTS_NOCHDIR, NULL));
-	FTSENT *entry;
-	int error = 0;
+/* As deep as a path can reach. */
+#define DEPTH_MAX (PATH_MAX / 2)
 
-	while (!error && (entry = fts_read(tree)))
-		if (entry->fts_info != FTS_D && act(entry->fts_accpath) && errno != ENOENT)
-			error = errno;
-	error = error ?: errno;
-	fts_close(tree);
-	errno = error;
+struct level {
+	struct level *outer;
+	const char *name; /* in the outer folder; the top one has its whole path */
+	struct stat st;
+	struct dirent **entries;
+	int count, next, depth;
+};
+
+/* Only the innermost folder is open, so a deep tree cannot use up the descriptors. */
+struct descent {
+	struct level *level;
+	int fd;
+	int (*act)(int folder, const char *name);
+};
+
+static int is_child(const struct dirent *entry)
+{
+	return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+static void drop_level(struct descent *descent)
+{
+	struct level *level = descent->level;
+
+	descent->level = level->outer;
+	for (int i = 0; i < level->count; i++)
+		free(level->entries[i]);
+	free(level->entries);
+	free(level);
+}
+
+/* This and the next two return 0, or a negative errno. */
+static int act_on(const struct descent *descent, const char *name)
+{
+	int folder = descent->level ? descent->fd : AT_FDCWD;
+
+	return descent->act(folder, name) && errno != ENOENT ? -errno : 0;
+}
+
+/* Enters @name if it is a folder that can be read, on the same file system. Else acts on it. */
+static int enter(struct descent *descent, const char *name)
+{
+	struct level *outer = descent->level;
+	struct level level = {
+		.outer = outer, .name = name, .count = -1, .depth = outer ? outer->depth + 1 : 0
+	};
+	int fd = openat(outer ? descent->fd : AT_FDCWD, name,
+			O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+	if (level.depth > DEPTH_MAX) {
+		closep(&fd);
+		return -ENAMETOOLONG;
+	}
+	if (fd >= 0 && !fstat(fd, &level.st) && (!outer || level.st.st_dev == outer->st.st_dev))
+		level.count = scandirat(fd, ".", &level.entries, is_child, NULL);
+	if (level.count < 0) {
+		closep(&fd);
+		return act_on(descent, name);
+	}
+	descent->level = memcpy(vyoma_need(malloc(sizeof(level))), &level, sizeof(level));
+	closep(&descent->fd);
+	descent->fd = fd;
+	return 0;
+}
+
+/* Goes up, and acts on the folder that it has left. If that has moved, ".." could be anywhere. */
+static int leave(struct descent *descent)
+{
+	const struct level *outer = descent->level->outer;
+	const char *name = descent->level->name;
+	struct stat st;
+	int fd;
+
+	drop_level(descent);
+	if (!outer)
+		return act_on(descent, name);
+	fd = openat(descent->fd, "..", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (fd < 0)
+		return -errno;
+	close(descent->fd);
+	descent->fd = fd;
+	if (fstat(fd, &st))
+		return -errno;
+	if (st.st_dev != outer->st.st_dev || st.st_ino != outer->st.st_ino)
+		return -EBUSY;
+	return act_on(descent, name);
+}
+
+/*
+ * Calls @act on all in @path and then on that, within one file system. Both fail as libc does.
+ * It goes by descriptors: the tree's owner may be running, and swap a folder for a symbolic link.
+ */
+static int each_file(const char *path, int (*act)(int folder, const char *name))
+{
+	struct descent descent = { .fd = -1, .act = act };
+	int error = enter(&descent, path);
+
+	while (!error && descent.level) {
+		struct level *level = descent.level;
+
+		if (level->next < level->count)
+			error = enter(&descent, level->entries[level->next++]->d_name);
+		else
+			error = leave(&descent);
+	}
+	while (descent.level)
+		drop_level(&descent);
+	closep(&descent.fd);
+	errno = -error;
 	return error ? -1 : 0;
 }
 
 static _Thread_local uid_t new_owner;
 
-static int give(const char *path)
+static int give(int folder, const char *name)
 {
-	return lchown(path, new_owner, new_owner);
+	return fchownat(folder, name, new_owner, new_owner, AT_SYMLINK_NOFOLLOW);
 }
 
 /* The folder itself is changed last, so a job that was cut short is taken up again. */
@@ -191,12 +291,19 @@ int vyoma_give_tree(const char *path, uid_t owner)
 	struct stat st;
 
 	new_owner = owner;
-	return stat(path, &st) ?: st.st_uid == owner ? 0 : vyoma_each_file(path, give);
+	return stat(path, &st) ?: st.st_uid == owner ? 0 : each_file(path, give);
+}
+
+static int remove_at(int folder, const char *name)
+{
+	if (!unlinkat(folder, name, 0))
+		return 0;
+	return errno == EISDIR ? unlinkat(folder, name, AT_REMOVEDIR) : -1;
 }
 
 int vyoma_remove_tree(const char *path)
 {
-	return vyoma_each_file(path, remove) ? cannot("remove", path, "") : 0;
+	return each_file(path, remove_at) ? cannot("remove", path, "") : 0;
 }
 
 /* A repair of the disk can leave a file where a folder was. */

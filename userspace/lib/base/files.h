@@ -54,16 +54,13 @@ int vyoma_sync(const char *path);
 int vyoma_walk(const char *folder,
 	       int (*visit)(const struct _ftsent *entry, const char *path, void *data), void *data);
 
-/* Calls @act on all in @path and then on that, within one file system. Both fail as libc does. */
-int vyoma_each_file(const char *path, int (*act)(const char *path));
-
 /* As "chown -R" to that user and group, unless the folder is theirs already. Fails as libc does. */
 int vyoma_give_tree(const char *path, uid_t owner);
 
 /* Makes an app's /data at the absolute @path, unless it is there and the app's. */
 int vyoma_data_make(const char *path, uid_t owner);
 
-/* As "rm -rf". */
+/* As "rm -rf", within one file system. No change to the tree meanwhile leads it outside. */
 int vyoma_remove_tree(const char *path);
 
 #endif

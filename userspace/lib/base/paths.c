@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <sys/stat.h>
 
 #include "lib/base/paths.h"
@@ -68,7 +69,9 @@ char *vyoma_cgroup_of(pid_t pid)
 
 char *vyoma_sibling(const char *program)
 {
-	__cleanup(freep) char *self = realpath("/proc/self/exe", NULL);
+	char self[PATH_MAX] = "";
+	/* Not realpath(), which fails once an upgrade has replaced this program's file. */
+	bool found = readlink("/proc/self/exe", self, sizeof(self) - 1) > 0;
 
-	return vyoma_format("%s/%s", self ? dirname(self) : "/proc/self/exe", program);
+	return vyoma_format("%s/%s", found ? dirname(self) : "/proc/self/exe", program);
 }

@@ -23,6 +23,9 @@
 /* Each runner of the daemon listens here, under the name of its app's cgroup. */
 #define VYOMA_RUNNERS_DIR VYOMA_RUN_DIR "/runners"
 
+/* The link's own folder in memory, where it keeps its status. */
+#define VYOMA_LINK_RUN_DIR VYOMA_RUN_DIR "/link"
+
 /* In VYOMA_RUN_DIR, the daemon lists the paths that native apps must not see, as daemon/base/private.c describes. */
 #define VYOMA_PRIVATE_LIST "private"
 

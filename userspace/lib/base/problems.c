@@ -21,6 +21,9 @@ char *vyoma_problem_folder(enum vyoma_problem kind)
 		[VYOMA_PROBLEM_SYSLOG] = "syslog",
 		[VYOMA_PROBLEM_CACHE] = "cache",
 		[VYOMA_PROBLEM_VIEW] = "view",
+		[VYOMA_PROBLEM_NO_MEMORY_LIMIT] = "no-memory-limit",
+		[VYOMA_PROBLEM_NO_CPU_LIMIT] = "no-cpu-limit",
+		[VYOMA_PROBLEM_NO_INOTIFY] = "no-inotify",
 	};
 
 	return vyoma_format(VYOMA_RUN_DIR "/problems/%s", words[kind]);

@@ -15,7 +15,7 @@
 int vyoma_spec_add_peer(struct vyoma_spec *spec, const char *text)
 {
 	struct vyoma_name name;
-	int err = vyoma_parse_name(&name, text);
+	int err = vyoma_parse_peer(&name, text);
 
 	if (err)
 		return err;
@@ -228,6 +228,9 @@ static const struct field {
 	FIELD(U32, link.rs485),
 	FIELD(U32, link.gap_ms),
 	FIELD(STRING, link.prompt),
+	FIELD(U32, stamp),
+	FIELD(BOOL, no_memory_controller),
+	FIELD(U32, user_tasks),
 };
 
 void vyoma_spec_clear(struct vyoma_spec *spec)

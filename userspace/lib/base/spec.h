@@ -80,6 +80,7 @@ struct vyoma_spec {
 	struct vyoma_strings sockets; /* absolute paths */
 	struct vyoma_strings secrets; /* NAME=PATH */
 	struct vyoma_strings callers; /* group ids, in decimal */
+	uint32_t stamp; /* of the link's files, so that the tag changes when they do */
 
 	/* For each of these, 0 is no limit or the default. */
 	uint64_t memory;
@@ -95,6 +96,8 @@ struct vyoma_spec {
 	uint32_t tag; /* of the spec as its row has it */
 	uint32_t uid;
 	char *cgroup;
+	bool no_memory_controller; /* so the cgroup does not enforce @memory */
+	uint32_t user_tasks; /* a limit for its user, if the cgroup has none on tasks */
 	char *runner_cgroup; /* where the runner is to be, if not in the daemon's own */
 	char *socket; /* on which the runner listens */
 	char *data; /* the folder to make for /data, unless it has none or is given one */

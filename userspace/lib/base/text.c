@@ -39,6 +39,31 @@ int vyoma_parse_app_name(struct vyoma_name *name, const char *text)
 	return err;
 }
 
+int vyoma_parse_box(struct vyoma_name *box, const char *text)
+{
+	if (vyoma_box_parse(box, text, strlen(text)))
+		return 0;
+	return refuse(text, "is not a box's name: use up to 63 letters, digits and '-'");
+}
+
+/* A name, or NAME@BOX for an app on another box. */
+int vyoma_parse_peer(struct vyoma_name *peer, const char *text)
+{
+	const char *at = strchr(text, '@');
+	__cleanup(freep) char *name = NULL;
+
+	if (!at)
+		return vyoma_parse_name(peer, text);
+	if (at == text || !at[1])
+		return refuse(text, "is not a name: write NAME, or NAME@BOX for another box");
+	name = vyoma_need(strndup(text, at - text));
+	if (vyoma_parse_app_name(peer, name) || vyoma_parse_box(peer, at + 1))
+		return -EINVAL;
+	if (!vyoma_address_parse(peer, text, strlen(text)))
+		return refuse(text, "is too long for NAME@BOX: use at most 128 bytes in all");
+	return 0;
+}
+
 static int parse_levels(struct vyoma_pattern *pattern, const char *text, const char *noun)
 {
 	const char *flaw = vyoma_pattern_parse(pattern, text, strlen(text));

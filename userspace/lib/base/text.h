@@ -9,6 +9,8 @@
 
 int vyoma_parse_name(struct vyoma_name *name, const char *text);
 int vyoma_parse_app_name(struct vyoma_name *name, const char *text);
+int vyoma_parse_box(struct vyoma_name *box, const char *text);
+int vyoma_parse_peer(struct vyoma_name *peer, const char *text);
 int vyoma_parse_pattern(struct vyoma_pattern *pattern, const char *text);
 int vyoma_parse_topic(struct vyoma_pattern *topic, const char *text);
 int vyoma_parse_number(uint64_t *number, const char *text, uint64_t max);

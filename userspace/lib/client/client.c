@@ -2,9 +2,6 @@
 /*
  * The calls that keep nothing open. Each exchange has an endpoint to itself, so that a late answer
  * to one can never be taken for the answer to the next.
- *
- * vyoma_call() sends a plain line, and not a call with a tag. So an app that has show_sender reads
- * "@SENDER: text", and answers by name.
  */
 
 #include "lib/base/text.h"
@@ -86,13 +83,13 @@ int vyoma_exchange(const char *name, const char *text, int timeout_ms, char **re
 		.tool = { .fd = -1, .caller = caller },
 		.deadline = vyoma_deadline(timeout_ms),
 	};
-	int err = vyoma_parse_name(&ex.to, name) ?: vyoma_check_text(text);
+	int err = vyoma_parse_peer(&ex.to, name) ?: vyoma_check_text(text);
 
 	if (err)
 		return err;
 	err = vyoma_tool_open(&ex.tool, &with_shell);
 	/* We may not use the module, but may be among the app's callers. */
-	if ((err == -EACCES || err == -EPERM) && caller < 0 &&
+	if ((err == -EACCES || err == -EPERM) && caller < 0 && !vyoma_name_box(&ex.to) &&
 	    vyoma_name_target(&ex.to) == VYOMA_TO_NAME)
 		return vyoma_relay_ask(ex.to.text, text, ex.deadline, reply);
 	if (err)
@@ -111,13 +108,6 @@ int vyoma_exchange(const char *name, const char *text, int timeout_ms, char **re
 int vyoma_send(const char *name, const char *text, int timeout_ms)
 {
 	return vyoma_exchange(name, text, timeout_ms, NULL, -1);
-}
-
-/* Returns the length of *@reply, which is NULL for a line command that has no answer. */
-int vyoma_call(const char *name, const char *text, int timeout_ms, char **reply)
-{
-	*reply = NULL;
-	return vyoma_exchange(name, text, timeout_ms, reply, -1);
 }
 
 int vyoma_publish(const char *topic, const char *text, int timeout_ms)

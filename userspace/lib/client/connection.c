@@ -69,7 +69,7 @@ int vyoma_connection_send(struct vyoma_connection *conn, const char *name, const
 			  int timeout_ms)
 {
 	struct vyoma_name to;
-	int err = vyoma_parse_name(&to, name) ?: vyoma_check_text(text);
+	int err = vyoma_parse_peer(&to, name) ?: vyoma_check_text(text);
 
 	if (err)
 		return err;
@@ -120,6 +120,11 @@ static int write_call(struct caller *caller, const char *const *parts, int timeo
 	return set_deadline(caller, timeout_ms) ?: vyoma_tool_write(&caller->tool, parts);
 }
 
+static int parse_callee(struct vyoma_name *to, const char *name)
+{
+	return strchr(name, '@') ? vyoma_parse_peer(to, name) : vyoma_parse_app_name(to, name);
+}
+
 static int begin(struct caller *caller, const char *name, const char *text, int timeout_ms,
 		 unsigned long long id)
 {
@@ -127,9 +132,9 @@ static int begin(struct caller *caller, const char *name, const char *text, int 
 	char space[VYOMA_DECIMAL_SIZE];
 	const char *const *parts =
 		VYOMA_PARTS("@", to.text, "?", vyoma_decimal(space, id), ": ", text);
-	int got = vyoma_parse_app_name(&to, name) ?:
-			  vyoma_check_text(text)  ?:
-						    vyoma_tool_open(&caller->tool, &caller_spec);
+	int got = parse_callee(&to, name)	 ?:
+			  vyoma_check_text(text) ?:
+						   vyoma_tool_open(&caller->tool, &caller_spec);
 
 	if (got)
 		return got;
@@ -155,6 +160,11 @@ static int begin(struct caller *caller, const char *name, const char *text, int 
 /* @word is the reason in a VYOMA_FAILED line. */
 static int explain(const char *name, const char *word)
 {
+	if (!strcmp(word, VYOMA_FAILED_DIED) && strchr(name, '@'))
+		return vyoma_fail(
+			ECONNRESET,
+			"%s or a link died before the answer came: see 'vyomactl events' on both boxes",
+			name);
 	if (!strcmp(word, VYOMA_FAILED_DIED))
 		return vyoma_fail(ECONNRESET, "%s died before it answered: see 'vyomactl death %s'",
 				  name, name);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 
+#include "lib/base/features.h"
 #include "lib/client/endpoint.h"
 
 #define DEVICE "/dev/vyoma"
@@ -18,7 +19,6 @@ int vyoma_endpoint_refused(void)
 
 int vyoma_endpoint_open(void)
 {
-	struct vyoma_version version = {};
 	int fd = open(DEVICE, O_RDWR | O_CLOEXEC);
 
 	if (fd < 0 && (errno == ENOENT || errno == ENODEV || errno == ENXIO))
@@ -27,8 +27,7 @@ int vyoma_endpoint_open(void)
 				  "; to try one WASI app without it, use 'vyoma-run --standalone'");
 	if (fd < 0)
 		return vyoma_endpoint_refused();
-	if (ioctl(fd, VYOMA_IOC_VERSION, &version) || version.abi != VYOMA_ABI ||
-	    version.revision < VYOMA_REVISION) {
+	if (!vyoma_module_fits(fd)) {
 		close(fd);
 		return vyoma_fail(EPROTO, "the loaded module is not that of Vyoma " VYOMA_RELEASE
 					  ": run 'rmmod vyoma', then 'insmod vyoma.ko'");

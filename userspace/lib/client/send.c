@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 
+#include <linux/vyoma_link.h>
 #include <poll.h>
 
 #include "lib/base/text.h"
@@ -26,13 +27,31 @@ int vyoma_copy_text(char **copy, const char *text, size_t len)
 	return (int)len;
 }
 
+/* The app whose inbox takes the lines for @name. */
+static const char *next_hop(const char *name)
+{
+	return strchr(name, '@') ? VYOMA_LINK_NAME : name;
+}
+
 int vyoma_fail_dropped(const char *name, enum vyoma_drop reason)
 {
+	bool is_remote = strchr(name, '@');
+
+	if (reason == VYOMA_DROP_NOT_RUNNING && is_remote)
+		return vyoma_fail(
+			ESRCH,
+			"%s is not running, or this box has no link to it: see 'vyomactl status link'",
+			name);
+	if (reason == VYOMA_DROP_DENIED && is_remote)
+		return vyoma_fail(
+			EACCES,
+			"%s takes no lines from other boxes: add it to expose, in the [link] of its box",
+			name);
 	if (reason == VYOMA_DROP_NOT_RUNNING)
 		return vyoma_fail(ESRCH, "%s is not running: see 'vyomactl list'", name);
 	if (reason == VYOMA_DROP_UNREAD || reason == VYOMA_DROP_BUFFERED)
 		return vyoma_fail(ECONNRESET, "%s died with lines unread: see 'vyomactl death %s'",
-				  name, name);
+				  next_hop(name), next_hop(name));
 	if (reason == VYOMA_DROP_DENIED)
 		return vyoma_fail(EACCES, "%s takes no messages: give it the stdio grant", name);
 	if (reason == VYOMA_DROP_FORGED)
@@ -43,7 +62,8 @@ int vyoma_fail_dropped(const char *name, enum vyoma_drop reason)
 
 int vyoma_fail_unanswered(const char *name)
 {
-	return vyoma_fail(ETIMEDOUT, "%s has not answered: see 'vyomactl status %s'", name, name);
+	return vyoma_fail(ETIMEDOUT, "%s has not answered: see 'vyomactl status %s'", name,
+			  next_hop(name));
 }
 
 /* Returns an enum vyoma_drop once the line waits nowhere, or -ETIMEDOUT. */
@@ -69,7 +89,7 @@ int vyoma_tool_send(const struct vyoma_tool *tool, const char *name, const char 
 
 	if (reason == -ETIMEDOUT)
 		return vyoma_fail(ETIMEDOUT, "the inbox of %s is full: see 'vyomactl status %s'",
-				  name, name);
+				  next_hop(name), next_hop(name));
 	if (reason == VYOMA_DROP_OLDEST)
 		return 0;
 	return reason > 0 ? vyoma_fail_dropped(name, reason) : reason;

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* boot.toml and boot.d. A row or a file that is wrong is left out, and the rest still start. */
 
+#include <linux/vyoma_link.h>
 #include <sys/stat.h>
 
 #include "lib/base/files.h"
+#include "lib/base/parts.h"
 #include "lib/base/text.h"
 #include "lib/config/boot_parts.h"
 
@@ -22,6 +24,7 @@ static const struct vyoma_key boot_keys[] = {
 	{ .name = "apps", vyoma_read_ignored },
 	{ .name = "usb", vyoma_read_ignored },
 	{ .name = "hardware", vyoma_read_ignored },
+	{ .name = "link", vyoma_read_ignored },
 	{},
 };
 
@@ -33,6 +36,7 @@ struct loader {
 	struct vyoma_manifests manifests;
 	json_t *indexes; /* of the sound rows, by name */
 	size_t counts[VYOMA_ROW_KINDS], capacity, text_size;
+	struct vyoma_row *link; /* until all the other rows have their names */
 
 	/* Of the file in hand. */
 	struct vyoma_config config;
@@ -44,6 +48,7 @@ static void loader_clear(struct loader *loader)
 {
 	vyoma_manifests_clear(&loader->manifests);
 	json_decref(loader->indexes);
+	vyoma_row_put(loader->link);
 }
 
 /* The user does not edit a copy, and so is not told of its mistakes. */
@@ -54,15 +59,31 @@ static void complain(struct loader *loader)
 }
 
 static int refuse_box_key(const struct loader *loader, const struct vyoma_key *key,
-			  const struct vyoma_toml *value, enum vyoma_row_kind kind)
+			  const struct vyoma_toml *value, const struct vyoma_row *row)
 {
 	if (loader->file_index)
 		vyoma_set_error("%s is for the whole box: move it to the top of " VYOMA_BOOT_FILE,
 				key->name);
+	else if (!row)
+		vyoma_set_error("%s is for the whole box: move it above [link]", key->name);
 	else
 		vyoma_set_error("%s is for the whole box: move it above the first [[%s]]",
-				key->name, vyoma_row_words[kind]);
+				key->name, vyoma_row_words[row->kind]);
 	return vyoma_config_blame(&loader->config, value->line);
+}
+
+/* TOML puts a key that follows a heading into that table: @row's, or with none the link's. */
+static int refuse_strays(const struct loader *loader, const struct vyoma_toml *table,
+			 const struct vyoma_row *row)
+{
+	for (const struct vyoma_key *key = boot_keys; table->type == VYOMA_TOML_TABLE && key->name;
+	     key++) {
+		const struct vyoma_toml *stray = vyoma_config_find(table, key->name);
+
+		if (stray)
+			return refuse_box_key(loader, key, stray, row);
+	}
+	return 0;
 }
 
 static int claim_name(struct loader *loader, const struct vyoma_row *row)
@@ -87,52 +108,109 @@ static int load_row(struct loader *loader, const struct vyoma_toml *table, struc
 	struct vyoma_config *config = &loader->config;
 	int err = vyoma_row_read(row, config, table, &loader->manifests, &loader->boot->notices);
 
-	/* TOML puts a key that follows [[apps]] into that row, where it is unknown. */
-	for (const struct vyoma_key *key = boot_keys; err && key->name; key++) {
-		const struct vyoma_toml *stray = vyoma_config_find(table, key->name);
-
-		if (stray)
-			return refuse_box_key(loader, key, stray, row->kind);
-	}
-	return err || row->match.pattern ? err : claim_name(loader, row);
+	if (err)
+		return refuse_strays(loader, table, row) ?: err;
+	return row->match.pattern ? 0 : claim_name(loader, row);
 }
 
 /* Other apps must not see them, even if the row turns out to be wrong. */
-static void list_secrets(struct loader *loader, const struct vyoma_toml *secrets)
+static void list_secret(struct loader *loader, const struct vyoma_toml *value)
 {
-	for (size_t i = 0; secrets && i < secrets->count; i++) {
-		__cleanup(freep) char *path = NULL;
+	__cleanup(freep) char *path = NULL;
 
-		if (secrets->items[i].type != VYOMA_TOML_STRING)
-			continue;
-		path = vyoma_config_path(&loader->config, secrets->items[i].text);
-		vyoma_strings_add(&loader->boot->secrets, path);
-	}
+	if (!value || value->type != VYOMA_TOML_STRING)
+		return;
+	path = vyoma_config_path(&loader->config, value->text);
+	vyoma_strings_add(&loader->boot->secrets, path);
 }
 
-static void add_row(struct loader *loader, const struct vyoma_toml *table, enum vyoma_row_kind kind)
+static struct vyoma_row *begin_row(const struct loader *loader, const struct vyoma_toml *table,
+				   enum vyoma_row_kind kind)
 {
-	struct vyoma_boot *boot = loader->boot;
-	const struct vyoma_toml *manifest = vyoma_config_find(table, "manifest");
 	struct vyoma_row *row = vyoma_row_new(kind);
 
-	if (manifest && manifest->text)
-		row->manifest = vyoma_config_path(&loader->config, manifest->text);
-	list_secrets(loader, vyoma_config_find(table, "secrets"));
 	row->file = vyoma_need(strdup(loader->config.path));
 	row->file_index = loader->file_index;
 	row->line = table->line;
-	if (load_row(loader, table, row)) {
-		complain(loader);
-		vyoma_boot_leave_out(boot, row);
-		return;
-	}
+	return row;
+}
+
+static void append_row(struct loader *loader, struct vyoma_row *row)
+{
+	struct vyoma_boot *boot = loader->boot;
+
 	if (boot->row_count == loader->capacity) {
 		loader->capacity = 2 * loader->capacity + 16;
 		boot->rows = vyoma_need(
 			reallocarray(boot->rows, loader->capacity, sizeof(struct vyoma_row *)));
 	}
 	boot->rows[boot->row_count++] = row;
+}
+
+static void add_row(struct loader *loader, const struct vyoma_toml *table, enum vyoma_row_kind kind)
+{
+	const struct vyoma_toml *manifest = vyoma_config_find(table, "manifest");
+	const struct vyoma_toml *secrets = vyoma_config_find(table, "secrets");
+	struct vyoma_row *row = begin_row(loader, table, kind);
+
+	if (manifest && manifest->text)
+		row->manifest = vyoma_config_path(&loader->config, manifest->text);
+	for (size_t i = 0; secrets && i < secrets->count; i++)
+		list_secret(loader, &secrets->items[i]);
+	if (load_row(loader, table, row)) {
+		complain(loader);
+		vyoma_boot_leave_out(loader->boot, row);
+	} else {
+		append_row(loader, row);
+	}
+}
+
+static int load_link(struct loader *loader, const struct vyoma_toml *table, struct vyoma_row *row)
+{
+	__cleanup(vyoma_strings_clear) struct vyoma_strings untold = {};
+
+	if (table->type == VYOMA_TOML_TABLE) {
+		list_secret(loader, vyoma_config_find(table, "key"));
+		list_secret(loader, vyoma_config_find(table, "password_file"));
+	}
+	if (loader->file_index) {
+		vyoma_set_error("[link] is for the whole box: move it to " VYOMA_BOOT_FILE);
+		return vyoma_config_blame(&loader->config, table->line);
+	}
+	return refuse_strays(loader, table, NULL) ?:
+						    vyoma_link_row_read(row, &loader->config, table,
+						loader->is_copy ? &untold : &loader->boot->problems);
+}
+
+static void read_link(struct loader *loader)
+{
+	const struct vyoma_toml *table = vyoma_config_find(&loader->config.root, "link");
+	struct vyoma_row *row = table ? begin_row(loader, table, VYOMA_ROW_APP) : NULL;
+
+	if (row && load_link(loader, table, row)) {
+		complain(loader);
+		vyoma_row_put(row);
+	} else if (row) {
+		loader->link = row;
+	}
+}
+
+/* An app that has the link's name keeps it, since [link] is to keep no app down. */
+static void add_link(struct loader *loader)
+{
+	const json_t *index = json_object_get(loader->indexes, VYOMA_LINK_NAME);
+	const struct vyoma_row *twin;
+
+	if (!index) {
+		append_row(loader, vyoma_row_get(loader->link));
+		return;
+	}
+	twin = loader->boot->rows[json_integer_value(index)];
+	vyoma_set_error("[link] needs the name link, which the app at %s:%u has: rename that app",
+			twin->file, twin->line);
+	vyoma_config_blame(&(struct vyoma_config){ .path = loader->link->file },
+			   loader->link->line);
+	complain(loader);
 }
 
 static const struct vyoma_toml *rows_of(const struct loader *loader, enum vyoma_row_kind kind)
@@ -176,7 +254,7 @@ static int read_box_keys(struct loader *loader)
 		const struct vyoma_toml *value = vyoma_config_find(&config->root, key->name);
 
 		if (value && key->read != vyoma_read_ignored) {
-			refuse_box_key(loader, key, value, VYOMA_ROW_APP);
+			refuse_box_key(loader, key, value, NULL);
 			complain(loader);
 		}
 	}
@@ -192,6 +270,8 @@ static int add_text(struct loader *loader, const char *file, const char *text, s
 	for (int kind = 0; !err && kind < VYOMA_ROW_KINDS; kind++)
 		err = check_rows(loader, kind);
 	err = err ?: read_box_keys(loader);
+	if (!err)
+		read_link(loader);
 	for (int kind = 0; !err && kind < VYOMA_ROW_KINDS; kind++) {
 		const struct vyoma_toml *list = rows_of(loader, kind);
 
@@ -202,13 +282,6 @@ static int add_text(struct loader *loader, const char *file, const char *text, s
 		json_object_set_new(loader->boot->texts, file, json_stringn(text, len));
 	vyoma_config_clear(&loader->config);
 	return err;
-}
-
-bool vyoma_boot_is_blank(const char *text)
-{
-	if (VYOMA_STARTS(text, strlen(text), VYOMA_BOM))
-		text += strlen(VYOMA_BOM);
-	return !text[strspn(text, " \t\r\n")];
 }
 
 static int add_file(struct loader *loader, const char *file, struct vyoma_blob *text)
@@ -352,6 +425,8 @@ int vyoma_boot_load_after(struct vyoma_boot *boot, const char *folder, json_t *l
 	err = load_files(&loader);
 	if (err)
 		return err;
+	if (loader.link)
+		add_link(&loader);
 	vyoma_boot_sort(boot);
 	vyoma_walk(grants, check_grants, &(struct grants_check){ boot, folder });
 	return 0;
@@ -360,6 +435,13 @@ int vyoma_boot_load_after(struct vyoma_boot *boot, const char *folder, json_t *l
 int vyoma_boot_load(struct vyoma_boot *boot, const char *folder)
 {
 	return vyoma_boot_load_after(boot, folder, NULL);
+}
+
+int vyoma_boot_check_keyboard(const struct vyoma_boot *boot)
+{
+	return boot->keyboard ?
+		       vyoma_part_needed("keyboard", "'keyboard = true' in " VYOMA_BOOT_FILE) :
+		       0;
 }
 
 bool vyoma_boot_left_out(const struct vyoma_boot *boot, const struct vyoma_name *package)

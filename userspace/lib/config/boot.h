@@ -12,6 +12,8 @@
 #define VYOMA_BOOT_FILE "boot.toml"
 #define VYOMA_BOOT_FOLDER "boot.d"
 
+#define VYOMA_LINK_PROGRAM "vyoma-link"
+
 enum vyoma_restart {
 	VYOMA_RESTART_ON_FAILURE,
 	VYOMA_RESTART_ALWAYS,
@@ -36,8 +38,8 @@ extern const char *const vyoma_row_words[];
  */
 struct vyoma_row {
 	struct vyoma_spec spec; /* first, so that a reader of the spec can take the row */
-	unsigned int refs;
 	char *file; /* its path; NULL for a row that no file has */
+	unsigned int refs;
 	unsigned int file_index, line;
 	enum vyoma_row_kind kind;
 	struct vyoma_match match; /* a driver's */
@@ -54,6 +56,8 @@ struct vyoma_row {
 	bool has_grants, has_args, has_on_full;
 
 	bool stale; /* for the daemon: it is of a boot.toml that has been read again since */
+
+	char *box, *fleet_key; /* of the row that [link] makes; the second is a path, or NULL */
 };
 
 struct vyoma_boot {
@@ -91,6 +95,9 @@ bool vyoma_boot_is_blank(const char *text);
 bool vyoma_boot_left_out(const struct vyoma_boot *boot, const struct vyoma_name *package);
 void vyoma_boot_clear(struct vyoma_boot *boot);
 
+/* Fails if it asks for a keyboard that this build lacks. The rest of the file is still of use. */
+int vyoma_boot_check_keyboard(const struct vyoma_boot *boot);
+
 struct vyoma_row *vyoma_row_new(enum vyoma_row_kind kind);
 struct vyoma_row *vyoma_row_get(struct vyoma_row *row);
 void vyoma_row_put(struct vyoma_row *row);
@@ -98,7 +105,23 @@ void vyoma_row_put(struct vyoma_row *row);
 /* The defaults by which a package runs if no row names it. Its line is 0. */
 struct vyoma_row *vyoma_row_of_package(const struct vyoma_name *package);
 
-/* For qsort() of pointers: the order of the files, and within each. */
+struct vyoma_config;
+struct vyoma_link_settings;
+struct vyoma_toml;
+
+/* For an operator, who is no box: reads a table with only the keys of [link] that lead to the broker. */
+int vyoma_link_read_broker(struct vyoma_link_settings *settings, struct vyoma_config *config,
+			   const struct vyoma_toml *table);
+
+static inline bool vyoma_row_is_link(const struct vyoma_row *row)
+{
+	return row->spec.flags & VYOMA_APP_LINK;
+}
+
+/* Fails if @row is the link's, and its program, which is packaged apart, is missing. */
+int vyoma_link_check_program(const struct vyoma_row *row);
+
+/* For qsort() of pointers: the link, and then the order of the files, and within each. */
 int vyoma_row_compare(const void *a, const void *b);
 
 /* Its name as it is written, with any {port} or {serial}. */

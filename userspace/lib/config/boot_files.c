@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Which of the files in boot.d hold rows. */
+/* Which files hold rows. */
 
 #include <dirent.h>
 #include <fnmatch.h>
@@ -7,6 +7,13 @@
 
 #include "lib/base/text.h"
 #include "lib/config/boot_parts.h"
+
+bool vyoma_boot_is_blank(const char *text)
+{
+	if (VYOMA_STARTS(text, strlen(text), VYOMA_BOM))
+		text += strlen(VYOMA_BOM);
+	return !text[strspn(text, " \t\r\n")];
+}
 
 static bool is_like(const char *name, const char *pattern)
 {

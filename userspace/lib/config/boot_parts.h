@@ -20,6 +20,10 @@ int vyoma_row_read(struct vyoma_row *row, struct vyoma_config *config,
 		   const struct vyoma_toml *table, struct vyoma_manifests *manifests,
 		   struct vyoma_strings *notices);
 
+/* Reads [link]. A file that it names, and that is of no use, only adds to @problems. */
+int vyoma_link_row_read(struct vyoma_row *row, struct vyoma_config *config,
+			const struct vyoma_toml *table, struct vyoma_strings *problems);
+
 /* Adds the files of boot.d to @files, in order, each as "boot.d/NAME". */
 int vyoma_boot_list(struct vyoma_boot *boot, const char *folder, struct vyoma_strings *files);
 void vyoma_boot_sort(struct vyoma_boot *boot);

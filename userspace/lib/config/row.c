@@ -46,6 +46,8 @@ void vyoma_row_put(struct vyoma_row *row)
 	free(row->file);
 	free(row->why);
 	free(row->manifest);
+	free(row->box);
+	free(row->fleet_key);
 	free(row);
 }
 
@@ -53,6 +55,8 @@ int vyoma_row_compare(const void *a, const void *b)
 {
 	const struct vyoma_row *const *x = a, *const *y = b;
 
+	if (vyoma_row_is_link(*x) != vyoma_row_is_link(*y))
+		return vyoma_row_is_link(*x) ? -1 : 1;
 	if ((*x)->file_index != (*y)->file_index)
 		return (*x)->file_index < (*y)->file_index ? -1 : 1;
 	return ((*x)->line > (*y)->line) - ((*x)->line < (*y)->line);

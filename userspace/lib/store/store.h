@@ -80,6 +80,9 @@ int vyoma_store_check_files(const char *folder);
 /* Checks the signature of a .vpk file, but not yet its files. It writes nothing. */
 int vyoma_store_identify(const char *config, const char *file, struct vyoma_package_id *id);
 
+/* What a .vpk file claims to be, for a machine that lacks its publisher's key. */
+int vyoma_store_peek(const char *file, struct vyoma_package_id *id);
+
 /*
  * Checks all of a .vpk file, stores it, and sets @id. It changes no record, so the caller
  * holds the package's lock until the record names the version. Adding it again mends a

@@ -52,6 +52,11 @@ int vyoma_store_identify(const char *config, const char *file, struct vyoma_pack
 			id);
 }
 
+int vyoma_store_peek(const char *file, struct vyoma_package_id *id)
+{
+	return run_pack((char *[]){ "vyoma-pack", "peek", (char *)file, NULL }, id);
+}
+
 /* Of the files it checks the manifest alone, unless it is a @fresh copy, which has yet to be stored. */
 static int check_version(struct vyoma_spec *spec, const char *folder, const char *config,
 			 const struct vyoma_package_id *id, bool fresh, char **notice)

@@ -16,6 +16,7 @@
 #include "run/app/options.h"
 #include "run/app/standalone.h"
 #include "run/base/run.h"
+#include "run/code/arch.h"
 #include "run/view/view.h"
 
 #define BY_HAND_DIR VYOMA_STATE_DIR "/by-hand"
@@ -44,6 +45,7 @@ static const char help[] =
 	"  --standalone         run one WASI app with no module and no root: it reads our\n"
 	"                       stdin, and all that it prints comes out, '@' lines too\n"
 	"  --precompile         only compile APP into the cache, for any CPU of this kind\n"
+	"  --target ARCH        with --precompile, for another kind of CPU: arm64\n"
 	"  --help, --version\n"
 	"\n"
 	"Exit status: the app's; 128 + signal; 134 for a trap; 125 for an error of ours.\n"
@@ -70,6 +72,7 @@ static const struct option options[] = {
 	{ "native", no_argument, NULL, 'x' },
 	{ "standalone", no_argument, NULL, 'A' },
 	{ "precompile", no_argument, NULL, 'P' },
+	{ "target", required_argument, NULL, 'T' },
 	{ "managed", no_argument, NULL, 'M' }, /* the daemon's: stdin is its channel */
 	{ "help", no_argument, NULL, 'h' },
 	{ "version", no_argument, NULL, 'V' },
@@ -97,6 +100,8 @@ static int apply(struct run *run, int option, const char *value)
 		return vyoma_spec_add_dir(spec, value);
 	case 'e':
 		return vyoma_spec_add_env(spec, value);
+	case 'T':
+		return arch_parse(&run->target, value);
 	case 'm':
 		return vyoma_parse_size(&spec->memory, value);
 	case 'c':
@@ -234,6 +239,8 @@ bool options_parse(struct run *run, int argc, char **argv)
 	while ((option = getopt_long(argc, argv, "+", options, &index)) != -1)
 		if (apply(run, option, optarg))
 			errx(EXIT_RUNNER, "--%s: %s", options[index].name, vyoma_error());
+	if (run->target && !run->precompile)
+		errx(EXIT_RUNNER, "--target is only for filling a cache: add --precompile");
 	spec->any_topic = !spec->folder && !(spec->flags & VYOMA_APP_PEERS);
 	if (vyoma_patterns_check(spec, &key))
 		errx(EXIT_RUNNER, "--%s", vyoma_error());

@@ -226,7 +226,7 @@ int wasi_run_code(struct run *run, struct code *code, struct wasm_app *app)
 			 .env_count = spec->env.count,
 			 .dirs = spec->dirs,
 			 .dir_count = spec->dir_count,
-			 .memory = spec->cgroup ? 0 : spec->memory,
+			 .memory = spec->cgroup && !spec->no_memory_controller ? 0 : spec->memory,
 			 .input = run->endpoint,
 			 .network = spec->network || spec->ports.count,
 		 },
@@ -282,7 +282,7 @@ int wasi_precompile(const struct run *run)
 	struct code code;
 
 	code_open(&code, &run->spec);
-	code_precompile(&code);
+	code_precompile(&code, run->target);
 	code_close(&code);
 	return 0;
 }

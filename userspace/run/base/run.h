@@ -5,6 +5,7 @@
 #include <err.h>
 #include <signal.h>
 
+#include "lib/base/features.h"
 #include "lib/base/paths.h"
 #include "lib/base/spec.h"
 
@@ -17,6 +18,7 @@ extern const int forwarded_signals[6];
 struct run {
 	struct vyoma_spec spec;
 	bool precompile;
+	const char *target; /* the architecture to precompile for; NULL for ours */
 	bool standalone; /* it has no endpoint: @endpoint and @runner are the ends of a pipe */
 	bool moves_to_cgroup; /* each instance does, as it cannot be born there */
 	int endpoint; /* the app's */
@@ -30,6 +32,12 @@ static inline int must(int result)
 	if (result < 0)
 		errx(EXIT_RUNNER, "%s", vyoma_error());
 	return result;
+}
+
+/* For when a call has failed: if the kernel's lack of @feature is why, ends the runner with that. */
+static inline void require(enum vyoma_feature feature)
+{
+	must(vyoma_feature_check(feature, NULL));
 }
 
 /* Blocks forwarded_signals, and returns a signalfd on which to read them. */

@@ -9,6 +9,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sodium.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -31,16 +32,19 @@ static void name_key(struct cache_key *key)
 	sodium_bin2hex(key->name, sizeof(key->name), key->hash, sizeof(key->hash));
 }
 
-void cache_keys(struct cache_key *tuned, struct cache_key *portable, const void *wasm, size_t len)
+void cache_keys(struct cache_key *tuned, struct cache_key *portable, const char *arch,
+		const void *wasm, size_t len)
 {
-	uint64_t engine[2] = { wasm_engine_id(), LAYOUT };
+	char engine[crypto_generichash_KEYBYTES_MAX] = "";
 
+	/* As text, so that it is the same on the machine that fills the cache and on the box. */
+	snprintf(engine, sizeof(engine), "%d %016" PRIx64 " %s", LAYOUT, wasm_engine_id(), arch);
 	crypto_generichash(tuned->hash, sizeof(tuned->hash), wasm, len, (unsigned char *)engine,
 			   sizeof(engine));
 	*portable = *tuned;
 	portable->hash[0] ^= 1;
-	portable->portable = true;
-	tuned->portable = false;
+	portable->arch = arch;
+	tuned->arch = NULL;
 	name_key(tuned);
 	name_key(portable);
 }

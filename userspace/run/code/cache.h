@@ -10,10 +10,11 @@
 struct cache_key {
 	unsigned char hash[CACHE_HASH_SIZE];
 	char name[CACHE_NAME_SIZE];
-	bool portable; /* of code for any CPU of this architecture, not only for this one */
+	const char *arch; /* the code is for any CPU of it; or NULL, and for this CPU alone */
 };
 
-void cache_keys(struct cache_key *tuned, struct cache_key *portable, const void *wasm, size_t len);
+void cache_keys(struct cache_key *tuned, struct cache_key *portable, const char *arch,
+		const void *wasm, size_t len);
 
 /* Whether there is such an entry, damaged or not. */
 bool cache_has(const struct cache_key *key);

@@ -10,6 +10,7 @@
 #include "lib/base/problems.h"
 #include "lib/base/text.h"
 #include "run/base/run.h"
+#include "run/code/arch.h"
 #include "run/code/code.h"
 #include "run/code/compiler.h"
 #include "run/code/image.h"
@@ -76,7 +77,9 @@ void code_open(struct code *code, const struct vyoma_spec *spec)
 	if (st.st_size > WASM_MAX)
 		errx(EXIT_RUNNER, "%s is larger than 1 GiB, which is the limit for an app", path);
 
-	*code = (struct code){ .spec = spec, .path = path, .fd = fd, .size = st.st_size };
+	*code = (struct code){
+		.spec = spec, .path = path, .arch = OWN_ARCH, .fd = fd, .size = st.st_size
+	};
 	code->wasm = vyoma_need(calloc(1, code->size + HEADER_SIZE));
 	read_upto(code, HEADER_SIZE);
 	check_header(code);
@@ -104,7 +107,7 @@ static void read_rest(struct code *code)
 	code->fd = -1;
 	if (code->spec->sha256)
 		check_digest(code);
-	cache_keys(&code->tuned, &code->portable, code->wasm, code->len);
+	cache_keys(&code->tuned, &code->portable, code->arch, code->wasm, code->len);
 }
 
 static struct wasm_app *load(const struct code *code, int image)
@@ -118,7 +121,7 @@ static int compile_in_turn(const struct code *code, const struct cache_key *key)
 	int turn = lock_take("compiling", 0, COMPILERS_MAX);
 	int image = image_new(key);
 
-	compiler_run(code, key->portable, image);
+	compiler_run(code, key->arch, image);
 	closep(&turn);
 	return image;
 }
@@ -148,6 +151,7 @@ static struct wasm_app *find_or_compile(const struct code *code, const struct ca
 
 	/* An intact entry does not load if it was made for another CPU. */
 	if (!app) {
+		require(VYOMA_FEATURE_MEMBARRIER);
 		close(image);
 		if (!may_compile)
 			return NULL;
@@ -176,13 +180,15 @@ struct wasm_app *code_load(struct code *code, bool may_compile)
 }
 
 /* It takes no lock in /run, since it may run on a build machine, and as any user. */
-void code_precompile(struct code *code)
+void code_precompile(struct code *code, const char *arch)
 {
+	if (arch)
+		code->arch = arch;
 	read_rest(code);
 	if (!cache_read(&code->portable, -1)) {
 		__cleanup(closep) int image = image_new(&code->portable);
 
-		compiler_run(code, true, image);
+		compiler_run(code, code->arch, image);
 		must(cache_write(&code->portable, image));
 	}
 }

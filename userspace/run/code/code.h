@@ -8,6 +8,7 @@
 struct code {
 	const struct vyoma_spec *spec;
 	const char *path;
+	const char *arch; /* ours, unless it is precompiled for another */
 	int fd;
 	unsigned char *wasm;
 	size_t len, size; /* read so far, and in all */
@@ -21,7 +22,9 @@ void code_open(struct code *code, const struct vyoma_spec *spec);
 
 /* Without @may_compile, it returns NULL if the file has to be compiled, and can be called again. */
 struct wasm_app *code_load(struct code *code, bool may_compile);
-void code_precompile(struct code *code);
+
+/* Fills the cache for @arch, or if that is NULL for our own. */
+void code_precompile(struct code *code, const char *arch);
 void code_close(struct code *code);
 
 #endif

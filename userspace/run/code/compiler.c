@@ -11,6 +11,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include "lib/base/parts.h"
 #include "run/base/run.h"
 #include "run/code/compiler.h"
 #include "run/code/lock.h"
@@ -54,7 +55,7 @@ static void supervise(const struct code *code, pid_t child)
 }
 
 /* It gets the very bytes that have been hashed, and not the file. */
-static void become_compiler(const struct code *code, bool portable, int out)
+static void become_compiler(const struct code *code, const char *arch, int out)
 {
 	char *program = vyoma_sibling("vyoma-compile");
 	int in = memfd_create("vyoma-wasm", MFD_CLOEXEC);
@@ -62,17 +63,21 @@ static void become_compiler(const struct code *code, bool portable, int out)
 	if (in >= 0 && !vyoma_write_all(in, code->wasm, code->len) && dup2(in, STDIN_FILENO) >= 0 &&
 	    dup2(out, STDOUT_FILENO) >= 0 && !close_range(STDERR_FILENO + 1, ~0U, 0))
 		execl(program, "vyoma-compile", vyoma_format("%" PRIu64, wasm_engine_id()),
-		      portable ? "portable" : "tuned", vyoma_format("%u", code->spec->uid),
+		      arch ?: "tuned", vyoma_format("%u", code->spec->uid),
 		      vyoma_format("%" PRIu64, memory_max(code)), code->path, NULL);
-	warnx("cannot run %s: %s: install it beside vyoma-run", program, strerror(errno));
+	warnx("cannot run %s: %s: install it beside vyoma-run, or precompile %s for this box",
+	      program, strerror(errno), code->path);
 	_exit(EXIT_RUNNER);
 }
 
-void compiler_run(const struct code *code, bool portable, int out)
+void compiler_run(const struct code *code, const char *arch, int out)
 {
 	pid_t runner = getpid(), child;
 	int status;
 
+	if (vyoma_part_needed("compiler", "compiling it"))
+		errx(EXIT_RUNNER, "%s is not precompiled for this box, and %s", code->path,
+		     vyoma_error());
 	signal(SIGCHLD, SIG_DFL);
 	child = fork();
 	if (child < 0)
@@ -81,7 +86,7 @@ void compiler_run(const struct code *code, bool portable, int out)
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		if (getppid() != runner)
 			_exit(EXIT_RUNNER);
-		become_compiler(code, portable, out);
+		become_compiler(code, arch, out);
 	}
 	supervise(code, child);
 	if (waitpid(child, &status, 0) < 0)

@@ -54,8 +54,11 @@ struct wasm_app;
 /* Changes whenever compiled code may no longer fit the engine. */
 uint64_t wasm_engine_id(void);
 
-/* Only vyoma-compile has this one. It writes machine code to @fd. Returns NULL, or why it cannot. */
-const char *wasm_compile(const void *wasm, size_t len, bool portable, int fd);
+/*
+ * Only vyoma-compile has this one. It writes machine code to @fd, for any CPU of @arch, or if that
+ * is NULL for this CPU alone. Returns NULL, or why it cannot.
+ */
+const char *wasm_compile(const void *wasm, size_t len, const char *arch, int fd);
 
 /*
  * Maps what wasm_compile() made of @wasm, trusting it, and links it. Returns NULL if that does

@@ -69,6 +69,17 @@ static int if_still_waiting(const struct seccomp_notif *call, int fd)
 	return -1;
 }
 
+/* The app's call fails, and the errno alone would not tell why. */
+static void explain_no_access(void)
+{
+	static bool told;
+
+	if (!told && vyoma_feature_check(VYOMA_FEATURE_PTRACE, NULL)) {
+		told = true;
+		self.tell(vyoma_error());
+	}
+}
+
 static int open_memory(const struct seccomp_notif *call)
 {
 	__cleanup(freep) char *path = vyoma_format("/proc/%u/mem", call->pid);
@@ -106,6 +117,10 @@ static int make_unix_pair(const struct seccomp_notif *call)
 	const __u64 *args = call->data.args;
 	int made[2], given[2], err;
 
+	if (memory < 0) {
+		explain_no_access();
+		return -EPERM;
+	}
 	user_act_as(self.spec->uid);
 	err = socketpair(AF_UNIX, (int)args[1] | SOCK_CLOEXEC, (int)args[2], made) ? -errno : 0;
 	user_act_as(0);
@@ -172,10 +187,11 @@ static int answer_listen(const struct seccomp_notif *call)
 	__cleanup(closep) int process =
 		if_still_waiting(call, pidfd_open(process_of((pid_t)call->pid), 0));
 	__cleanup(closep) int socket = pidfd_getfd(process, (int)call->data.args[0], 0);
+	int err = socket < 0 ? -errno : 0;
 
-	if (socket < 0)
-		return -errno;
-	return listen_for_app(self.spec, control(), socket, (int)call->data.args[1]);
+	if (err == -EPERM)
+		explain_no_access();
+	return err ?: listen_for_app(self.spec, control(), socket, (int)call->data.args[1]);
 }
 
 /* Landlock would refuse these too, but without a word. */

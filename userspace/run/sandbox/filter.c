@@ -71,12 +71,24 @@ static const int never[] = {
 static const int never_in_wasi[] = { SCMP_SYS(execve), SCMP_SYS(execveat), SCMP_SYS(fork),
 				     SCMP_SYS(vfork) };
 
+/* All that reaches an object of an IPC namespace. */
+static const int ipc_calls[] = {
+	SCMP_SYS(mq_open), SCMP_SYS(mq_unlink),	 SCMP_SYS(msgctl), SCMP_SYS(msgget),
+	SCMP_SYS(msgrcv),  SCMP_SYS(msgsnd),	 SCMP_SYS(semctl), SCMP_SYS(semget),
+	SCMP_SYS(semop),   SCMP_SYS(semtimedop), SCMP_SYS(shmat),  SCMP_SYS(shmctl),
+	SCMP_SYS(shmget),
+};
+
 static struct sock_fprog program;
+static bool denies_ipc;
 
 static void check(int result)
 {
-	if (result < 0)
-		errx(EXIT_RUNNER, "cannot set up the system call filter: %s", strerror(-result));
+	if (result >= 0)
+		return;
+	require(VYOMA_FEATURE_SECCOMP);
+	require(VYOMA_FEATURE_MEMFD);
+	errx(EXIT_RUNNER, "cannot set up the system call filter: %s", strerror(-result));
 }
 
 static bool may_have_family(const struct vyoma_spec *spec, int family)
@@ -149,10 +161,10 @@ static void only_listen(const struct vyoma_strings *ports)
 
 		failed = syscall(SYS_landlock_add_rule, fd, net_port_rule, rule, 0);
 	}
-	if (failed || syscall(SYS_landlock_restrict_self, fd, 0))
-		errx(EXIT_RUNNER,
-		     "network_port needs Landlock for a native app (%s): add network = true, or boot Linux 6.7 or newer, with landlock in its lsm= list",
-		     errno == E2BIG ? "this kernel's knows no ports" : strerror(errno));
+	if (failed || syscall(SYS_landlock_restrict_self, fd, 0)) {
+		require(VYOMA_FEATURE_LANDLOCK);
+		err(EXIT_RUNNER, "cannot limit the app to its ports");
+	}
 }
 
 /* libseccomp gives the program only to a file. */
@@ -180,6 +192,13 @@ void filter_build(const struct vyoma_spec *spec)
 		DENY(EPERM, never[i], 0);
 	for (size_t i = 0; !spec->native && i < ARRAY_SIZE(never_in_wasi); i++)
 		DENY(EPERM, never_in_wasi[i], 0);
+	/* With no IPC namespace of its own, the app would share the host's objects. */
+	denies_ipc = spec->native && vyoma_feature_check(VYOMA_FEATURE_IPC_NS, NULL);
+	for (size_t i = 0; denies_ipc && i < ARRAY_SIZE(ipc_calls); i++)
+		DENY(EPERM, ipc_calls[i], 0);
+	/* The C library forks with clone(), and arm64 has no other way. */
+	if (!spec->native)
+		DENY(EPERM, SCMP_SYS(clone), 1, SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_THREAD, 0));
 	if (spec->pinned)
 		DENY(EPERM, SCMP_SYS(sched_setaffinity), 0);
 	DENY(EPERM, SCMP_SYS(clone), 1, HAS(0, CLONE_NEWUSER));
@@ -196,6 +215,11 @@ void filter_build(const struct vyoma_spec *spec)
 	limit_network(filter, spec);
 	export(filter);
 	seccomp_release(filter);
+}
+
+bool filter_denies_ipc(void)
+{
+	return denies_ipc;
 }
 
 int filter_enter(const struct vyoma_spec *spec)

@@ -13,6 +13,9 @@
 /* What it has built serves any number of children. */
 void filter_build(const struct vyoma_spec *spec);
 
+/* Whether it refuses System V IPC and message queues, as the kernel has no namespace for them. */
+bool filter_denies_ipc(void);
+
 /* For a native app, returns the descriptor on which its refused calls wait for an answer. */
 int filter_enter(const struct vyoma_spec *spec);
 

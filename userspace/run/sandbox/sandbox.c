@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -57,6 +58,25 @@ static size_t groups_of_dirs(const struct vyoma_spec *spec, gid_t *groups)
 	return count;
 }
 
+/* The app's user is its alone, so this counts the same tasks as its cgroup would. */
+static void limit_tasks(rlim_t most)
+{
+	struct rlimit tasks;
+
+	getrlimit(RLIMIT_NPROC, &tasks);
+	tasks = (struct rlimit){ MIN(tasks.rlim_cur, most), MIN(tasks.rlim_max, most) };
+	if (setrlimit(RLIMIT_NPROC, &tasks))
+		err(EXIT_RUNNER, "cannot limit the app's tasks");
+}
+
+static void enter_ipc_namespace(void)
+{
+	if (filter_denies_ipc() || !unshare(CLONE_NEWIPC))
+		return;
+	err(EXIT_RUNNER, "cannot make an IPC namespace%s",
+	    errno == ENOSPC ? ", so raise the sysctl user.max_ipc_namespaces" : "");
+}
+
 void sandbox_enter(struct vyoma_spec *spec)
 {
 	__cleanup(freep) gid_t *groups = NULL;
@@ -72,10 +92,14 @@ void sandbox_enter(struct vyoma_spec *spec)
 	signal(SIGXFSZ, SIG_IGN);
 	if (spec->writes_blocked)
 		setrlimit(RLIMIT_FSIZE, &(struct rlimit){});
-	if (spec->native)
+	if (spec->user_tasks)
+		limit_tasks(spec->user_tasks);
+	if (spec->native) {
+		enter_ipc_namespace();
 		view_enter(spec);
-	else
+	} else {
 		open_dirs(spec);
+	}
 	user_enter(spec, groups, group_count);
 	parent_bind();
 

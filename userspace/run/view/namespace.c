@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <linux/openat2.h>
 #include <sched.h>
 #include <sys/mount.h>
@@ -88,12 +89,17 @@ static int mount_new(const char *type, const char *target, unsigned long flags, 
 				     mount(type, target, type, MS_NOSUID | MS_NODEV | flags, options);
 }
 
-static int mount_scratches(void)
+static int mount_scratches(const struct vyoma_spec *spec)
 {
+	char options[80] = "mode=1777";
 	struct stat st;
 
+	/* Files here are memory that no cgroup would limit. An inode takes about 1 KiB. */
+	if (spec->no_memory_controller)
+		snprintf(options, sizeof(options), "mode=1777,size=%" PRIu64 ",nr_inodes=%" PRIu64,
+			 spec->memory, spec->memory >> 10);
 	for (size_t i = 0; i < ARRAY_SIZE(scratches); i++) {
-		if (mount_new("tmpfs", scratches[i].path, 0, "mode=1777") ||
+		if (mount_new("tmpfs", scratches[i].path, 0, options) ||
 		    stat(scratches[i].path, &st))
 			return -1;
 		scratches[i].device = st.st_dev;
@@ -123,7 +129,7 @@ static int make_stdio(const struct vyoma_spec *spec, dev_t broker)
 	       symlink("fd/1", "/dev/stdout") || symlink("fd/2", "/dev/stderr");
 }
 
-static int make_dev(void)
+static int make_dev(const struct vyoma_spec *spec)
 {
 	static const struct {
 		const char *path;
@@ -140,7 +146,7 @@ static int make_dev(void)
 		if (mknod(nodes[i].path, S_IFCHR, makedev(1, nodes[i].minor)) ||
 		    chmod(nodes[i].path, 0666))
 			return -1;
-	return mount_terminals() ?: mount_scratches();
+	return mount_terminals() ?: mount_scratches(spec);
 }
 
 /* A node of the app's own for the same device, so that the host's keeps its owner. */
@@ -186,7 +192,7 @@ int namespace_create(const struct vyoma_spec *spec, const struct mounts *mounts)
 		return vyoma_fail(errno, "cannot find /dev/vyoma: %m");
 	if (has_node(spec) && stat(spec->link.node, &node))
 		return vyoma_fail(errno, "cannot put %s into the sandbox: %m", spec->link.node);
-	if (make_root(mounts) || make_dev() || make_stdio(spec, broker.st_rdev) ||
+	if (make_root(mounts) || make_dev(spec) || make_stdio(spec, broker.st_rdev) ||
 	    (has_node(spec) && give_node(spec, &node)) ||
 	    mount_new("proc", "/proc", MS_NOEXEC, "hidepid=invisible"))
 		return vyoma_fail(errno, "cannot make the sandbox's mount namespace: %m");

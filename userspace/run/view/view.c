@@ -10,7 +10,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sched.h>
 
 #include "lib/base/problems.h"
 #include "run/base/run.h"
@@ -120,8 +119,11 @@ void view_create(struct vyoma_spec *spec)
 		make_absolute(&spec->dirs[i].host);
 	cwd = open(".", O_PATH | O_CLOEXEC);
 	umask(022);
-	if (create(spec))
+	if (create(spec)) {
+		require(VYOMA_FEATURE_MOUNT_NS);
+		require(VYOMA_FEATURE_TMPFS);
 		errx(EXIT_RUNNER, "%s", view.trouble);
+	}
 	if (cwd >= 0 && fchdir(cwd))
 		warn("cannot return to the working folder");
 	/* A runner that was killed can have left one. */
@@ -190,6 +192,6 @@ bool view_reset(void)
 void view_enter(const struct vyoma_spec *spec)
 {
 	namespace_use_view();
-	if (unshare(CLONE_NEWIPC) || chdir(spec->folder))
+	if (chdir(spec->folder))
 		err(EXIT_RUNNER, "cannot put %s into the sandbox", spec->folder);
 }

@@ -85,6 +85,8 @@ int watches_end(void)
 	free(previous.items);
 	if (!last_errno)
 		return 0;
+	if (vyoma_feature_check(VYOMA_FEATURE_INOTIFY, NULL))
+		return -ENOSYS;
 	return vyoma_fail(
 		last_errno,
 		"cannot watch the host's files: %s: raise the limits in /proc/sys/fs/inotify",

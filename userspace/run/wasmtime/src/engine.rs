@@ -3,17 +3,14 @@
 
 use wasmtime::{Config, Engine, Result};
 
-/// The triple that cargo builds for, from `build.rs`.
-const TARGET: &str = env!("TARGET");
-
-/// With `portable`, the code uses no optional instructions of this CPU.
-pub fn new(portable: bool) -> Result<Engine> {
+/// With `arch`, the code is for every CPU of that architecture. Without, it is tuned to this one.
+pub fn new(arch: Option<&str>) -> Result<Engine> {
     let mut config = Config::new();
     config.wasm_backtrace_details(wasmtime::WasmBacktraceDetails::Enable);
     // Just short of a huge page, which one touch would make resident.
     config.async_stack_size((2 << 20) - (64 << 10));
-    if portable {
-        config.target(TARGET)?;
+    if let Some(arch) = arch {
+        config.target(&format!("{arch}-unknown-linux-gnu"))?;
     }
     Engine::new(&config)
 }

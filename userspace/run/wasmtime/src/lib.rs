@@ -240,7 +240,7 @@ unsafe extern "C" fn wasm_load(
 ) -> Option<Box<App>> {
     // SAFETY: C passes `len` bytes.
     let wasm = unsafe { std::slice::from_raw_parts(wasm, len) };
-    let engine = engine::new(false).ok()?;
+    let engine = engine::new(None).ok()?;
     let path = format!("/proc/self/fd/{fd}");
     // SAFETY: C vouches that the file came from `wasm_compile`, and never changes it.
     let linked = if wasmparser::Parser::is_component(wasm) {
