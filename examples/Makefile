@@ -8,17 +8,17 @@ QUICK := examples/words/c examples/words/rust \
 	$(patsubst %/vyoma.toml,%,$(wildcard $(BOXES:%=%/*/vyoma.toml)))
 SLOW := examples/words/go examples/words/python
 
-examples: $(foreach dir,$(QUICK),$(call wasm,$(dir))) $(QUICK:%=build/%/vyoma.toml) \
-	$(BOXES:%=build/%/boot.toml) build/examples/gateway/simulator
+examples: $(foreach dir,$(QUICK),$(call wasm,$(dir))) $(QUICK:%=$(O)/%/vyoma.toml) \
+	$(BOXES:%=$(O)/%/boot.toml) $(O)/examples/gateway/simulator
 
-examples-all: $(SLOW:%=build/%/words.wasm) $(SLOW:%=build/%/vyoma.toml)
+examples-all: $(SLOW:%=$(O)/%/words.wasm) $(SLOW:%=$(O)/%/vyoma.toml)
 
-build/%/boot.toml: %/boot.toml
+$(O)/%/boot.toml: %/boot.toml
 	@mkdir -p $(@D)
 	cp $< $@
 
-build/examples/gateway/simulator: build/examples/gateway/simulator.o
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $< -lmodbus
+$(O)/examples/gateway/simulator: $(O)/examples/gateway/simulator.o
+	$(CC) $(SYSROOT_FLAG) $(CFLAGS) $(LDFLAGS) -o $@ $< $(call libs,libmodbus)
 
 build/%.wasm: %.go
 	@mkdir -p $(@D)

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef VYOMA_FLEET_OPERATOR_LOGS_H
+#define VYOMA_FLEET_OPERATOR_LOGS_H
+
+#include "fleet/operator/options.h"
+#include "fleet/operator/settings.h"
+
+int fleet_logs(const struct settings *settings, const struct options *options);
+
+#endif
