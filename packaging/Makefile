@@ -6,7 +6,8 @@ BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 VERSION = $(shell sed -n 's/.*define VYOMA_RELEASE "\(.*\)"/\1/p' include/uapi/linux/vyoma.h)
-RELEASE = $(firstword $(shell /sbin/modinfo -F vermagic vyoma.ko))
+RELEASE = $(or $(firstword $(shell PATH="$$PATH:/sbin" modinfo -F vermagic vyoma.ko)), \
+	$(error cannot tell which kernel vyoma.ko is for: install kmod, or give RELEASE=))
 
 # $(call put,MODE,FILE,PATH) and $(call fill,TEMPLATE,PATH). "make uninstall" runs the same
 # recipes with other meanings for these, so that the two cannot drift apart.
@@ -18,8 +19,8 @@ uninstall: fill = rm -f "$(DESTDIR)$(2)"
 
 # The programs find each other in their own folder, so there is no sbin or libexec.
 define program_files
-for name in vyoma-run vyoma-compile vyomactl vyomad vyoma-pack; do \
-	$(call put,755,build/bin/$$name,$(BINDIR)/$$name) || exit; done
+for name in $(PROGRAMS); do \
+	$(call put,755,$(O)/bin/$$name,$(BINDIR)/$$name) || exit; done
 endef
 
 define other_files
@@ -30,10 +31,12 @@ for name in vyoma-run vyomactl vyomad; do \
 	$(call put,644,packaging/completion.bash,$(PREFIX)/share/bash-completion/completions/$$name) || exit; done
 for page in build/man/*.[1-8]; do \
 	$(call put,644,$$page,$(PREFIX)/share/man/man$${page##*.}/$${page##*/}) || exit; done
+for name in mosquitto.conf mosquitto.acl; do \
+	$(call put,644,packaging/$$name,$(PREFIX)/share/vyoma/$$name) || exit; done
 $(call put,644,include/vyoma.h,$(PREFIX)/include/vyoma.h)
 for header in include/uapi/linux/*.h; do \
 	$(call put,644,$$header,$(PREFIX)/include/linux/$${header##*/}) || exit; done
-$(call put,644,build/libvyoma.a,$(LIBDIR)/libvyoma.a)
+$(call put,644,$(O)/libvyoma.a,$(LIBDIR)/libvyoma.a)
 $(call fill,packaging/vyoma.pc.in,$(LIBDIR)/pkgconfig/vyoma.pc)
 endef
 
@@ -53,8 +56,8 @@ uninstall: man ## remove what "make install" put there
 	$(program_files)
 	$(other_files)
 
-deb: ## set everything up, and build the Debian packages into build/deb/
-	@scripts/build-deb '$(VERSION)'
+deb: ## set everything up, and build the Debian packages into build/deb/; with ARCH=arm64, into build/arm64/deb/
+	@scripts/build-deb '$(VERSION)' '$(ARCH)'
 
-test-deb: ## install, run, upgrade and remove those packages in a fresh Debian guest
-	@tools/testing/deb/run
+test-deb: ## install, run, upgrade and remove those packages in a fresh Debian guest; takes ARCH=arm64
+	@tools/testing/deb/$(if $(filter arm64 aarch64,$(ARCH)),arm64,run)
