@@ -13,11 +13,14 @@ bench-programs: $(addprefix $(BENCH)/,request iceoryx mosquitto nats-server \
 
 $(BENCH)/bench: $(patsubst %,$(BENCH)/%.o,bench broker contention cpus crowd daemon pair process \
 		nats pubsub_mqtt pubsub_nats pubsub_vyoma relay servers tally threads topics) \
-		build/libvyoma.a
-	$(LINK) -lmosquitto -lnats
+		$(O)/libvyoma.a
+	$(LINK) $(call libs,libmosquitto libnats)
+
+$(BENCH)/readings: $(patsubst %,$(BENCH)/%.o,readings process pubsub_mqtt pubsub_vyoma) $(O)/libvyoma.a
+	$(LINK) $(call libs,libmosquitto)
 
 $(BENCH)/request: $(BENCH)/request.o $(BENCH)/nats.o
-	$(LINK) -lnats
+	$(LINK) $(call libs,libnats)
 
 $(BENCH)/iceoryx.o: CPPFLAGS += $(ICEORYX_FLAGS)
 $(BENCH)/iceoryx: $(BENCH)/iceoryx.o
@@ -35,17 +38,17 @@ $(BENCH)/zenoh: tools/testing/bench/zenoh.c tools/testing/bench/lines.h
 		-L$(@D) -lzenohc -Wl,-rpath,'$$ORIGIN'
 
 bench-programs: $(BENCH)/library
-$(BENCH)/library: build/libvyoma.a
+$(BENCH)/library: $(O)/libvyoma.a
 
 $(BENCH)/bus: $(BENCH)/bus.o
-	$(LINK) -lsystemd
+	$(LINK) $(call libs,libsystemd)
 
-$(BENCH)/plug $(BENCH)/callers: build/libvyoma.a
-$(BENCH)/talker.wasm: tools/testing/bench/lines.h
+$(BENCH)/plug $(BENCH)/callers: $(O)/libvyoma.a
+build/tools/testing/bench/talker.wasm: tools/testing/bench/lines.h
 
 $(BENCH)/stock: $(addprefix userspace/run/wasmtime/,Cargo.lock examples/stock.rs)
 	@mkdir -p $(@D)
-	scripts/cargo stock $@
+	$(CARGO) stock $@
 
 $(BENCH)/%.cwasm: $(BENCH)/%.wasm $(BENCH)/stock
 	$(BENCH)/stock --compile $< $@

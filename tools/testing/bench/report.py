@@ -1,6 +1,10 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: MIT
-"""Turns the benchmark's figures into tables, on stdout, and a chart: report.py FIGURES CHART"""
+"""Turns the benchmark's figures into tables, on stdout, and a chart.
+
+report.py FIGURES CHART
+report.py FIGURES         prints the table of round trips alone
+"""
 
 import statistics
 import sys
@@ -190,6 +194,7 @@ def count_target_rows(figures: Figures) -> list[list[str]]:
     if idle := find(figures, "idle-app/p1"):
         rows.append(verdict("KiB of an idle WASI app", idle[0], "<=", 758, ".0f"))
         rows.append(verdict("its wake-ups", idle[1], "<=", 0, ".0f"))
+    rows.append(verdict("MB of PSS, with five apps", megabytes(figures, "pss/least"), "<=", 6.2))
     return rows
 
 
@@ -243,6 +248,30 @@ def memory_rows(figures: Figures) -> list[list[str]]:
     return rows
 
 
+def megabytes(figures: Figures, name: str) -> float | None:
+    figure = figures.get(f"box/{name}")
+    return figure[0] / 1e6 if figure else None
+
+
+def box_rows(figures: Figures) -> list[list[str]]:
+    """What "footprint" has measured, which it does only in a guest."""
+
+    def row(title: str, *names: str) -> list[str]:
+        sizes = (megabytes(figures, name) for name in names)
+        return [title, *("n/a" if size is None else f"{size:.1f}" for size in sizes)]
+
+    rows = [["A build, in MB", "Programs", "Libraries", "PSS", "Not from files"]]
+    for title, build in [
+        ("whole", "whole"),
+        ("without keyboard, terminal and link", "headless"),
+        ("without the compiler too", "least"),
+        ("and with no vyoma-pack", "no-packages"),
+    ]:
+        rows.append(row(title, *(f"{w}/{build}" for w in ("programs", "libraries", "pss", "anon"))))
+    rows.append(row("the module", "module/file", "", "", "module/memory"))
+    return rows
+
+
 def draw(figures: Figures, path: str) -> None:
     """The contenders that block. Busy-polling has no count of instructions."""
     blocking = {who: name for who, name in NAMES.items() if not who.startswith("spin-")}
@@ -265,11 +294,15 @@ def draw(figures: Figures, path: str) -> None:
 
 def main() -> None:
     figures = read(sys.argv[1])
+    if len(sys.argv) == 2:
+        print_table(work_rows(figures, "trip"))
+        return
     print_table(count_target_rows(figures))
     print_table(clock_target_rows(figures))
     for work in WORKS:
         print_table(work_rows(figures, work))
     print_table(memory_rows(figures))
+    print_table(box_rows(figures))
     draw(figures, sys.argv[2])
 
 
