@@ -59,7 +59,7 @@ eventually() {
 
 	until "$@" &>.eventually; do
 		((SECONDS < deadline)) || fail "'$*' never came true: $(<.eventually)"
-		sleep 0.2
+		sleep "${poll_secs:-0.2}"
 	done
 }
 

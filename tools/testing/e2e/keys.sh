@@ -117,7 +117,8 @@ test_an_app_and_a_manifest_of_vyomaos_run_unchanged() {
 		[[menu_items]]
 		label = "Quit"
 	EOF
-	exits 0 vyoma-run etc/menu </etc/hostname
+	echo open >input
+	exits 0 vyoma-run etc/menu <input
 	is 1 "$(grep -c 'lacks: icon, display, window, menu_items' <<<"$err")"
 	has 'apps: menu' "$err"
 

@@ -52,7 +52,8 @@ test_the_demo_tells_its_story() {
 		'death pong how=killed signal=9 by=killer' usb-add usb-remove 'pong: running' \
 		$'thermometer now\n21.5' $'handed over\n$ vyomactl call acme/counter add\n2 calls' \
 		'meter=1500 gps=59.91000,10.75000' $'--count 1\nalarm/power no-reading' \
-		'meter=unknown gps=failed:not-running'; do
+		'meter=unknown gps=failed:not-running' 'lines waiting' \
+		"$(printf 'vyoma/plant-7/meter/count %d\n' 1 2)" 'vyoma/plant-7/meter/count 4'; do
 		has "$part" "$out"
 	done
 }

@@ -115,7 +115,8 @@ test_a_child_that_outlives_the_loader_cannot_answer_its_own_calls() {
 		    while libc.socket(2, 1, 0) < 0 and ctypes.get_errno() != errno.ENOSYS:
 		        pass
 		    allow = ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0x7FFF0000))
-		    libc.syscall(317, 1, 8, struct.pack("HP", 1, ctypes.addressof(allow)))
+		    seccomp = {"x86_64": 317, "aarch64": 277}[os.uname().machine]
+		    libc.syscall(seccomp, 1, 8, struct.pack("HP", 1, ctypes.addressof(allow)))
 		    print(errno.errorcode[ctypes.get_errno()], file=sys.stderr)
 	EOF
 	vyoma-run etc/heir 2>said

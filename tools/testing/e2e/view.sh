@@ -329,7 +329,7 @@ hiding_by_hand() {
 	secret_app b /etc/vyoma/b/vyoma.toml
 	# Its data is still that of the user nobody.
 	mkdir -p /var/lib/vyoma/by-hand/a
-	install -o 65534 -m 600 /etc/hostname /var/lib/vyoma/by-hand/a/old
+	install -o 65534 -m 600 /etc/passwd /var/lib/vyoma/by-hand/a/old
 	start a /etc/vyoma/a
 	start b /etc/vyoma/b
 	is secret-a "$(secrets a)"

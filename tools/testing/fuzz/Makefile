@@ -24,10 +24,13 @@ build/fuzz/libvyoma.a: $(LIB_OBJECTS:%=build/fuzz/%)
 	$(AR) rcs $@ $^
 
 build/fuzz/frame: build/fuzz/userspace/run/device/frame.o
+build/fuzz/fleet: $(FLEET_FORMAT:$(O)/%=build/fuzz/%)
+build/fuzz/batch: $(addprefix build/fuzz/userspace/link/,base/buffer.o spool/batch.o)
+build/fuzz/downlink: $(LINK_DOWN:$(O)/%=build/fuzz/%)
 build/fuzz/package: $(addprefix build/fuzz/userspace/pack/,unpack.o secret.o)
 
 # At a fixed address, a seed gives the same run each time.
 $(FUZZERS): build/fuzz/%: build/fuzz/tools/testing/fuzz/%_fuzz.o \
 		build/fuzz/tools/testing/fuzz/target.o build/fuzz/libvyoma.a
 	$(FUZZ_CXX) $(FUZZ_FLAGS) -no-pie -Wl,--as-needed -o $@ $(filter %.o,$^) $(filter %.a,$^) \
-		-ljansson -lsodium -larchive -lz
+		$(call libs,jansson libsodium libarchive zlib libmosquitto)

@@ -43,6 +43,15 @@ static bool is_name(const char *text, size_t len)
 	return len <= VYOMA_NAME_MAX && (levels == 1 || levels == 2);
 }
 
+/* Whether it is spelt as NAME@BOX, which does not say that the two fit together. */
+static bool is_address(const char *text, size_t len)
+{
+	const char *at = memchr(text, '@', len);
+	size_t box = at ? text + len - at - 1 : 0;
+
+	return at && is_name(text, at - text) && is_level(at + 1, box) && box <= VYOMA_BOX_MAX;
+}
+
 static void check_folded(const char *folded, const char *text, size_t len)
 {
 	HOLDS(!folded[len]);
@@ -58,6 +67,8 @@ static bool check_name(const char *text, size_t len)
 	bool legal = vyoma_name_parse(&name, text, len);
 
 	HOLDS(legal == is_name(text, len));
+	HOLDS(vyoma_address_parse(&head.target, text, len) ==
+	      (is_address(text, len) && len <= VYOMA_NAME_MAX));
 	if (!legal)
 		return false;
 	HOLDS(name.len == len);
@@ -95,7 +106,9 @@ static bool read_head(struct vyoma_head *head, size_t *target_len, const char *t
 		head->too_long = len - 1 > VYOMA_TOPIC_MAX || levels > VYOMA_TOPIC_LEVELS;
 		return levels && len - 1 <= VYOMA_TOPIC_SCAN_MAX;
 	}
-	if (!is_name(text, *target_len))
+	head->remote = is_address(text, *target_len);
+	head->too_long = *target_len > VYOMA_NAME_MAX;
+	if (!head->remote && !is_name(text, *target_len))
 		return false;
 	if (!mark) {
 		head->to = target_of(text, len);
@@ -103,7 +116,7 @@ static bool read_head(struct vyoma_head *head, size_t *target_len, const char *t
 	}
 	if (*mark == '?') {
 		head->to = VYOMA_TO_CALL;
-		head->too_long = rest > VYOMA_TAG_MAX;
+		head->too_long |= rest > VYOMA_TAG_MAX;
 		head->tag = mark + 1;
 		head->tag_len = rest;
 		return is_name(mark + 1, rest);
@@ -138,12 +151,14 @@ static bool check_head(const char *line, size_t len)
 	if (message) {
 		HOLDS(size == colon + 1 - line + (colon + 1 < line + len && colon[1] == ' '));
 		HOLDS(head.to == expected.to && head.too_long == expected.too_long);
+		HOLDS(head.remote == expected.remote);
 		HOLDS(head.to != VYOMA_TO_CALL ||
 		      (head.tag == expected.tag && head.tag_len == expected.tag_len));
 		HOLDS(head.to != VYOMA_TO_ANSWER || head.id == expected.id);
 		HOLDS(head.too_long || size <= VYOMA_HEAD_MAX);
-		/* Of a topic that is too long, the event of its drop names as much as fits. */
-		HOLDS(head.target.len == MIN(target_len, VYOMA_TOPIC_MAX + 1));
+		/* Of a target that is too long, the event of its drop names as much as fits. */
+		HOLDS(head.target.len ==
+		      MIN(target_len, head.remote ? VYOMA_NAME_MAX : VYOMA_TOPIC_MAX + 1));
 		check_folded(head.target.text, line + 1, head.target.len);
 	}
 	if (message && head.to <= VYOMA_TO_TOPIC && !head.too_long) {

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "lib/config/boot.h"
+#include "lib/config/broker_url.h"
 #include "lib/config/manifest.h"
 #include "lib/config/package.h"
 #include "lib/config/patterns.h"
@@ -14,14 +15,23 @@
 static const char *const files[] = { "vyoma.toml", "grants/" PACKAGE ".toml", "boot.toml" };
 
 /* The readers look at the files that these keys name, and must stay in our folder. */
+static bool names_a_file(const char *key)
+{
+	static const char *const keys[] = { "manifest", "wasm", "exec",		 "ca",
+					    "cert",	"key",	"password_file", "fleet_key" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		if (vyoma_same_word(key, keys[i]))
+			return true;
+	return false;
+}
+
 static bool leads_out(const struct vyoma_toml *node)
 {
 	for (size_t i = 0; i < node->count; i++)
 		if (leads_out(&node->items[i]))
 			return true;
-	return node->type == VYOMA_TOML_STRING &&
-	       (!strcasecmp(node->key, "manifest") || !strcasecmp(node->key, "wasm") ||
-		!strcasecmp(node->key, "exec")) &&
+	return node->type == VYOMA_TOML_STRING && names_a_file(node->key) &&
 	       (node->text[0] == '/' || strstr(node->text, ".."));
 }
 
@@ -35,6 +45,13 @@ static void check_name(const char *text)
 	struct vyoma_name name;
 
 	HOLDS(vyoma_name_parse(&name, text, strlen(text)) && !strcmp(name.text, text));
+}
+
+static void check_peer(const char *text)
+{
+	struct vyoma_name peer;
+
+	HOLDS(vyoma_peer_parse(&peer, text, strlen(text)) && !strcmp(peer.text, text));
 }
 
 static void check_patterns(const struct vyoma_strings *list)
@@ -71,7 +88,7 @@ static void check_spec(const struct vyoma_spec *spec)
 	HOLDS(!(spec->flags & (VYOMA_APP_TOOL | VYOMA_APP_MANAGED | VYOMA_APP_HEIR)));
 	HOLDS(spec->peers.count <= (spec->flags & VYOMA_APP_PEERS ? VYOMA_PEERS_MAX : 0));
 	for (size_t i = 0; i < spec->peers.count; i++)
-		check_name(spec->peers.items[i]);
+		check_peer(spec->peers.items[i]);
 	check_topics(spec);
 	for (size_t i = 0; i < spec->env.count; i++)
 		HOLDS(strchr(spec->env.items[i], '=') && spec->env.items[i][0] != '=');
@@ -164,6 +181,7 @@ static bool check_manifest(struct vyoma_spec *spec, struct vyoma_spec *packaged)
 	if (sound) {
 		HOLDS(spec->program && !access(spec->program, F_OK));
 		HOLDS(!notice || is_printable(notice));
+		HOLDS(!(spec->flags & VYOMA_APP_LINK));
 		check_spec(spec);
 	}
 	if (sound && accepted(vyoma_manifest_load_packaged(packaged, ".", &other))) {
@@ -188,6 +206,29 @@ static bool check_grant_file(const struct vyoma_spec *packaged)
 	return true;
 }
 
+static bool is_same(const struct vyoma_strings *a, const struct vyoma_strings *b)
+{
+	return a->count == b->count && is_subset(a, b);
+}
+
+/* Only [link] makes a link. It can read its settings, and the kernel grants it just what they list. */
+static void check_link(const struct vyoma_row *row)
+{
+	__cleanup(vyoma_link_settings_clear) struct vyoma_link_settings link = {};
+	const struct vyoma_spec *spec = &row->spec;
+	struct vyoma_name box;
+
+	HOLDS(!row->manifest && !row->package.len && spec->args.count == 1);
+	HOLDS(!vyoma_link_settings_parse(&link, spec->args.items[0]));
+	HOLDS(vyoma_box_parse(&box, link.box, strlen(link.box)) && !strcmp(box.text, link.box));
+	HOLDS(*link.host && is_printable(link.host) && !vyoma_broker_prefix_check(link.prefix));
+	HOLDS(!link.cert == !link.key && (link.tls || !(link.ca || link.cert)));
+	HOLDS(is_same(&link.export, &spec->subscribe) && is_same(&link.import, &spec->publish));
+	HOLDS(is_same(&link.expose, &spec->peers) && !vyoma_strings_has(&link.expose, "link"));
+	for (size_t i = 0; i < link.expose.count; i++)
+		check_name(link.expose.items[i]);
+}
+
 /* No two rows have one name, and each comes after those that it waits for. */
 static bool check_boot(const struct vyoma_spec *packaged)
 {
@@ -201,6 +242,10 @@ static bool check_boot(const struct vyoma_spec *packaged)
 		const struct vyoma_row *row = boot.rows[i];
 
 		check_spec(&row->spec);
+		if (vyoma_row_is_link(row)) {
+			HOLDS(!i);
+			check_link(row);
+		}
 		HOLDS(!row->spec.program != !row->package.len);
 		HOLDS(row->ready_ms >= 0 && row->stop_ms >= 0 && row->stop_ms <= INT32_MAX);
 		if (row->package.len && packaged->program)
@@ -237,12 +282,14 @@ bool fuzz_one(const char *data, size_t len)
 	return check_boot(&packaged) && manifest && grant;
 }
 
+#define PEM "-----BEGIN CERTIFICATE-----\n-----BEGIN PRIVATE KEY-----\n"
 #define SMALL "[app]\nname='" PACKAGE "'\nversion=1\nwasm='a'\n[capabilities]\nstdio=true\n"
 
 void fuzz_start(void)
 {
 	HOLDS(!vyoma_make_folders("grants/acme", 0755));
 	save("a", "", 0);
+	save("pem", PEM, strlen(PEM));
 	SEED("[app]\nname='pong'\nexec='a'\nargs=[1,\"\\u00e9\"]\nenv={A='b',C=2}\nready='notify'\n"
 	     "description=[1.5e3,1979-05-27T07:32:00Z,\"\"\"é\n\"\"\"] # é\n"
 	     "reply_prefix='R:'\nshow_sender=true\n[window]\n");
@@ -260,6 +307,12 @@ void fuzz_start(void)
 		   "[[apps]]\nmanifest='.'\nname='b'\nstop_secs=0.5\nautostart=false\nfocus=true\n"
 		   "[[apps]]\npackage='" PACKAGE
 		   "'\npeers=['a']\ntrial_secs='1s'\nlimits.rate=1\n");
+	SEED(SMALL
+	     "peers=['a@B_1','c/d@e']\n\fpeers=['a@b-1']\n\f[[apps]]\nmanifest='.'\n"
+	     "after=['link']\n[link]\nbox='P_7'\nbroker='mqtts://h.example:1/'\nca='pem'\n"
+	     "cert='pem'\nkey='pem'\nuser='u'\npassword_file='pem'\nprefix='A/b'\n"
+	     "export=['m/#']\nimport=['o/+','+/n']\nexpose=['a']\nspool='1M'\nfleet_key='pem'\n");
+	SEED(SMALL "\f\flink={box='b',broker='mqtt://[2001:db8::7]:2',insecure=true}\n");
 	SEED(SMALL "\f\f[[usb]]\nmanifest='.'\nid='0403:0x6001'\nname='m-{port}{serial}'\n"
 		   "port='1-2.3'\nserial='x'\ninterface=0\nnode='tty'\nbaud=9600\nformat='7e2'\n"
 		   "flow='rtscts'\neol='crlf'\n[[hardware]]\nmanifest='.'\npci_class=0x070002\n"

@@ -36,6 +36,7 @@ static bool check_command(const char *data, size_t len)
 {
 	__u8 made[VYOMA_CMD_MAX];
 	enum vyoma_cmd_shape shape;
+	struct vyoma_name peer;
 	struct vyoma_cmd cmd;
 	size_t size;
 
@@ -48,7 +49,8 @@ static bool check_command(const char *data, size_t len)
 	if (shape != VYOMA_SHAPE_BARE && shape != VYOMA_SHAPE_LIST)
 		check_name(&cmd.name);
 	for (unsigned int i = 0; i < cmd.peer_count; i++)
-		check_name(&cmd.peers[i]);
+		HOLDS(vyoma_peer_parse(&peer, cmd.peers[i].text, strlen(cmd.peers[i].text)) &&
+		      vyoma_name_equal(&peer, &cmd.peers[i]));
 	if (shape == VYOMA_SHAPE_PACKAGE)
 		HOLDS(*cmd.version && is_printable(cmd.version) && !strpbrk(cmd.version, " \t"));
 

@@ -19,6 +19,9 @@ test_make_install_honours_prefix_and_destdir() {
 	is 'a stage/opt/v' "$(echo */*/*)"
 	has 'ExecStart=/opt/v/bin/vyomad ' "$(<"$prefix/lib/systemd/system/vyomad.service")"
 	[ -s "$prefix/share/man/man8/vyomad.8" ]
+	[ -s "$prefix/share/man/man8/vyoma-link.8" ]
+	[ -s "$prefix/share/vyoma/mosquitto.acl" ]
+	has 'fleet COMMAND' "$(PATH=/nowhere "$prefix/bin/vyomactl" fleet --help)"
 
 	# This one runs the vyoma-pack beside it.
 	PATH=/nowhere "$prefix/bin/vyomactl" keygen acme --no-password
@@ -38,9 +41,12 @@ test_completion_follows_the_help() {
 	. "$top/packaging/completion.bash"
 	offers 'status start stop' vyomactl st
 	offers '--gone --help --ready --timeout' vyomactl wait --
+	offers 'status logs upgrade' vyomactl fleet ''
 	offers debug vyomactl loglevel pong d
 	offers '' vyomactl loglevel pong debug d
 	offers '' vyomactl wait --timeout ''
+	offers 'status logs upgrade' vyomactl fleet ''
+	offers '--config --help --json --timeout' vyomactl fleet status --
 	offers '--name --native --net' vyoma-run --n
 	offers '--cgroup --config' vyomad --c
 }

@@ -12,15 +12,16 @@
 
 #define PART "[A-Za-z0-9_-]+"
 #define NAME "(" PART "(/" PART ")?)"
-#define HEAD "^@(((/" PART ")+)|" NAME "(\\?" NAME "|#([0-9]+))?): ?"
+#define HEAD "^@(((/" PART ")+)|(" NAME "(@" PART ")?)(\\?" NAME "|#([0-9]+))?): ?"
 #define ROUNDS 50000
 
 /* The groups of HEAD. */
 enum {
 	TOPIC = 2,
 	TARGET = 4,
-	TAG = 7,
-	ID = 9,
+	BOX = 7,
+	TAG = 9,
+	ID = 11,
 	GROUPS
 };
 
@@ -57,7 +58,7 @@ static bool head_agrees(const struct vyoma_head *head, const char *line, const r
 		if (head->target.text[i - 1] != (line[i] == '_' ? '-' : tolower(line[i])))
 			return false;
 	if (head->target.len != target->rm_eo - 1 || head->target.text[head->target.len] ||
-	    head->too_long)
+	    head->too_long || head->remote != (parts[BOX].rm_so > 0))
 		return false;
 	if (parts[TAG].rm_so > 0)
 		return head->to == VYOMA_TO_CALL && head->tag == line + parts[TAG].rm_so &&
@@ -70,7 +71,8 @@ static bool head_agrees(const struct vyoma_head *head, const char *line, const r
 
 TEST(heads_match_the_grammar)
 {
-	static const char *const starts[] = { "@", "@", "@/", "@/a", "@a?", "@a#", "@a/b#1", "a" };
+	static const char *const starts[] = { "@",   "@",      "@/", "@/a", "@a?",
+					      "@a#", "@a/b#1", "a",  "@a@", "@a@b?" };
 	int messages[VYOMA_TO_ANSWER + 1] = {};
 	regmatch_t parts[GROUPS];
 	regex_t grammar;
@@ -108,9 +110,11 @@ TEST(a_head_is_decided_within_its_limit)
 	static const struct {
 		const char *start;
 		int legal, longest; /* how many bytes can follow in a good message, and in any */
-	} forms[] = {
-		{ "@", 128, 128 }, { "@/", 128, 512 }, { "@a?", 32, 128 }, { "@a#", 19, 19 }
-	};
+	} forms[] = { { "@", 128, 128 },
+		      { "@/", 128, 512 },
+		      { "@a?", 32, 128 },
+		      { "@a#", 19, 19 },
+		      { "@a@", 63, 63 } };
 	struct vyoma_head head;
 	char line[600];
 

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <kselftest_harness.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "lib/store/minisign.h"
 #include "lib/store/store.h"
@@ -38,9 +39,9 @@ int rename(const char *old, const char *new)
 	return step_fails() ? -1 : renameat(AT_FDCWD, old, AT_FDCWD, new);
 }
 
-int remove(const char *path)
+int unlinkat(int folder, const char *path, int flags)
 {
-	return step_fails() ? -1 : unlink(path) ? rmdir(path) : 0;
+	return step_fails() ? -1 : (int)syscall(SYS_unlinkat, folder, path, flags);
 }
 
 static int tool(const char *args)

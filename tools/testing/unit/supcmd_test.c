@@ -55,6 +55,9 @@ TEST(malformed_commands_are_refused)
 
 	EXPECT_TRUE(DECODES(&cmd, "\1S\0\0\0\0My_App"));
 	EXPECT_STREQ("my-app", cmd.name.text);
+	EXPECT_TRUE(DECODES(&cmd, "\1S\0\0\0\0a\0b@C"));
+	EXPECT_STREQ("b@c", cmd.peers[0].text);
+	EXPECT_FALSE(DECODES(&cmd, "\1S\0\0\0\0a@c"));
 	EXPECT_FALSE(DECODES(&cmd, ""));
 	EXPECT_FALSE(DECODES(&cmd, "\1"));
 	EXPECT_FALSE(DECODES(&cmd, "\2M"));
