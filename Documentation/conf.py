@@ -29,6 +29,7 @@ MAN_PAGES = [
     ("vyomactl", "vyomactl", 1, "watch, call and manage Vyoma's apps"),
     ("vyoma-compile", "vyoma-compile", 1, "compile WebAssembly for vyoma-run"),
     ("vyoma-pack", "vyoma-pack", 1, "work on keys and packages for vyomactl"),
+    ("vyoma-fleet", "vyoma-fleet", 1, "work on a fleet of boxes for vyomactl"),
     ("manifest", "vyoma.toml", 5, "the manifest of a Vyoma app, and its sandbox"),
     ("package-format", "vyoma-package", 5, "Vyoma's packages, keys, grants and store"),
     ("lines", "vyoma-lines", 7, "the line protocol of Vyoma's apps"),
@@ -38,6 +39,7 @@ MAN_PAGES = [
     ("security", "vyoma-security", 7, "whom Vyoma trusts, and its limits"),
     ("events", "vyoma-events", 7, "the kernel's record of apps and devices"),
     ("daemon", "vyomad", 8, "start Vyoma's apps, and keep them running"),
+    ("link", "vyoma-link", 8, "join a Vyoma box to others, through an MQTT broker"),
 ]
 MAN_NAMES = {page: f"{name}({section})" for page, name, section, _ in MAN_PAGES}
 man_pages = [(page, name, summary, "", section) for page, name, section, summary in MAN_PAGES]
