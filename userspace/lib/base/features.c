@@ -103,9 +103,7 @@ static char *probe_module(const struct feature *feature, const char *cgroup)
 	__cleanup(closep) int device = open("/dev/vyoma", O_RDWR | O_CLOEXEC);
 
 	if (device >= 0)
-		return unless(vyoma_module_fits(device),
-			      "the loaded module is not that of Vyoma " VYOMA_RELEASE
-			      ", so run 'rmmod vyoma', then 'modprobe vyoma'");
+		return unless(vyoma_module_fits(device), VYOMA_MODULE_MISFIT);
 	if (exists("/sys/module/vyoma"))
 		return unless(exists("/dev/vyoma"),
 			      "mount devtmpfs on /dev, which takes CONFIG_DEVTMPFS");

@@ -5,6 +5,12 @@
 
 #include "lib/base/util.h"
 
+#define VYOMA_LOAD_HINT \
+	"load the module with 'insmod vyoma.ko', or 'modprobe vyoma' if it is installed"
+#define VYOMA_MODULE_MISFIT                                     \
+	"the loaded module is not that of Vyoma " VYOMA_RELEASE \
+	": run 'rmmod vyoma', then " VYOMA_LOAD_HINT
+
 /* The later ones are found through the earlier. */
 enum vyoma_feature {
 	VYOMA_FEATURE_PROC,

@@ -29,8 +29,7 @@ int vyoma_endpoint_open(void)
 		return vyoma_endpoint_refused();
 	if (!vyoma_module_fits(fd)) {
 		close(fd);
-		return vyoma_fail(EPROTO, "the loaded module is not that of Vyoma " VYOMA_RELEASE
-					  ": run 'rmmod vyoma', then 'insmod vyoma.ko'");
+		return vyoma_fail(EPROTO, VYOMA_MODULE_MISFIT);
 	}
 	return fd;
 }

@@ -5,9 +5,6 @@
 
 #include "lib/base/spec.h"
 
-#define VYOMA_LOAD_HINT \
-	"load the module with 'insmod vyoma.ko', or 'modprobe vyoma' if it is installed"
-
 int vyoma_endpoint_refused(void);
 int vyoma_endpoint_open(void);
 int vyoma_endpoint_open_tool(void);

@@ -7,8 +7,8 @@
 #include <netlink/genl/genl.h>
 #include <poll.h>
 
+#include "lib/base/features.h"
 #include "lib/base/util.h"
-#include "lib/client/endpoint.h"
 #include "lib/client/monitor.h"
 
 /* A step is passed on as the kernel gives it. */
