@@ -15,7 +15,7 @@ far_box_says() {
 
 test_a_box_talks_to_itself_and_to_a_client_that_keeps_to_the_format() {
 	"$top/build/tools/testing/servers/mosquitto" -c <(printf '%s\n' 'user root' \
-		'listener 1883 127.0.0.1' 'allow_anonymous true') &>broker.log &
+		'listener 1883 127.0.0.1' 'allow_anonymous true' 'log_type all') &>broker.log &
 	actor asker 'peers = ["pong@near", "asker@near"]'
 	setting asker 'show_sender = true'
 	pong pong
@@ -28,7 +28,7 @@ test_a_box_talks_to_itself_and_to_a_client_that_keeps_to_the_format() {
 
 	link_shows .up
 	mosquitto_sub -h 127.0.0.1 -t 'vyoma/near/$to/far' -i far >heard &
-	eventually grep ' as far ' broker.log
+	eventually grep ': far 0 vyoma/near/' broker.log
 	far_box_says '1 lines pong 7 1 1 1\nL ping pong\n d\n'
 	far_box_says '1 lines pong 7 1 1 1\nL ping pong\n d\n e\n'
 	far_box_says '1 lines asker 7 1 1 1\nR pong asker\n not from there\nL pong asker\n private\n'
