@@ -70,6 +70,7 @@ struct vyoma_inbox {
 	u8 moved; /* enum vyoma_moved */
 	bool gated; /* an heir's: it fills, but is not read before its predecessor is done */
 	bool kept_due; /* the gate has opened, and its reader has yet to fetch the kept lines */
+	bool remote_had_turn; /* a line from another box has passed the first of the parked ones */
 
 	/* Reading clears these. */
 	bool full; /* a line has had to wait */

@@ -19,6 +19,9 @@
 /* Room beyond the inbox's size that only Vyoma's own lines may use. */
 #define SYSTEM_RESERVE SZ_64K
 
+/* No line is charged more, with its head and its chunk. */
+#define LINE_COST_MAX (VYOMA_TEXT_MAX + 1024U)
+
 static_assert(sizeof(struct vyoma_chunk) <= VYOMA_CHUNK_COST);
 
 /* An empty inbox takes any line, however small the inbox. */
@@ -47,6 +50,8 @@ static void unpark(struct vyoma_app *to, struct vyoma_chunk *chunk)
 	struct vyoma_outbox *outbox = &chunk->sender->outbox;
 
 	lockdep_assert_held(&to->inbox.lock);
+	if (list_is_first(&chunk->node, &to->inbox.parked))
+		to->inbox.remote_had_turn = false;
 	list_del(&chunk->node);
 	chunk->parked = false;
 	/* A broadcast may have parked a line elsewhere since. */
@@ -114,10 +119,14 @@ static void drop_oldest(struct vyoma_app *app, size_t len)
 	}
 }
 
-/* It has slack, since one long line can overfill an inbox, and so can the failures of calls. */
+/*
+ * It has slack for what can overfill an inbox: one long line from this box, one from another, and
+ * the failures of calls.
+ */
 static size_t system_limit(struct vyoma_app *app)
 {
-	return max(app->inbox.size, 2U * VYOMA_TEXT_MAX) + SYSTEM_RESERVE + app->inbox.exempt +
+	return max(app->inbox.size, LINE_COST_MAX) + LINE_COST_MAX + SYSTEM_RESERVE +
+	       app->inbox.exempt +
 	       atomic_read(vyoma_app_calls(app)) *
 		       (VYOMA_CHUNK_COST + VYOMA_FAILURE_SIZE(VYOMA_TAG_MAX));
 }
@@ -148,6 +157,9 @@ int vyoma_inbox_accept(struct vyoma_app *to, struct vyoma_chunk *chunk)
 		return vyoma_inbox_passed_on(inbox, kind) ? -ESTALE : inbox->closed;
 	if (unlikely(inbox->stuck) && !inbox->held && vyoma_kind_in(kind, VYOMA_BEST_EFFORT))
 		return VYOMA_DROP_STUCK;
+	if (!list_empty(&inbox->parked) && chunk->sender &&
+	    chunk->sender->role == VYOMA_ROLE_REMOTE)
+		inbox->remote_had_turn = true;
 
 	if (!chunk->sender) {
 		/* The failure of a call that was taken needs no bound: there are only so many. */
@@ -184,33 +196,28 @@ int vyoma_inbox_place(struct vyoma_app *to, struct vyoma_chunk *chunk, struct vy
 	return ret;
 }
 
-static bool ends_with_remote(const struct vyoma_inbox *inbox)
-{
-	const struct vyoma_app *sender;
-
-	if (list_empty(&inbox->queue))
-		return false;
-	sender = list_last_entry(&inbox->queue, struct vyoma_chunk, node)->sender;
-	return sender && sender->role == VYOMA_ROLE_REMOTE;
-}
-
 /*
  * A line from another box never waits here, so its sender asks first. Returns 0, or the reason for
- * a drop, or -EAGAIN. It takes turns with the lines that do wait, and for that a short one may
- * overfill the inbox.
+ * a drop, or -EAGAIN. Lines that do wait take all room as it comes, so it cannot hope for any. It
+ * takes turns with them instead, and may overfill the inbox.
  */
-int vyoma_inbox_can_take(struct vyoma_app *to, size_t len)
+int vyoma_inbox_can_take(struct vyoma_app *to)
 {
 	struct vyoma_inbox *inbox = &to->inbox;
+	u32 limit = inbox->size;
 
 	guard(inbox)(to);
 	if (vyoma_inbox_refuses(inbox, VYOMA_KIND_NAMED))
 		return vyoma_inbox_passed_on(inbox, VYOMA_KIND_NAMED) ? -ESTALE : inbox->closed;
-	if (!list_empty(&inbox->parked) && ends_with_remote(inbox))
-		return -EAGAIN;
-	if (to->flags & VYOMA_APP_DROP_OLDEST || fits(inbox, len))
+	if (!list_empty(&inbox->parked)) {
+		if (inbox->remote_had_turn)
+			return -EAGAIN;
+		/* Their long lines can keep a small inbox overfull. */
+		limit = max(limit, LINE_COST_MAX);
+	}
+	if (to->flags & VYOMA_APP_DROP_OLDEST || inbox->used <= limit + inbox->exempt)
 		return 0;
-	return len <= SZ_4K && inbox->used <= inbox->size + inbox->exempt ? 0 : -EAGAIN;
+	return -EAGAIN;
 }
 
 /* Returns an empty chunk for a line of @size that shares it with none: the spare of @to, if it can. */

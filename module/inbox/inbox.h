@@ -9,6 +9,6 @@ void vyoma_inbox_tell(struct vyoma_app *to, const char *text, size_t len, gfp_t 
 struct vyoma_chunk *vyoma_inbox_chunk(struct vyoma_app *to, struct vyoma_app *sender,
 				      enum vyoma_kind kind, size_t size);
 int vyoma_inbox_place(struct vyoma_app *to, struct vyoma_chunk *chunk, struct vyoma_stream *stream);
-int vyoma_inbox_can_take(struct vyoma_app *to, size_t len);
+int vyoma_inbox_can_take(struct vyoma_app *to);
 
 #endif

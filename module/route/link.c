@@ -95,7 +95,7 @@ static int judge(struct vyoma_app *to, const struct vyoma_message *message, bool
 		return VYOMA_DROP_NOT_RUNNING;
 	if (!is_exposed && !to->reaches_boxes)
 		return VYOMA_DROP_DENIED;
-	return vyoma_route_bar(to, VYOMA_KIND_NAMED) ?: vyoma_inbox_can_take(to, message->len);
+	return vyoma_route_bar(to, VYOMA_KIND_NAMED) ?: vyoma_inbox_can_take(to);
 }
 
 /*

@@ -219,7 +219,7 @@ TEST(own_lines_have_room_reserved_and_a_bound)
 	for (int i = 0; i < 10000; i++)
 		say(b, "@supervisor: version\n");
 	EXPECT_EVENT("drop supervisor to=b reason=full");
-	EXPECT_LT(status_of("b").inbox_used, 330 << 10);
+	EXPECT_LT(status_of("b").inbox_used, 390 << 10);
 }
 
 TEST(a_waiting_sender_is_freed_by_the_targets_death)

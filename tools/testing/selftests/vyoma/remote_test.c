@@ -198,7 +198,6 @@ TEST(the_link_reads_the_outcome_of_each_call_that_it_hands_in)
 TEST(a_full_inbox_holds_up_neither_the_link_nor_another_app)
 {
 	int a = small_app("a"), b = app("b"), link = link_app(), taken = 0;
-	char longer_than_theirs[201];
 
 	while (!INBOUND(link, LINE, "far@box", "a", "x"))
 		ASSERT_LT(taken++, VYOMA_INBOX_MIN);
@@ -208,13 +207,61 @@ TEST(a_full_inbox_holds_up_neither_the_link_nor_another_app)
 	EXPECT_STREQ("free\n", heard(b));
 	EXPECT_EQ(taken, count_of(heard_all(a), "x\n"));
 	EXPECT_STREQ("", heard(link));
-
-	/* Senders on this box can keep an inbox full for ever. */
-	fill(b, "a");
-	sprintf(longer_than_theirs, "%200s", "not starved");
-	EXPECT_EQ(0, INBOUND(link, LINE, "far@box", "a", longer_than_theirs));
-	EXPECT_EQ(1, count_of(heard_all(a), "not starved\n"));
 	EXPECT_NO_EVENT("drop");
+}
+
+TEST(senders_on_this_box_cannot_shut_out_a_line_from_another)
+{
+	static char longest[VYOMA_TEXT_MAX + 1];
+	int a = small_app("a"), b = app("b"), link = link_app();
+
+	memset(longest, 'x', VYOMA_TEXT_MAX);
+	fill(b, "a");
+	EXPECT_EQ(0, INBOUND(link, LINE, "far@box", "a", longest));
+	while (polls(a, POLLIN, 0))
+		heard(a);
+
+	/* One of their lines overfills the inbox, and the next waits to do the same. */
+	set_blocking(b, false);
+	say(b, "@a: %s\n", longest);
+	say(b, "@a: %s\n", longest);
+	EXPECT_EQ(0, INBOUND(link, LINE, "far@box", "a", longest));
+	EXPECT_NO_EVENT("drop");
+}
+
+TEST(a_far_line_gets_its_next_turn_only_when_the_first_waiting_line_is_in)
+{
+	int a = small_app("a"), b = app("b"), caller = app("caller"), link = link_app();
+
+	fill(b, "a");
+	EXPECT_EQ(0, INBOUND(link, LINE, "far@box", "a", "first"));
+	EXPECT_EQ(-EAGAIN, INBOUND(link, LINE, "far@box", "a", "second"));
+
+	set_blocking(caller, false);
+	say(caller, "@supervisor: deadline 1\n@a?1: gives up in the queue\n");
+	EXPECT_STREQ(FAILED "1:timeout\n", awaited(caller));
+	EXPECT_EQ(-EAGAIN, INBOUND(link, LINE, "far@box", "a", "second"));
+
+	set_blocking(caller, false);
+	say(caller, "@a: %0*d\n", VYOMA_INBOX_MIN, 0);
+	while (!polls(b, POLLOUT, 0))
+		heard(a);
+	EXPECT_EQ(0, INBOUND(link, LINE, "far@box", "a", "second"));
+}
+
+TEST(an_inbox_that_a_far_line_has_overfilled_still_has_room_for_own_lines)
+{
+	static char longest[VYOMA_TEXT_MAX + 1];
+	int a = app("a"), b = app("b"), link = link_app();
+	unsigned int used;
+
+	memset(longest, 'x', VYOMA_TEXT_MAX);
+	fill(b, "a");
+	EXPECT_EQ(0, INBOUND(link, LINE, "far@box", "a", longest));
+	used = status_of("a").inbox_used;
+	for (int i = 0; i < 10000; i++)
+		say(a, "@supervisor: version\n");
+	EXPECT_GE(status_of("a").inbox_used - used, 64 << 10);
 }
 
 TEST(a_backlog_from_another_box_takes_turns_with_a_sender_on_this_one)
