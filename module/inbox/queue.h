@@ -56,7 +56,7 @@ static __always_inline void vyoma_inbox_insert(struct vyoma_inbox *inbox, struct
 static inline void vyoma_inbox_insert_exempt(struct vyoma_inbox *inbox, struct vyoma_chunk *view,
 					     struct list_head *before)
 {
-	inbox->exempt += VYOMA_CHUNK_COST + view->shared->len;
+	inbox->exempt += VYOMA_CHUNK_COST + view->len;
 	vyoma_inbox_insert(inbox, view, before);
 }
 

@@ -123,6 +123,8 @@ static struct vyoma_chunk *consume(struct vyoma_app *app, struct vyoma_chunk *ch
 	chunk->len -= len;
 	chunk->lines -= lines;
 	inbox->used -= len;
+	if (unlikely(chunk->shared) && chunk->kind == VYOMA_KIND_SYSTEM)
+		inbox->exempt -= len + (chunk->len ? 0 : VYOMA_CHUNK_COST);
 	chunk->torn = false;
 	if (unlikely(inbox->following) && list_is_last(&chunk->node, &inbox->queue) && !chunk->len)
 		vyoma_inbox_unfollow(inbox);
@@ -137,8 +139,6 @@ static struct vyoma_chunk *consume(struct vyoma_app *app, struct vyoma_chunk *ch
 		list_del_init(&chunk->node);
 		refcount_dec(&chunk->refs);
 		inbox->used -= VYOMA_CHUNK_COST;
-		if (unlikely(chunk->shared) && chunk->kind == VYOMA_KIND_SYSTEM)
-			inbox->exempt -= VYOMA_CHUNK_COST + chunk->shared->len;
 		/*
 		 * So a conversation allocates nothing once it is under way. But a reader
 		 * of the name's last holder may still be copying from it.

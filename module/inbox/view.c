@@ -198,7 +198,7 @@ size_t vyoma_inbox_shed_kept(struct vyoma_app *app)
 		if (view->kind != VYOMA_KIND_SYSTEM || !view->shared || view->begun ||
 		    !READ_ONCE(view->shared->stale))
 			continue;
-		inbox->exempt -= VYOMA_CHUNK_COST + view->shared->len;
+		inbox->exempt -= VYOMA_CHUNK_COST + view->len;
 		inbox->lines--;
 		vyoma_inbox_remove(app, view, VYOMA_DROP_NONE);
 	}

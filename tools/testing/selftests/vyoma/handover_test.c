@@ -160,13 +160,18 @@ TEST(the_two_second_rules_rest)
 	EXPECT_NO_EVENT(" drop ");
 }
 
-TEST(the_state_has_a_limit_apart_from_the_inbox)
+static void hand_over_the_largest_state(void)
 {
 	start_both(0, 0);
-	ASSERT_EQ(0, HAND_OVER(LONG));
+	must(!HAND_OVER(LONG));
 	for (int i = 0; i < 1024; i++)
 		say(old, "@supervisor: state %01024d\n", i);
 	say(old, "@supervisor: done\n");
+}
+
+TEST(the_state_has_a_limit_apart_from_the_inbox)
+{
+	hand_over_the_largest_state();
 	set_blocking(client, false);
 	say(client, "@a: 1\n@a: 2\n");
 	EXPECT_EQ(1024, count_of(heard_all(heir), VYOMA_LINE_STATE));
@@ -181,6 +186,19 @@ TEST(the_state_has_a_limit_apart_from_the_inbox)
 	say(old, "@supervisor: state small\n@supervisor: done\n");
 	EXPECT_STREQ(DONE, heard_all(heir));
 	EXPECT_EQ(VYOMA_HANDOVER_LOST, status_of("a").handover);
+}
+
+TEST(what_has_been_read_of_a_state_is_no_room_for_senders)
+{
+	hand_over_the_largest_state();
+	for (int left = 1000 << 10; left > 0;) {
+		char piece[4096];
+		ssize_t len = read(heir, piece, sizeof(piece));
+
+		ASSERT_LT(0, len);
+		left -= (int)len;
+	}
+	EXPECT_LT(fill(client, "a") * 100, 2 * VYOMA_INBOX_MIN);
 }
 
 TEST(a_state_with_a_line_missing_is_no_state)
