@@ -194,7 +194,8 @@ def count_target_rows(figures: Figures) -> list[list[str]]:
     if idle := find(figures, "idle-app/p1"):
         rows.append(verdict("KiB of an idle WASI app", idle[0], "<=", 758, ".0f"))
         rows.append(verdict("its wake-ups", idle[1], "<=", 0, ".0f"))
-    rows.append(verdict("MB of PSS, with five apps", megabytes(figures, "pss/least"), "<=", 6.2))
+    pss = megabytes(figures, "pss/least")
+    rows.append(verdict("MB of PSS, five apps, no compiler", pss, "<=", 6.2))
     return rows
 
 
