@@ -237,6 +237,24 @@ test_logs_that_fill_their_disk_make_room() {
 	eventually says '' problems a
 }
 
+a_short_line_marks_the_gap() {
+	tell a 'echo short >/proc/$$/fd/2'
+	grep 'lines were lost' logs/a.log
+}
+
+test_room_is_made_for_a_log_that_has_marked_its_own_gap() {
+	disk logs 64k
+	keeper a
+	boot
+	tell a 'seq -s , 10000 >/proc/$$/fd/2'
+	eventually grep -q ',10000$' logs/a.log
+	kill -STOP "$daemon"
+	tell a 'seq -s , 10000 >/proc/$$/fd/2'
+	eventually a_short_line_marks_the_gap
+	kill -CONT "$daemon"
+	logged a 'gap: older lines were removed'
+}
+
 test_an_app_that_fills_its_disk_stops_no_log_or_upgrade() {
 	disk disk 8M
 	ln -s disk/state disk/logs .

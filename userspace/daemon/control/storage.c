@@ -29,17 +29,20 @@
 /* A large config is tried less often, so that it takes at most one part in this of our time. */
 #define RETRY_SHARE 20
 
-static int mounts = -1, news = -1;
+static int mounts = -1, news = -1, log_watch = -1;
 static int64_t due, checked;
 static struct stat state_folder; /* as it last was; zeroes while there is none */
 
-static void watch_for(enum vyoma_problem kind)
+static int watch_for(enum vyoma_problem kind)
 {
 	__cleanup(freep) char *folder = vyoma_problem_folder(kind);
+	int watch = -1;
 
-	if (vyoma_make_folders(folder, 0700) ||
-	    inotify_add_watch(news, folder, IN_CREATE | IN_MOVED_TO) < 0)
+	if (!vyoma_make_folders(folder, 0700))
+		watch = inotify_add_watch(news, folder, IN_CREATE | IN_MOVED_TO);
+	if (watch < 0)
 		warn("cannot watch %s, so recovery from a fault of the disk may be late", folder);
+	return watch;
 }
 
 void storage_init(void)
@@ -49,7 +52,7 @@ void storage_init(void)
 	news = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 	if (news < 0 && errno == ENOSYS)
 		return;
-	watch_for(VYOMA_PROBLEM_LOG);
+	log_watch = watch_for(VYOMA_PROBLEM_LOG);
 	watch_for(VYOMA_PROBLEM_SYSLOG);
 	watch_for(VYOMA_PROBLEM_DATA);
 }
@@ -109,14 +112,15 @@ static bool check_state(void)
 	return well;
 }
 
-static bool check_logs(void)
+/* A shorter line that still fits ends a log's problem, perhaps before we have seen it. */
+static bool check_logs(bool one_has_failed)
 {
 	__cleanup(vyoma_strings_clear) struct vyoma_strings names = {};
 	bool well = check_folder(vyomad.logs, VYOMA_PROBLEM_LOG);
 	bool is_stuck = !BLOCKING(vyoma_log_sync());
 
 	vyoma_problem_names(VYOMA_PROBLEM_LOG, &names);
-	if (well && names.count)
+	if (well && (names.count || one_has_failed))
 		log_trim();
 	/* Each try would only join the queue of a writer that is stuck. */
 	for (size_t i = 0; i < names.count && !is_stuck; i++) {
@@ -211,15 +215,30 @@ int64_t storage_due(void)
 	return state_is_saved() ? due : sooner(due, checked + RETRY_MS);
 }
 
+/* Returns whether a write to a log has failed since the last call. */
+static bool read_news(void)
+{
+	_Alignas(struct inotify_event) char changes[4096];
+	const struct inotify_event *event;
+	bool log_has_failed = false;
+	ssize_t len;
+
+	while ((len = read(news, changes, sizeof(changes))) > 0) {
+		for (char *at = changes; at < changes + len; at += sizeof(*event) + event->len) {
+			event = (const struct inotify_event *)at;
+			log_has_failed |= event->wd == log_watch;
+		}
+	}
+	return log_has_failed;
+}
+
 void storage_tend(void)
 {
-	char changes[4096];
-	bool well;
+	bool log_has_failed, well;
 
 	if (vyoma_ms_until(storage_due()))
 		return;
-	while (read(news, changes, sizeof(changes)) > 0)
-		;
+	log_has_failed = read_news();
 	well = reserve_tend();
 	if (!vyomad.shutting_down) {
 		well &= check_state();
@@ -227,7 +246,7 @@ void storage_tend(void)
 		well &= check_data();
 		well &= check_config();
 	}
-	well &= check_logs();
+	well &= check_logs(log_has_failed);
 	well &= check_syslog();
 	checked = vyoma_now_ms();
 	/* With no inotify, nothing would tell us of a runner's problem. */

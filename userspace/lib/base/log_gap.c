@@ -94,9 +94,14 @@ void vyoma_gap_subtract(const char *path, unsigned long lines)
 {
 	__cleanup(freep) char *link = vyoma_format("%s" VYOMA_LOG_LOST, path);
 	__cleanup(freep) char *problem = problem_path(VYOMA_PROBLEM_LOG, path);
-	__cleanup(closep) int fd = open_locked(problem);
-	unsigned long count = read_count(fd, path);
+	__cleanup(closep) int fd = -1;
+	unsigned long count;
 
+	/* The daemon would take the making of this file for a new failure. */
+	if (!lines && access(problem, F_OK))
+		return;
+	fd = open_locked(problem);
+	count = read_count(fd, path);
 	/* On a frozen disk even a failing unlink() waits, and others need this lock. */
 	if (saved_count(path))
 		unlink(link);
