@@ -15,6 +15,22 @@ begin() {
 	vyomactl wait "$1" --timeout "$patience"
 }
 
+awaits_the_daemon() {
+	eventually grep -E 'vyoma_command_call|await|completion' "/proc/$waiter/stack"
+}
+
+# suspended ARG...: runs vyomactl, and stops and continues it, as Ctrl-Z and fg do, before the
+# daemon can answer.
+suspended() {
+	kill -STOP "$daemon"
+	vyomactl "$@" >waiter.out 2>waiter.err &
+	waiter=$!
+	awaits_the_daemon
+	kill -STOP "$waiter"
+	eventually grep stopped "/proc/$waiter/status"
+	kill -CONT "$daemon" "$waiter"
+}
+
 test_the_status_is_the_jobs() {
 	job good 'echo backed up'
 	job bad 'seq 20; echo "error: no disk" >&2; exit 3' 'restart = "never"'
@@ -62,6 +78,22 @@ test_a_restart_does_not_hide_the_failure() {
 	lacks again "$(<waiter.err)"
 }
 
+test_a_suspended_question_is_asked_again() {
+	job idle true
+	boot
+	suspended wait supervisor --timeout "$patience"
+	exits 0 wait "$waiter"
+}
+
+test_a_suspended_order_is_not_given_twice() {
+	job once 'echo ran'
+	boot
+	suspended start once --wait
+	exits 125 wait "$waiter"
+	has 'once has not started, but may yet: a signal ended the wait' "$(<waiter.err)"
+	lacks 'spawn once' "$(events)"
+}
+
 test_a_long_job_runs_once_at_a_time() {
 	job long 'exec sleep 1000' 'ready_secs = 0.001' 'restart = "never"' 'stop_secs = 1'
 	boot
@@ -95,7 +127,7 @@ test_the_job_is_heard_out_when_the_daemon_dies() {
 	kill -STOP "$daemon"
 	vyomactl start slow --wait 2>waiter.err &
 	waiter=$!
-	eventually grep -E 'vyoma_command_call|await|completion' "/proc/$waiter/stack"
+	awaits_the_daemon
 	kill_daemon
 	exits 125 wait "$waiter"
 	has 'vyomad ended before it answered' "$(<waiter.err)"

@@ -103,7 +103,10 @@ static void finish_log(struct job *job, const char *note, bool show)
 	}
 }
 
-/* For a start that the daemon has not seen through: it has died, or the code is slow to compile. */
+/*
+ * For a start that has no answer: the daemon has died, the code is slow to compile, or a signal
+ * has ended the wait.
+ */
 static bool starts_after_all(struct job *job)
 {
 	bool starting;
@@ -132,7 +135,7 @@ static int start(struct job *job, struct vyoma_cmd cmd)
 	if (!error && hear(job, VYOMA_LINE_SYSTEM "up:", job->deadline))
 		return 0;
 	cause = error ? vyoma_need(strdup(vyoma_error())) : NULL;
-	if (!cause || error == -ETIMEDOUT || strstr(cause, VYOMA_DAEMON_DIED) ||
+	if (!cause || error == -ETIMEDOUT || error == -EINTR || strstr(cause, VYOMA_DAEMON_DIED) ||
 	    strstr(cause, " is not ready after ")) {
 		if (starts_after_all(job))
 			return 0;

@@ -23,7 +23,31 @@ static int command_on(int endpoint, const void *bytes, size_t len, void *reply, 
 	if (errno == ETIMEDOUT)
 		return vyoma_fail(errno,
 				  "vyomad has not answered in time, and may yet carry it out");
+	if (errno == EINTR)
+		return vyoma_fail(
+			errno,
+			"a signal ended the wait for vyomad, which may yet carry it out: see 'vyomactl status'");
 	return vyoma_endpoint_refused();
+}
+
+/* Whether the command changes nothing, and so can be given twice. */
+static bool is_query(enum vyoma_op op)
+{
+	switch (op) {
+	case VYOMA_OP_BOOTED:
+	case VYOMA_OP_CONFIGURED:
+	case VYOMA_OP_DESCRIBE:
+	case VYOMA_OP_DESCRIBE_DEVICE:
+	case VYOMA_OP_DESCRIBE_PACKAGE:
+	case VYOMA_OP_DEVICES:
+	case VYOMA_OP_INSTALLED:
+	case VYOMA_OP_MANAGED:
+	case VYOMA_OP_STATES:
+	case VYOMA_OP_WHY:
+		return true;
+	default:
+		return false;
+	}
 }
 
 int vyoma_command(const void *bytes, size_t len, void *reply, size_t size, int timeout_ms)
@@ -39,9 +63,13 @@ int vyoma_ask_on(int endpoint, const struct vyoma_cmd *cmd, struct vyoma_reply *
 {
 	const char *sentence = (char *)reply->bytes + 1;
 	__u8 bytes[VYOMA_CMD_MAX];
-	int len = command_on(endpoint, bytes, vyoma_cmd_encode(bytes, cmd), reply->bytes,
-			     VYOMA_REPLY_MAX, vyoma_ms_until(deadline));
+	int len;
 
+	/* The kernel restarts no command, so even Ctrl-Z and fg end the wait for one. */
+	do {
+		len = command_on(endpoint, bytes, vyoma_cmd_encode(bytes, cmd), reply->bytes,
+				 VYOMA_REPLY_MAX, vyoma_ms_until(deadline));
+	} while (len == -EINTR && is_query(cmd->op));
 	if (len < 0)
 		return len;
 	reply->bytes[len] = '\0';
