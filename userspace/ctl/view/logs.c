@@ -11,6 +11,7 @@
 #include "ctl/view/logs.h"
 #include "ctl/view/print.h"
 #include "lib/base/features.h"
+#include "lib/base/inotify.h"
 #include "lib/base/log.h"
 
 /* Between looks at the keys and the clock, which a busy log must not keep waiting. */
@@ -156,15 +157,13 @@ static void look_at_changes(struct logs *logs)
 {
 	_Alignas(struct inotify_event) char changes[16384];
 	ssize_t len = read(logs->notifier, changes, sizeof(changes));
+	struct inotify_event *change = NULL;
 
-	for (ssize_t at = 0; at < len;) {
-		struct inotify_event *change = (struct inotify_event *)(changes + at);
-
+	while ((change = vyoma_inotify_next(changes, len, change))) {
 		if (change->mask & IN_Q_OVERFLOW)
 			look_at_all(logs);
 		else if (change->len)
 			look_at(logs, change->name);
-		at += (ssize_t)(sizeof(*change) + change->len);
 	}
 }
 

@@ -21,6 +21,7 @@
 #include "daemon/unit/list.h"
 #include "daemon/unit/unit.h"
 #include "lib/base/files.h"
+#include "lib/base/inotify.h"
 #include "lib/base/log.h"
 #include "lib/base/log_syslog.h"
 
@@ -219,16 +220,13 @@ int64_t storage_due(void)
 static bool read_news(void)
 {
 	_Alignas(struct inotify_event) char changes[4096];
-	const struct inotify_event *event;
+	struct inotify_event *event = NULL;
 	bool log_has_failed = false;
 	ssize_t len;
 
-	while ((len = read(news, changes, sizeof(changes))) > 0) {
-		for (char *at = changes; at < changes + len; at += sizeof(*event) + event->len) {
-			event = (const struct inotify_event *)at;
+	while ((len = read(news, changes, sizeof(changes))) > 0)
+		while ((event = vyoma_inotify_next(changes, len, event)))
 			log_has_failed |= event->wd == log_watch;
-		}
-	}
 	return log_has_failed;
 }
 

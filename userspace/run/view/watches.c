@@ -9,6 +9,7 @@
 #include <sys/inotify.h>
 #include <sys/prctl.h>
 
+#include "lib/base/inotify.h"
 #include "lib/base/users.h"
 #include "run/base/run.h"
 #include "run/view/mounts.h"
@@ -199,13 +200,11 @@ static bool matters(const struct inotify_event *event)
 bool watches_fired(void)
 {
 	_Alignas(struct inotify_event) char buf[4096];
-	const struct inotify_event *event;
+	struct inotify_event *event = NULL;
 	ssize_t len = read(inotify, buf, sizeof(buf));
 	bool fired = false;
 
-	for (char *at = buf; at < buf + len; at += sizeof(*event) + event->len) {
-		event = (const struct inotify_event *)at;
+	while ((event = vyoma_inotify_next(buf, len, event)))
 		fired |= matters(event);
-	}
 	return fired;
 }
